@@ -1,0 +1,1 @@
+"""What a plugin can offer, and the registry that finds it by name."""

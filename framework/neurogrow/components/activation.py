@@ -1,0 +1,77 @@
+"""Activations: the functions that turn a neuron's field into its output."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from typing import ClassVar
+
+import numpy as np
+
+from neurogrow.arrays import Array, Index
+from neurogrow.components.base import Component
+
+TIE_TOLERANCE = 1e-9
+"""A competitor within this fraction of the best field ties with it, and the first of those wins."""
+
+
+class Activation(Component):
+    """Arrays have one row per pattern and one column per neuron. Methods keep their dtype."""
+
+    kind = "activation"
+
+    levels: ClassVar[tuple[float, float]] = (0.0, 1.0)
+    """The outputs that stand for "no" and "yes"."""
+    threshold: ClassVar[bool] = False
+    """Whether it gives only those two levels, the second where the field is >= 0."""
+    joint: ClassVar[bool] = False
+    """Whether it acts on a whole competing group at once."""
+
+    @abstractmethod
+    def value(self, field: Array) -> Array:
+        """The output. It must not change `field`."""
+
+    def derivative(self, field: Array, value: Array) -> Array:
+        """d value / d field. Leave it out if there is none."""
+        raise NotImplementedError
+
+    def backward(self, field: Array, value: Array, upstream: Array) -> Array:
+        """d loss / d field from d loss / d value. Only a joint activation needs its own."""
+        return upstream * self.derivative(field, value)
+
+    def cross_entropy(self, field: Array, targets: Array) -> tuple[Array, Array]:
+        """Each row's cross-entropy against 0/1 targets, and its slope by the field.
+
+        Only activations whose output can be read as a probability have one.
+        """
+        raise NotImplementedError
+
+    def on_distance(self) -> Activation:
+        """The form that this activation takes in a distance unit, whose field is already a square."""
+        return self
+
+    @property
+    def differentiable(self) -> bool:
+        own = type(self)
+        return own.derivative is not Activation.derivative or own.backward is not Activation.backward
+
+    @property
+    def probabilistic(self) -> bool:
+        return type(self).cross_entropy is not Activation.cross_entropy
+
+
+def first_best(scores: Array) -> Index:
+    """The column that wins each row: the first that ties with the largest."""
+    best = scores.max(axis=1, keepdims=True)
+    return np.asarray((scores >= best - TIE_TOLERANCE * np.abs(best)).argmax(axis=1))
+
+
+class Winner(Activation):
+    """1 for the neuron that wins its group (the largest sum, or the smallest distance), 0 for the rest."""
+
+    name = "winner"
+    joint = True
+
+    def value(self, field: Array) -> Array:
+        won = np.zeros_like(field)
+        won[np.arange(len(field)), first_best(field)] = 1
+        return won

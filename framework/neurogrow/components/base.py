@@ -1,0 +1,54 @@
+"""What every component shares: strictly validated options and a name."""
+
+import inspect
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, ClassVar, Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict
+
+from neurogrow.errors import NeurogrowError, PluginError
+
+TaskKind: TypeAlias = Literal["classification", "multilabel", "regression", "clustering"]
+
+
+class Strict(BaseModel):
+    """An immutable model that refuses unknown keys, NaN, and values of another type."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
+
+
+class Component(Strict):
+    """Something that a plugin offers. Its fields are its options; its docstring is its help."""
+
+    kind: ClassVar[str]
+    name: ClassVar[str]
+
+    @classmethod
+    def summary(cls) -> str:
+        """The first paragraph of the docstring, on one line."""
+        return " ".join(inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0].split())
+
+    def as_spec(self, *, defaults: bool = True) -> dict[str, Any]:
+        """The mapping that selects this component, with these options, in a spec."""
+        return {"name": self.name, **self.model_dump(mode="json", exclude_defaults=not defaults)}
+
+
+@contextmanager
+def blaming_plugins() -> Iterator[None]:
+    """Turn an unexpected exception into a `PluginError` that names the innermost component at work."""
+    try:
+        yield
+    except (NeurogrowError, MemoryError, Warning):
+        raise
+    except Exception as error:
+        for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
+            culprit = frame.f_locals.get("self")
+            foreign = not frame.f_globals.get("__name__", "").startswith(("neurogrow.", "pydantic"))
+            if foreign and isinstance(culprit, Component):
+                raise PluginError(
+                    f"the {culprit.kind} {culprit.name!r} failed at {frame.f_code.co_filename}:{line}: "
+                    f"{type(error).__name__}: {error}"
+                ) from error
+        raise

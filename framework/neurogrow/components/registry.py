@@ -1,0 +1,182 @@
+"""The registry: loads plugins, and finds their components by kind and name."""
+
+import hashlib
+import importlib.util
+import inspect
+import os
+import sys
+import traceback
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, TypeVar, cast
+
+import pluggy
+
+from neurogrow.components import hooks
+from neurogrow.components.activation import Activation, Winner
+from neurogrow.components.base import Component
+from neurogrow.components.criterion import Criterion
+from neurogrow.components.dataset import Dataset
+from neurogrow.components.exporter import Exporter
+from neurogrow.components.refiner import Refiner
+from neurogrow.components.rule import Rule
+from neurogrow.components.strategy import Strategy
+from neurogrow.errors import NeurogrowWarning, PluginError, SpecError, listing, suggest
+
+C = TypeVar("C", bound=Component)
+
+KINDS: Mapping[str, type[Component]] = {
+    base.kind: base for base in (Strategy, Rule, Activation, Criterion, Refiner, Exporter, Dataset)
+}
+
+
+class Registry:
+    """The installed plugins, and any others given: files, modules, objects with hooks, or component classes.
+
+    A broken installed plugin is skipped with a warning. A broken one that was asked for is an error.
+    """
+
+    def __init__(self, plugins: Iterable[object] = (), *, installed: bool = True) -> None:
+        self._manager = pluggy.PluginManager("neurogrow")
+        self._manager.add_hookspecs(hooks)
+        self._optional: set[str] = set()
+        self._found: dict[str, dict[str, tuple[type[Component], str]]] = {}
+        self._register(_Offer([Winner]), "neurogrow")
+        for entry in _entry_points() if installed else ():
+            label = f"{entry.dist.name if entry.dist else entry.module}:{entry.name}"
+            try:
+                self._register(entry.load(), label)
+                self._optional.add(label)
+            except (Exception, SystemExit) as error:
+                _skip(label, error)
+        for plugin in plugins:
+            self.add(plugin)
+
+    def add(self, plugin: object) -> None:
+        """Register one more plugin."""
+        is_file = isinstance(plugin, str | os.PathLike)
+        label = str(plugin) if is_file else getattr(plugin, "__name__", type(plugin).__name__)
+        try:
+            self._register(_import_file(Path(label)) if is_file else plugin, label)
+        except (Exception, SystemExit) as error:
+            lines = [f":{at.lineno}" for at in traceback.extract_tb(error.__traceback__) if at.filename == label]
+            raise PluginError(f"plugin {label}{''.join(lines[-1:])}: {_describe(error)}") from error
+
+    def all(self, base: type[C]) -> dict[str, type[C]]:
+        """The components of one kind, by name: `registry.all(Strategy)`."""
+        return {name: cast("type[C]", found) for name, (found, _) in self._of(base.kind).items()}
+
+    def find(self, kind: str, name: str) -> type[Any]:
+        """The component class of that kind and name."""
+        found = self._of(kind)
+        if name not in found:
+            raise SpecError(f"no {kind} {name!r}{suggest(name, found)}")
+        return found[name][0]
+
+    def provider(self, component: type[Component]) -> str:
+        """The plugin that offers a component."""
+        return self._of(component.kind)[component.name][1]
+
+    def defaults(self, purpose: str) -> list[str]:
+        """The names that plugins propose for a purpose (see `neurogrow_defaults`), best first."""
+        proposals = reversed(self._manager.hook.neurogrow_defaults())
+        return [name for proposal in proposals for name in proposal.get(purpose, ())]
+
+    def notify(self, progress: hooks.Progress) -> None:
+        self._manager.hook.neurogrow_observe(progress=progress)
+
+    def _register(self, plugin: object, label: str) -> None:
+        if inspect.isclass(plugin) and issubclass(plugin, Component):
+            plugin = _Offer([plugin])
+        elif isinstance(plugin, ModuleType) and not any(
+            self._manager.parse_hookimpl_opts(plugin, name) for name in dir(plugin)
+        ):
+            plugin = _Offer(hooks.components_in(plugin))
+            if not plugin.offered:
+                raise PluginError("it defines no hook, and no component with a `name`")
+        if self._manager.is_registered(plugin):
+            return
+        while self._manager.has_plugin(label):
+            label += "'"
+        try:
+            self._manager.register(plugin, label)
+            self._manager.check_pending()
+        except pluggy.PluginValidationError:
+            self._manager.unregister(name=label)
+            raise
+        self._found.clear()
+
+    def _of(self, kind: str) -> dict[str, tuple[type[Component], str]]:
+        if kind not in self._found:
+            found: dict[str, tuple[type[Component], str]] = {}
+            for hook in self._manager.hook.neurogrow_components.get_hookimpls():
+                for component in self._ask(hook, kind):
+                    rival, owner = found.setdefault(component.name, (component, hook.plugin_name))
+                    if rival is not component:
+                        raise PluginError(
+                            f"the plugins {owner} and {hook.plugin_name} both offer the {kind} "
+                            f"{component.name!r}; rename or remove one"
+                        )
+            self._found[kind] = dict(sorted(found.items()))
+        return self._found[kind]
+
+    def _ask(self, hook: pluggy.HookImpl, kind: str) -> list[type[Component]]:
+        """Call one plugin at a time, since pluggy's own call stops at the first that fails."""
+        try:
+            offered: Any = hook.function(*[kind for _ in hook.argnames])
+            return [_checked(component) for component in offered or () if component.kind == kind]
+        except Exception as error:
+            if hook.plugin_name not in self._optional:
+                raise PluginError(f"plugin {hook.plugin_name}: {_describe(error)}") from error
+            _skip(hook.plugin_name, error)
+            return []
+
+
+class _Offer:
+    def __init__(self, offered: Sequence[type[Component]]) -> None:
+        self.offered = offered
+
+    @hooks.hookimpl
+    def neurogrow_components(self) -> Sequence[type[Component]]:
+        return self.offered
+
+
+def _checked(component: type[Component]) -> type[Component]:
+    if not isinstance(getattr(component, "name", None), str):
+        raise PluginError(f"{component.__name__} has no `name`")
+    if inspect.isabstract(component):
+        raise PluginError(f"{component.__name__} must implement {listing(component.__abstractmethods__)}")
+    return component
+
+
+@cache
+def _entry_points() -> list[EntryPoint]:
+    found = entry_points(group="neurogrow")
+    return sorted(found, key=lambda entry: (entry.dist is None or entry.dist.name != "neurogrow", entry.value))
+
+
+def _import_file(path: Path) -> ModuleType:
+    name = "neurogrow_file_" + hashlib.sha256(path.read_bytes()).hexdigest()[:16]
+    if name not in sys.modules:
+        spec = importlib.util.spec_from_file_location(name, path)
+        if spec is None or spec.loader is None:
+            raise PluginError("a one-file plugin must end in .py")
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        try:
+            spec.loader.exec_module(sys.modules[name])
+        except BaseException:
+            del sys.modules[name]
+            raise
+    return sys.modules[name]
+
+
+def _describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, PluginError) else f"{type(error).__name__}: {error}"
+
+
+def _skip(label: str, error: BaseException) -> None:
+    warnings.warn(f"skipped the plugin {label}: {_describe(error)}", NeurogrowWarning, stacklevel=2)

@@ -1,0 +1,76 @@
+"""Strategies: how a network grows. When it stops is the growth loop's business."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections import abc
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+
+from numpy.random import Generator
+
+from neurogrow.components.activation import Activation
+from neurogrow.components.base import Component, TaskKind
+from neurogrow.components.rule import Rule, Units
+
+if TYPE_CHECKING:
+    from neurogrow.data.task import Task
+    from neurogrow.network.network import Network
+
+Variants: TypeAlias = Sequence[Callable[[], object]]
+Steps: TypeAlias = abc.Generator[Variants | None, int, str | None]
+
+
+class Strategy(Component):
+    """The class variables describe the algorithm to the loop. Their defaults suit the classic ones."""
+
+    kind = "strategy"
+
+    tasks: ClassVar[frozenset[TaskKind]] = frozenset({"classification", "multilabel"})
+    two_class: ClassVar[bool] = True
+    """Whether `grow` learns one yes-or-no output. If so it is run once for each class or target,
+    and it never meets equal inputs with different labels."""
+    units: ClassVar[Units | None] = "threshold"
+    """The kind of neuron that it asks its rule to train; None if it uses no rule."""
+    default_rule: ClassVar[str | Mapping[str, Any] | None] = None
+    """A rule as a spec would give it; None for the usual rule of such units."""
+    max_neurons: ClassVar[int] = 100
+    """The default budget; for a two-class strategy, the budget of each class."""
+    patience: ClassVar[int] = 5
+    """How many steps without a better score end the search."""
+    min_gain: ClassVar[float] = 0.0
+    """The fraction by which a later step must lower the best score to replace it."""
+    stops_at_zero_errors: ClassVar[bool] = True
+    """Whether nothing is left to do once no training row is wrong."""
+    holds_out: ClassVar[bool] = True
+    """Whether its steps are scored on held-out rows unasked. If not, its last step is the result."""
+    resumes: ClassVar[bool] = False
+    """Whether it can start from a declared or saved network."""
+    replays: ClassVar[bool] = True
+    """Whether the networks of earlier steps may be saved with the model."""
+    roles: ClassVar[Mapping[str, str]] = {}
+    """What each role that it gives its neurons means, for a diagram's legend."""
+
+    @abstractmethod
+    def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
+        """Edit the network, and yield each time it is complete and usable.
+
+        To let the loop choose, yield several functions that each finish the step in their own way.
+        It tries each from the same state, keeps the best, and sends back its index. When it repeats
+        the run on all rows, it calls only the one chosen. To end early, return, with the reason.
+        """
+
+    def trainable_units(self, declared: Sequence[Activation]) -> tuple[Units, ...]:
+        """The kinds of rule that it can work with, best first, given the declared neurons to be trained."""
+        return (self.units,) if self.units else ()
+
+    def outline(self, network: Network, task: Task, rule: Rule) -> None:
+        """Complete a declared network without training it, so that it can be drawn."""
+
+    def compresses_tails(self, kind: TaskKind) -> bool:
+        """Whether heavy-tailed columns should reach it on a logarithmic scale."""
+        return False
+
+    def notes(self, network: Network, task: Task) -> list[str]:
+        """What the user should be told about the finished network."""
+        return []

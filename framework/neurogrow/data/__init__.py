@@ -1,0 +1,1 @@
+"""Reading tables, and encoding their columns and labels as a task."""

@@ -1,0 +1,36 @@
+"""Spreadsheets: xlsx, xls and ods."""
+
+from typing import BinaryIO
+
+from neurogrow.data.cells import as_text
+from neurogrow.data.formats.grid import BATCH_ROWS, Grid
+from neurogrow.data.table import find_column
+from neurogrow.errors import DataError, listing, suggest
+
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def read_workbook(file: BinaryIO, sheet: str | int | None) -> Grid:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    notes = []
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+        names = book.sheet_names
+        if sheet is not None:
+            if (name := find_column(sheet, names)) is None:
+                raise DataError(f"no sheet {sheet!r}{suggest(str(sheet), names)}")
+        else:
+            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            tables = [name for name, cells in sheets.items() if cells.height > 1 and cells.width > 1]
+            if len(tables) > 1:
+                raise DataError(f"several sheets hold a table ({listing(map(repr, tables))}); choose one with --sheet")
+            name = (tables or names)[0]
+            notes = [f"Read the sheet {name!r}."] if len(names) > 1 else []
+        cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+    except CalamineError as error:
+        raise DataError(f"not a workbook that can be read: {error}") from None
+    starts = range(0, len(cells), BATCH_ROWS)
+    batches = ([[as_text(cell) for cell in row] for row in cells[start : start + BATCH_ROWS]] for start in starts)
+    numbered = ((range(start + 1, start + 1 + len(rows)), rows) for start, rows in zip(starts, batches, strict=True))
+    return Grid(numbered, notes=notes)

@@ -1,0 +1,40 @@
+"""The options that settle how a table is read. Each is a key of a spec's `data` and a command-line flag."""
+
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import BeforeValidator, Field
+
+from neurogrow.components.base import Strict, TaskKind
+from neurogrow.data.table import Decimal
+
+
+def listed(value: Any) -> Any:
+    return value if isinstance(value, list) else [value]
+
+
+Columns: TypeAlias = Annotated[
+    list[str],
+    BeforeValidator(
+        lambda value: [str(v) if type(v) is int else v for v in listed(value)],
+        json_schema_input_type=str | int | list[str | int],
+    ),
+]
+
+
+class ReadOptions(Strict):
+    encoding: str | None = Field(None, description="The text encoding, such as cp1250. Default: detected.")
+    separator: str | None = Field(
+        None, min_length=1, max_length=1, description="The character between cells. Default: detected."
+    )
+    decimal: Decimal | None = Field(None, description="The decimal mark. Default: what the cells prove.")
+    header: bool | None = Field(None, description="Whether the first row names the columns. Default: detected.")
+    sheet: str | int | None = Field(None, description="A workbook's sheet, by name or counted from 1.")
+    day_first: bool | None = Field(None, description="Whether 01/02/2024 is the first of February.")
+
+
+class TableOptions(ReadOptions):
+    target: Columns = Field([], description="The columns to predict, by name or from 1. Default: the last.")
+    task: TaskKind | None = Field(None, description="Default: text, or at most 10 integers, means classes.")
+    ignore: Columns = Field([], description="Columns to leave out.")
+    keep: Columns = Field([], description="Columns to use even if they look like ids.")
+    categorical: Columns = Field([], description="Columns whose values are categories, even if numbers.")

@@ -1,0 +1,124 @@
+"""A table in memory, before any column's type is settled."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from neurogrow.arrays import Index, Mask
+from neurogrow.errors import DataError, suggest
+
+Cells: TypeAlias = NDArray[Any]
+"""One column: numbers (NaN where missing), datetimes, or objects such as text (None where missing)."""
+
+Decimal: TypeAlias = Literal[".", ","]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: Mapping[str, Cells]
+    source: str = "the data"
+    lines: Index | None = None
+    """Each row's line in its file. Without a file, cells are taken as they are: "?" is a label."""
+    named: bool = True
+    """Whether the names came with the data. If not, columns are matched by position."""
+    unnamed: frozenset[str] = frozenset()
+    """The columns of a file that had no name of their own."""
+    categorical: frozenset[str] = frozenset()
+    """The columns that their source declares to be categories."""
+    decimal: Decimal | None = None
+    day_first: bool | None = None
+    notes: list[str] = field(default_factory=list)
+    """What the user should be told about how it was read."""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def take(self, rows: Index | Mask | slice) -> Table:
+        columns = {name: cells[rows] for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=None if self.lines is None else self.lines[rows])
+
+    def row_numbers(self, rows: Index) -> list[int]:
+        """How the user would count these rows: as lines of the file, or else from 1."""
+        return [int(number) for number in (rows + 1 if self.lines is None else self.lines[rows])]
+
+    @property
+    def row_word(self) -> str:
+        return "row" if self.lines is None else "line"
+
+    def fault(self, name: str, row: int | None, cause: str) -> DataError:
+        """An error that names the file, the line and the column."""
+        place = "" if row is None else f"{self.row_word} {self.row_numbers(np.array([row]))[0]}, "
+        return DataError(f"{self.source}: {place}column {name!r}: {cause}")
+
+    def find(self, wanted: str | int) -> str:
+        """A column's name, from its name in any unambiguous case or its position counted from 1."""
+        if (name := find_column(wanted, list(self.columns))) is None:
+            raise DataError(f"{self.source}: no column {wanted!r}{suggest(str(wanted), self.columns)}")
+        return name
+
+
+def match_name(wanted: str, names: Iterable[str]) -> str | None:
+    """The name itself if it is there, or else the only one that differs from it just by case."""
+    alike = [name for name in names if name.casefold() == wanted.casefold()]
+    return wanted if wanted in alike else alike[0] if len(alike) == 1 else None
+
+
+def find_column(wanted: str | int, names: Sequence[str]) -> str | None:
+    if isinstance(wanted, str) and (name := match_name(wanted.strip(), names)) is not None:
+        return name
+    return names[int(wanted) - 1] if str(wanted).isdecimal() and 0 < int(wanted) <= len(names) else None
+
+
+def as_table(data: Any, source: str = "the data") -> Table:
+    """A table from a DataFrame, a mapping of columns, a list of records, or a two-dimensional array."""
+    if isinstance(data, Table):
+        return data
+    if hasattr(data, "toarray"):
+        raise DataError(f"{source}: sparse input is not supported; call .toarray() on it")
+    if hasattr(data, "to_pandas"):
+        data = data.to_pandas()
+    try:
+        if isinstance(data, Mapping):
+            data = pd.DataFrame(dict(data) if any(np.ndim(cells) for cells in data.values()) else [data])
+        elif isinstance(data, list) and data and isinstance(data[0], Mapping):
+            data = pd.DataFrame(data)
+        elif not isinstance(data, pd.DataFrame):
+            data = np.array(data, dtype=object) if isinstance(data, list | tuple) else np.asarray(data)
+    except ValueError as error:
+        raise DataError(f"{source}: {error}") from error
+    if data.ndim != 2:
+        raise DataError(
+            f"{source}: expected rows of equal length, not an array of shape {data.shape}. Reshape your data: "
+            "reshape(-1, 1) makes one column, reshape(1, -1) one row"
+        )
+    if isinstance(data, np.ndarray) and data.dtype.kind in "fiub":
+        return Table({f"x{n}": cells for n, cells in enumerate(data.T, 1)}, source, named=False)
+    frame = pd.DataFrame(data).infer_objects()
+    named = all(isinstance(name, str) for name in frame.columns)
+    names = [str(name) if named else f"x{n}" for n, name in enumerate(frame.columns, 1)]
+    if len(set(names)) < len(names):
+        raise DataError(f"{source}: two columns are named {next(n for n in names if names.count(n) > 1)!r}")
+    series = {name: frame.iloc[:, n] for n, name in enumerate(names)}
+    categorical = frozenset(name for name in names if isinstance(series[name].dtype, pd.CategoricalDtype))
+    return Table({name: as_cells(series[name], source) for name in names}, source, None, named, categorical=categorical)
+
+
+def as_cells(series: pd.Series[Any], source: str) -> Cells:
+    kind = series.dtype.kind
+    if kind == "c":
+        raise DataError(f"{source}: Complex data not supported")
+    if kind == "M":
+        return pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy()
+    if kind == "m":
+        return np.asarray(series.to_numpy() / np.timedelta64(1, "D"))
+    if kind == "f":
+        return series.to_numpy(dtype=float, na_value=np.nan)
+    if kind in "iub" and not series.hasnans:
+        return np.asarray(series.to_numpy())
+    return np.where(series.isna(), np.array(None), series.astype(object).to_numpy())

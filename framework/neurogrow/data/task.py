@@ -1,0 +1,196 @@
+"""A task: encoded rows with their targets and weights, as strategies and rules see them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurogrow.arrays import Array, Index, Mask
+from neurogrow.components.activation import first_best
+from neurogrow.components.base import TaskKind
+from neurogrow.errors import TrainingError
+from neurogrow.executor.activity import Activity
+from neurogrow.network.network import Network
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """`inputs` is (rows, features), `targets` is (rows, outputs), and `weights` says how much each row counts.
+
+    Two classes have one 0/1 target column, more classes one each, and several Boolean targets one each.
+    Regression targets are standardised. Clustering has no target columns.
+    """
+
+    kind: TaskKind
+    inputs: Array
+    targets: Array
+    weights: Array
+    exact: bool = False
+    """Whether the user wants no training row wrong."""
+    saturated: bool = False
+    """Whether the rows cover most possible inputs many times, so that new rows will repeat them."""
+    seen: bool = False
+    """Whether the starting network has been trained on these rows, so that none can judge it."""
+    jobs: int = 1
+    _activity: Activity | None = field(default=None, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    @property
+    def n_outputs(self) -> int:
+        return int(self.targets.shape[1])
+
+    @property
+    def has_labels(self) -> bool:
+        return self.kind in ("classification", "multilabel")
+
+    @property
+    def one_of_many(self) -> bool:
+        """Whether the outputs are classes that exclude one another."""
+        return self.kind == "classification" and self.n_outputs > 1
+
+    @property
+    def on(self) -> Mask:
+        """For two classes: the rows on which the output should fire."""
+        return self.targets[:, 0] > 0.5
+
+    @cached_property
+    def classes(self) -> Index:
+        """Each row's class number; for several Boolean targets, a number for their combination."""
+        if self.one_of_many:
+            return np.asarray(self.targets.argmax(axis=1))
+        return self.on.astype(np.intp) if self.n_outputs == 1 else distinct_rows(self.targets)[1]
+
+    @cached_property
+    def two_valued(self) -> bool:
+        """Whether no input takes more than two values, so that a plane can cut off any one row."""
+        inputs = self.inputs
+        return bool(((inputs == inputs.min(axis=0)) | (inputs == inputs.max(axis=0))).all())
+
+    # Related tasks
+
+    def with_targets(self, targets: ArrayLike) -> Task:
+        """The same rows with other targets. One Boolean vector makes a two-class task."""
+        given = np.asarray(targets)
+        kind = "classification" if given.dtype == bool and given.ndim == 1 else self.kind
+        return replace(self, kind=kind, targets=given.reshape(len(self), -1).astype(float), _activity=self.activity)
+
+    def with_weights(self, weights: ArrayLike) -> Task:
+        """The same rows with other weights. A rule does not learn the rows of weight 0."""
+        return replace(self, weights=np.asarray(weights, dtype=float), _activity=self.activity)
+
+    def subset(self, rows: Index | Mask | slice) -> Task:
+        """Some of the rows, with a cache of their own."""
+        return replace(
+            self,
+            inputs=self.inputs[rows],
+            targets=self.targets[rows],
+            weights=self.weights[rows],
+            _activity=None,
+        )
+
+    def merged(self) -> Task:
+        """Identical rows merged into weights, in an order that does not depend on the table's."""
+        task = self if self.weights.all() else self.subset(self.weights > 0)
+        first, number = distinct_rows(np.hstack([task.inputs, task.targets]))
+        return replace(task.subset(first), weights=np.bincount(number, task.weights).astype(float))
+
+    def consistent(self) -> Task:
+        """Rows with equal inputs reduced to one, with the label that has most weight among them."""
+        first, number = distinct_rows(self.inputs)
+        if len(first) == len(self):
+            return self
+        order = np.lexsort((-self.weights, number))
+        return self.subset(order[np.unique(number[order], return_index=True)[1]])
+
+    # A network on these rows
+
+    @cached_property
+    def activity(self) -> Activity:
+        return self._activity or Activity(self.inputs)
+
+    def signals(self, network: Network, names: Sequence[str]) -> Array:
+        """The outputs of these inputs and neurons side by side, (rows, their width)."""
+        return np.hstack([self.inputs[:, :0], *self.activity.values(network, names)])
+
+    def augmented(self, network: Network, names: Sequence[str]) -> Array:
+        """`signals` after a first column of ones, C-ordered, as `ThresholdRule.fit` takes them."""
+        result = np.empty((len(self), 1 + network.width(*names)))
+        return np.concatenate([np.ones((len(self), 1)), *self.activity.values(network, names)], axis=1, out=result)
+
+    def field(self, network: Network, name: str) -> Array:
+        """One neuron's field on each row."""
+        neuron = network[name]
+        signals = self.signals(network, neuron.sources)
+        if neuron.centre is not None:
+            signals = np.square(signals - neuron.centre)
+        return np.asarray((signals @ neuron.weights if neuron.weights.size else signals.sum(axis=1)) + neuron.bias)
+
+    def fires(self, network: Network, name: str) -> Mask:
+        """The rows on which one neuron says yes."""
+        return self.signals(network, [name])[:, 0] >= sum(network[name].activation.levels) / 2
+
+    def outputs(self, network: Network) -> Array:
+        """The network's outputs on the scale of `targets`."""
+        if self.kind != "clustering" and len(network.outputs) != self.n_outputs:
+            raise TrainingError(f"the task needs {self.n_outputs} outputs, but the network has {len(network.outputs)}")
+        values = self.signals(network, network.outputs)
+        return as_shares(network, values) if self.has_labels else values
+
+    def wrong(self, network: Network) -> Mask:
+        """The rows that the network misclassifies."""
+        outputs = self.outputs(network)
+        if self.one_of_many:
+            return np.asarray(first_best(outputs) != self.classes)
+        return np.asarray(((outputs >= 0.5) != (self.targets > 0.5)).any(axis=1))
+
+    def squared_error(self, network: Network) -> float:
+        """The weighted mean over rows of the summed squared errors; for classes, the Brier score."""
+        return float(np.average(np.square(self.outputs(network) - self.targets).sum(axis=1), weights=self.weights))
+
+    def error(self, network: Network) -> float:
+        """The share of the weight that is misclassified or, for regression, the mean squared error."""
+        if self.has_labels:
+            return float(np.average(self.wrong(network), weights=self.weights))
+        return self.squared_error(network) / self.n_outputs if self.n_outputs else 0.0
+
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+        """Do independent work on up to `jobs` threads. Give each item its own generator (`rng.spawn`)."""
+        items = list(items)
+        if min(self.jobs, len(items)) <= 1:
+            return [work(item) for item in items]
+        pool = ThreadPoolExecutor(self.jobs)
+        try:
+            return list(pool.map(work, items))
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def as_shares(network: Network, values: Array) -> Array:
+    """Output values rescaled so that 0 means no and 1 means yes, whatever their activations."""
+    low, high = np.array([network[name].activation.levels for name in network.outputs]).T
+    return np.asarray((values - low) / (high - low))
+
+
+def distinct_rows(matrix: Array) -> tuple[Index, Index]:
+    """One row index for each distinct row, in a canonical order, and each row's number in that order."""
+    if not matrix.shape[1]:
+        return np.zeros(1, dtype=np.intp), np.zeros(len(matrix), dtype=np.intp)
+    packed = np.add(matrix, 0.0, order="C")  # adding 0 turns -0.0 into 0.0
+    keys = packed.view(np.dtype((np.void, packed.itemsize * packed.shape[1]))).ravel()
+    order = np.argsort(keys, kind="stable")
+    keys = keys[order]
+    starts = np.append(True, keys[1:] != keys[:-1])
+    number = np.empty(len(matrix), dtype=np.intp)
+    number[order] = np.cumsum(starts) - 1
+    return order[starts], number

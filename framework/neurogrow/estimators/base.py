@@ -1,0 +1,170 @@
+"""What the scikit-learn estimators share."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from neurogrow.arrays import Array
+from neurogrow.components.base import Component, TaskKind
+from neurogrow.components.registry import Registry
+from neurogrow.data.table import Table, as_cells, as_table
+from neurogrow.errors import DataError, NeurogrowWarning
+from neurogrow.model.model import Model
+from neurogrow.network.network import Network
+from neurogrow.spec.checking import check_spec
+from neurogrow.spec.document import Document
+from neurogrow.spec.networks import describe_network
+from neurogrow.training.fitting import set_up, train
+
+Chosen = str | Mapping[str, Any] | Component | None
+
+
+class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
+    """`strategy`, `rule`, `criterion`, `refine` and `network` are given as in a spec, or as objects."""
+
+    model_: Model
+    strategy: Chosen
+    rule: Chosen
+    network: Mapping[str, Any] | Network | None
+    criterion: Chosen
+    refine: Sequence[Chosen] | None
+    warm_start: bool
+    plugins: Sequence[object] | None
+    n_jobs: int | None
+    random_state: Any
+
+    @property
+    def network_(self) -> Network:
+        check_is_fitted(self)
+        return self.model_.network
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+    @property
+    def _resuming(self) -> bool:
+        return bool(getattr(self, "warm_start", False)) and hasattr(self, "model_")
+
+    def _grow(
+        self,
+        X: Any,
+        y: Any,
+        task: TaskKind,
+        weights: ArrayLike | None,
+        validation: tuple[Any, Any] | None = None,
+    ) -> None:
+        """Fit `model_`. `y` is None for clustering."""
+        table, targets = self._table(X, y, reset=not self._resuming)
+        plugins = list(self.plugins or ())
+        spec = self._spec(plugins) | {"data": {"task": task, "target": targets}}
+        if self._resuming:
+            saved = self.model_.as_spec()
+            spec |= {"network": saved["network"], "encoding": saved["encoding"]}
+            spec["strategy"] = spec["strategy"] or saved.get("trained_with", {}).get("strategy")
+        setup = set_up(check_spec(Document(spec), Registry(plugins)), table, weights)
+        for note in setup.rows.notes:
+            if "--keep" in note or "no label" in note:
+                warnings.warn(note.replace(" (--keep overrides)", ""), NeurogrowWarning, stacklevel=3)
+        judge = None if validation is None else self._table(*validation, reset=False)[0]
+        self.model_ = train(setup, validation=judge, jobs=self.n_jobs or 1)
+        history = self.model_.history
+        if history and history.exact and history.stop_reason != "exact":
+            warnings.warn(f"the fit is not exact: {history.stop_message}", ConvergenceWarning, stacklevel=3)
+
+    def _spec(self, plugins: list[object]) -> dict[str, Any]:
+        """The parameters as a spec. Components given as objects are added to `plugins`."""
+
+        def plain(value: Any) -> Any:
+            if isinstance(value, Component):
+                plugins.append(type(value))
+                return value.as_spec()
+            if isinstance(value, Network):
+                return describe_network(value.snapshot())
+            if isinstance(value, Mapping):
+                return {key: plain(item) for key, item in value.items()}
+            if isinstance(value, list | tuple | np.ndarray):
+                return [plain(item) for item in value]
+            return value.item() if isinstance(value, np.generic) else value
+
+        given = plain({key: value for key, value in self.get_params(deep=False).items() if key in _SPEC | _STOP})
+        seed = self.random_state
+        if not isinstance(seed, int | np.integer):
+            seed = (
+                seed.integers(2**31)
+                if isinstance(seed, np.random.Generator)
+                else check_random_state(seed).randint(2**31)
+            )
+        spec = {key: given.get(key) for key in _SPEC} | {"refine": given.get("refine") or []}
+        return spec | {"version": 1, "seed": int(seed), "stop": {key: given.get(key) for key in _STOP}}
+
+    def _table(self, X: Any, y: Any, *, reset: bool) -> tuple[Table, list[str]]:
+        table = as_table(X, "X")
+        if not table.columns:
+            raise DataError(f"X has 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required.")
+        validate_data(
+            self,
+            X if hasattr(X, "columns") else _blank_row(len(table.columns)),
+            reset=reset,
+            skip_check_array=True,
+        )
+        if y is None:
+            return table, []
+        frame = y if isinstance(y, pd.DataFrame) else pd.DataFrame(y)
+        if len(frame) != len(table):
+            raise DataError(f"X and y have inconsistent numbers of samples: {len(table)} and {len(frame)}")
+        several = frame.shape[1] > 1
+        names = [
+            name if isinstance(name, str) else f"y{n}" if several else "y" for n, name in enumerate(frame.columns, 1)
+        ]
+        if not reset:
+            names = [target.name for target in self.model_.encoding.targets]
+        columns, targets = dict(table.columns), []
+        for place, name in enumerate(names):
+            while name in columns:
+                name += "_"
+            if frame.iloc[:, place].isna().any():
+                raise DataError(f"y contains NaN, first in row {int(frame.iloc[:, place].isna().argmax()) + 1}")
+            columns[name] = as_cells(frame.iloc[:, place], "y")
+            targets.append(name)
+        return replace(table, columns=columns), targets
+
+    def _outputs(self, X: Any) -> Array:
+        check_is_fitted(self)
+        rows = X if isinstance(X, np.ndarray) and X.ndim == 2 else as_table(X, "X")
+        width = X.shape[1] if isinstance(rows, np.ndarray) else len(rows.columns)
+        if width != self.n_features_in_ or hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
+            validate_data(self, X if hasattr(X, "columns") else _blank_row(width), reset=False, skip_check_array=True)
+        return self.model_.outputs(rows)
+
+
+_SPEC = {"strategy", "rule", "network", "refine"}
+_STOP = {"exact", "criterion", "max_neurons", "max_parameters", "max_seconds"}
+
+
+def _blank_row(columns: int) -> NDArray[Any]:
+    return np.empty((1, columns))
+
+
+def as_targets(y: Any, estimator: str) -> Any:
+    """`y` as a Series, a DataFrame or an array, with a single column flattened as scikit-learn expects."""
+    if y is None:
+        raise DataError(f"{estimator} requires y to be passed, but the target y is None")
+    y = y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)
+    if y.ndim == 2 and y.shape[1] == 1:
+        return y.iloc[:, 0] if isinstance(y, pd.DataFrame) else column_or_1d(y, warn=True)
+    if y.ndim not in (1, 2):
+        raise DataError(f"y must have one or two dimensions, not {y.ndim}")
+    return y

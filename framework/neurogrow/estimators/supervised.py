@@ -1,0 +1,165 @@
+"""The classifier and the regressor."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
+from sklearn.utils.multiclass import check_classification_targets
+
+from neurogrow.arrays import Array
+from neurogrow.errors import DataError
+from neurogrow.estimators.base import Chosen, GrowingEstimator, as_targets
+from neurogrow.network.network import Network
+
+
+class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc]
+    """A classifier that chooses its own size.
+
+    X may hold text, missing values and unscaled numbers. y holds labels, or several Boolean columns.
+    `exact=None` fits exactly only a complete truth table. After `fit`, `model_` is the `Model`.
+    """
+
+    classes_: NDArray[Any]
+
+    def __init__(
+        self,
+        strategy: Chosen = None,
+        rule: Chosen = None,
+        *,
+        network: Mapping[str, Any] | Network | None = None,
+        exact: bool | None = None,
+        criterion: Chosen = None,
+        refine: Sequence[Chosen] | None = None,
+        max_neurons: int | None = None,
+        max_parameters: int | None = None,
+        max_seconds: float | None = None,
+        class_weight: Mapping[Any, float] | str | None = None,
+        warm_start: bool = False,
+        plugins: Sequence[object] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.strategy, self.rule, self.network = strategy, rule, network
+        self.exact, self.criterion, self.refine = exact, criterion, refine
+        self.max_neurons, self.max_parameters, self.max_seconds = max_neurons, max_parameters, max_seconds
+        self.class_weight, self.warm_start = class_weight, warm_start
+        self.plugins, self.n_jobs, self.random_state = plugins, n_jobs, random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        validation: tuple[Any, Any] | None = None,
+    ) -> Self:
+        """`validation`, a pair (X, y), chooses the size in place of held-out rows."""
+        y = as_targets(y, type(self).__name__)
+        labels = np.asarray(y)
+        if labels.dtype.kind in "fc":
+            check_classification_targets(labels)
+        resuming = self._resuming
+        self._grow(X, y, "classification", self._weights(labels, sample_weight), validation)
+        if labels.ndim == 1:
+            self.classes_ = self.classes_ if resuming else np.unique(labels)
+            places = {str(label): place for place, label in enumerate(self.classes_)}
+            self._places = np.array([places[str(label)] for label in self.model_.labels])
+        else:
+            self.classes_ = np.unique(labels.astype(str) if labels.dtype == object else labels)
+        return self
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        outputs = self._outputs(X)
+        if self.model_.encoding.task == "multilabel":
+            return self.model_.encoding.decode(outputs)
+        return np.asarray(self.classes_[self._places[self.model_.encoding.decide(outputs)[:, 0]]])
+
+    def predict_proba(self, X: Any) -> Array:
+        """(rows, classes) in the order of `classes_`; for several Boolean targets, each one's chance of yes."""
+        outputs = self._outputs(X)
+        shares = self.model_.probabilities(outputs)
+        if self.model_.encoding.task == "multilabel":
+            return shares
+        ordered = np.zeros((len(shares), len(self.classes_)))
+        ordered[:, self._places] = shares
+        return ordered
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _weights(self, labels: NDArray[Any], given: ArrayLike | None) -> ArrayLike | None:
+        if self.class_weight is None:
+            return given
+        weights = np.ones(len(labels)) if given is None else np.asarray(given, dtype=float)
+        if weights.shape != (len(labels),):
+            raise DataError(f"sample weights must be {len(labels)} numbers")
+        if labels.ndim == 2:
+            return np.asarray(weights * compute_sample_weight(self.class_weight, labels))
+        kept = weights > 0
+        classes, number = np.unique(labels[kept], return_inverse=True)
+        factors = compute_class_weight(self.class_weight, classes=classes, y=labels[kept], sample_weight=weights[kept])
+        weights = weights.copy()
+        weights[kept] *= factors[number]
+        return weights
+
+
+class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
+    """A regressor that chooses its own size, for one target or several. X is as for `GrowingClassifier`."""
+
+    def __init__(
+        self,
+        strategy: Chosen = None,
+        rule: Chosen = None,
+        *,
+        network: Mapping[str, Any] | Network | None = None,
+        criterion: Chosen = None,
+        refine: Sequence[Chosen] | None = None,
+        max_neurons: int | None = None,
+        max_parameters: int | None = None,
+        max_seconds: float | None = None,
+        warm_start: bool = False,
+        plugins: Sequence[object] | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.strategy, self.rule, self.network = strategy, rule, network
+        self.criterion, self.refine, self.warm_start = criterion, refine, warm_start
+        self.max_neurons, self.max_parameters, self.max_seconds = max_neurons, max_parameters, max_seconds
+        self.plugins, self.n_jobs, self.random_state = plugins, n_jobs, random_state
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: ArrayLike | None = None,
+        *,
+        validation: tuple[Any, Any] | None = None,
+    ) -> Self:
+        """`validation`, a pair (X, y), chooses the size in place of held-out rows."""
+        self._column = np.ndim(y) == 2 if hasattr(y, "ndim") or isinstance(y, list) else False
+        targets = np.asarray(y).reshape(len(y), -1) if self._column and not hasattr(y, "columns") else y
+        self._grow(
+            X,
+            targets if self._column else as_targets(y, type(self).__name__),
+            "regression",
+            sample_weight,
+            validation,
+        )
+        return self
+
+    def predict(self, X: Any) -> Array:
+        outputs = self._outputs(X)
+        values = self.model_.encoding.decide(outputs)
+        return values if self._column or values.shape[1] > 1 else values[:, 0]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = True
+        return tags

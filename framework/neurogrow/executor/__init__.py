@@ -1,0 +1,1 @@
+"""Compiles any network to a plan, and runs it forward and backward in NumPy."""

@@ -1,0 +1,146 @@
+"""The backward pass: a network as a differentiable function of a parameter vector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+import numpy as np
+
+from neurogrow.arrays import Array, Index, Mask
+from neurogrow.errors import TrainingError
+from neurogrow.executor.compiler import compile_plan
+from neurogrow.executor.forward import fire
+from neurogrow.executor.plan import Layer
+from neurogrow.network.network import Network
+
+
+@dataclass(frozen=True)
+class Pass:
+    """What a forward pass leaves for the backward one."""
+
+    values: Array
+    fields: Array
+    """Like `values`, (rows, slots): what each neuron's activation was given."""
+    rows: list[Index | slice]
+
+
+class Differentiable:
+    """The outputs of a network as a function of the weights, biases and centres of `neurons`.
+
+    All layers' arrays are views into `store`, each laid out as weights, bias, centres. `free` picks
+    the trainable entries from it; those, in that order, are the parameter vector.
+    """
+
+    def __init__(self, network: Network, neurons: Sequence[str]) -> None:
+        for name in neurons:
+            if not (activation := network[name].activation).differentiable:
+                raise TrainingError(f"{name!r} is a {activation.name} unit, which has no gradient")
+        self._network, self._trained = network, set(neurons)
+        self.plan = compile_plan(network, trees=False)
+        compiled = cast("tuple[Layer, ...]", self.plan.stages)
+        self.store: Array = np.concatenate([part.ravel() for layer in compiled for part in _parts(layer)])
+        self._shapes = [[part.shape for part in _parts(layer)] for layer in compiled]
+        self.layers = [
+            replace(layer, weights=weights, bias=bias, centres=centres[0] if centres else None)
+            for layer, (weights, bias, *centres) in zip(compiled, self._split(self.store), strict=True)
+        ]
+        free, decays = np.zeros((2, len(self.store)))
+        for layer, marks, decaying in zip(self.layers, self._split(free), self._split(decays), strict=True):
+            self._mark(layer, marks)
+            decaying[0][:] = layer.centres is None
+        self.free: Index = np.flatnonzero(free)
+        self.is_weight: Mask = decays[self.free] > 0
+        """Which parameters are weights of a sum, the ones that weight decay pulls to zero."""
+
+    @property
+    def parameters(self) -> Array:
+        return self.store[self.free]
+
+    def forward(self, parameters: Array, inputs: Array) -> Pass:
+        """Run all rows at once. The outputs are `values[:, plan.outputs]`."""
+        self.store[self.free] = parameters
+        values = np.empty((len(inputs), self.plan.n_slots), order="F")
+        values[:, : self.plan.n_inputs] = inputs
+        done = Pass(values, np.zeros_like(values), [])
+        for layer in self.layers:
+            rows, field = fire(layer, values)
+            done.fields[rows, layer.slots] = field
+            done.rows.append(rows)
+        return done
+
+    def backward(self, done: Pass, slopes: Array, *, by_field: bool = False) -> Array:
+        """The gradient of a loss, given its slopes, (rows, outputs), by the outputs or by their fields."""
+        upstream, direct = np.zeros_like(done.values), np.zeros_like(done.values) if by_field else None
+        (upstream if direct is None else direct)[:, self.plan.outputs] = slopes
+        gradient = np.zeros_like(self.store)
+        steps = zip(self.layers, done.rows, self._split(gradient), strict=True)
+        for layer, rows, parts in reversed(list(steps)):
+            if layer.activation is None or not layer.activation.differentiable:
+                continue
+            own = rows, layer.slots
+            delta = layer.activation.backward(done.fields[own], done.values[own], upstream[own])
+            if direct is not None:
+                delta = delta + direct[own]
+            if layer.activation.joint and layer.centres is not None:
+                delta = -delta
+            passes_on = layer.sources.size and layer.sources[-1] >= self.plan.n_inputs
+            back = _through(layer, done.values[:, layer.reads][rows], delta, parts, bool(passes_on))
+            if back is not None:
+                where = (rows, layer.reads) if isinstance(rows, slice) else np.ix_(rows, layer.sources)
+                upstream[where] += back
+        return gradient[self.free]
+
+    def write(self, parameters: Array) -> None:
+        """Put the parameters into the network, in one edit."""
+        self.store[self.free] = parameters
+        changed = {}
+        for layer in self.layers:
+            for row, (name, columns) in enumerate(zip(layer.names, layer.columns, strict=False)):
+                if name in self._trained:
+                    neuron = self._network[name]
+                    changed[name] = replace(
+                        neuron,
+                        weights=layer.weights[row, columns] if neuron.weights.size else neuron.weights,
+                        bias=layer.bias[row],
+                        centre=None if layer.centres is None else layer.centres[row, columns],
+                    )
+        self._network.edit(changed)
+
+    def _mark(self, layer: Layer, marks: list[Array]) -> None:
+        for row, (name, columns) in enumerate(zip(layer.names, layer.columns, strict=False)):
+            if name in self._trained:
+                marks[0][row, columns] = self._network[name].weights.size > 0
+                marks[1][row] = 1
+                if layer.centres is not None:
+                    marks[2][row, columns] = 1
+
+    def _split(self, flat: Array) -> list[list[Array]]:
+        layers, start = [], 0
+        for shapes in self._shapes:
+            parts = []
+            for shape in shapes:
+                size = shape[0] * shape[1] if len(shape) == 2 else shape[0]
+                parts.append(flat[start : start + size].reshape(shape))
+                start += size
+            layers.append(parts)
+        return layers
+
+
+def _parts(layer: Layer) -> list[Array]:
+    return [layer.weights, layer.bias, *([] if layer.centres is None else [layer.centres])]
+
+
+def _through(layer: Layer, signals: Array, delta: Array, parts: list[Array], passes_on: bool) -> Array | None:
+    """Fill in the layer's gradient, and return the slopes by its sources if they are wanted."""
+    parts[1][:] = delta.sum(axis=0)
+    if layer.centres is None:
+        parts[0][:] = delta.T @ signals
+        return delta @ layer.weights if passes_on else None
+    back = np.zeros_like(signals)
+    for unit, centre in enumerate(layer.centres):
+        offset = signals - centre
+        pull = 2 * delta[:, [unit]] * offset * layer.weights[unit]
+        parts[0][unit] = delta[:, unit] @ np.square(offset)
+        parts[2][unit] = -pull.sum(axis=0)
+        back += pull
+    return back if passes_on else None

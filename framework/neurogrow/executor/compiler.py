@@ -1,0 +1,182 @@
+"""Compiling a network to a plan."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+
+import networkx as nx
+import numpy as np
+
+from neurogrow.arrays import Index
+from neurogrow.errors import NetworkError, listing
+from neurogrow.executor.plan import Layer, Plan, Tree
+from neurogrow.executor.trees import Branching, find_trees
+from neurogrow.network.network import Network
+from neurogrow.network.neuron import Neuron
+
+Unit = tuple[str, str]
+"""What must run as one: ("neuron", its name), ("group", its name) or ("tree", its root group)."""
+
+
+def compile_plan(
+    network: Network,
+    outputs: Sequence[str] | None = None,
+    *,
+    known: Collection[str] | None = None,
+    trees: bool = True,
+) -> Plan:
+    """Plan the work that `outputs` (by default the network's) need.
+
+    The plan's inputs are the network's or, given `known`, those of the known nodes that it reads.
+    Without `trees`, every neuron gets a slot, as the backward pass needs.
+    """
+    outputs = network.outputs if outputs is None else outputs
+    if not outputs:
+        raise NetworkError("the network has no outputs; call set_outputs")
+    needed = network.upstream(outputs, set(network.inputs) if known is None else known)
+    neurons = {name: neuron for name, neuron in network.neurons.items() if name in needed}
+    derived = {name: given.norm_of for name, given in network.derived_inputs.items() if name in needed}
+    if known is None:
+        inputs = network.inputs
+    else:
+        parents = (*derived.values(), *(neuron.parents for neuron in neurons.values()), outputs)
+        inputs = list(dict.fromkeys(name for names in parents for name in names if name not in needed))
+    groups = _groups(neurons)
+    forest = find_trees(neurons, groups, set(outputs)) if trees else {}
+
+    layout = _Layout(network, inputs)
+    for name, sources in derived.items():
+        layout.add_norm(name, sources)
+    for generation in _generations(neurons, forest):
+        alike: dict[Hashable, list[str]] = {}
+        for kind, name in generation:
+            if kind == "tree":
+                layout.add_tree(forest[name], neurons)
+            elif kind == "group":
+                layout.add_layer(groups[name], neurons)
+            else:
+                neuron = neurons[name]
+                reads = frozenset(layout.shares.get(name, {})), frozenset(neuron.sources) - layout.in_trees
+                alike.setdefault((reads, neuron.activation, neuron.gate, neuron.centre is None), []).append(name)
+        for names in alike.values():
+            layout.add_layer(names, neurons)
+    return Plan(
+        tuple(inputs),
+        network.width(*inputs),
+        layout.size,
+        tuple(layout.stages),
+        layout.of(outputs),
+        layout.slots,
+    )
+
+
+def _groups(neurons: Mapping[str, Neuron]) -> dict[str, list[str]]:
+    groups: dict[str, list[str]] = {}
+    for name, neuron in neurons.items():
+        if neuron.group is not None:
+            members = groups.setdefault(neuron.group, [])
+            first = neurons[members[0]] if members else neuron
+            alike = first.gate == neuron.gate and (first.centre is None) == (neuron.centre is None)
+            if not (alike and (first.activation is neuron.activation or first.activation == neuron.activation)):
+                raise NetworkError(
+                    f"{members[0]!r} and {name!r} compete in the group {neuron.group!r}, so they need the "
+                    "same activation and gate, and either both or neither must have a centre"
+                )
+            members.append(name)
+    return groups
+
+
+def _generations(neurons: Mapping[str, Neuron], forest: Mapping[str, Branching]) -> list[list[Unit]]:
+    unit = {name: ("neuron", name) if n.group is None else ("group", n.group) for name, n in neurons.items()}
+    inside = {name: ("tree", root) for root, tree in forest.items() for name in tree.nodes}
+    unit |= inside
+    order: nx.DiGraph[Unit] = nx.DiGraph()
+    order.add_nodes_from(dict.fromkeys(unit.values()))
+    edges = (
+        (unit[parent], unit[name])
+        for name, neuron in neurons.items()
+        for parent in (neuron.sources if name in inside else neuron.parents)
+        if parent in unit
+    )
+    order.add_edges_from(dict.fromkeys(edges))
+    rank = {node: position for position, node in enumerate(order)}
+    try:
+        return [sorted(generation, key=rank.__getitem__) for generation in nx.topological_generations(order)]
+    except nx.NetworkXUnfeasible:
+        groups = listing(repr(edge[0][1]) for edge in nx.find_cycle(order) if edge[0][0] != "neuron")
+        raise NetworkError(f"the group {groups} depends on its own members") from None
+
+
+class _Layout:
+    """Hands out slots, and gathers neurons' weights into stages."""
+
+    def __init__(self, network: Network, inputs: Sequence[str]) -> None:
+        self.slots = dict(network.spans(inputs))
+        self.size = network.width(*inputs)
+        self.stages: list[Layer | Tree] = []
+        self.in_trees: set[str] = set()
+        self.shares: dict[str, list[int]] = {}
+        """For a neuron that reads trees, the slots that hold their shares of its field."""
+
+    def of(self, names: Iterable[str]) -> Index:
+        spans = (self.slots[name] for name in names)
+        return np.array([slot for span in spans for slot in range(span.start, span.stop)], dtype=np.intp)
+
+    def add_norm(self, name: str, inputs: Sequence[str]) -> None:
+        sources = self.of(inputs)
+        ones = np.ones((1, len(sources)))
+        slots = self._take([name])
+        self.stages.append(Layer(sources, slots, ones, np.zeros(1), 0 * ones, (name,), None, None, ()))
+
+    def add_layer(self, names: Sequence[str], neurons: Mapping[str, Neuron]) -> None:
+        members = [neurons[name] for name in names]
+        distinct = {neuron.sources for neuron in members}
+        direct = {names: self.of(n for n in names if n not in self.in_trees) for names in distinct}
+        shares = [np.array(self.shares.get(name, ()), dtype=np.intp) for name in names]
+        sources = np.unique(np.concatenate([*direct.values(), *shares]))
+        places = {names: np.searchsorted(sources, slots) for names, slots in direct.items()}
+        weights = np.zeros((len(members), len(sources)))
+        centres = None if members[0].centre is None else np.zeros_like(weights)
+        for row, (neuron, share) in enumerate(zip(members, shares, strict=True)):
+            own = neuron.weights
+            if share.size:
+                weights[row, np.searchsorted(sources, share)] = 1
+                outside = [name not in self.in_trees for name in neuron.sources]
+                own = own[np.repeat(outside, self._widths(neuron.sources))]
+            weights[row, places[neuron.sources]] = own if own.size else 1
+            if centres is not None:
+                centres[row, places[neuron.sources]] = neuron.centre
+        first = members[0]
+        gate = None if first.gate is None else self.slots[first.gate].start
+        bias = np.array([neuron.bias for neuron in members])
+        columns = tuple(places[neuron.sources] for neuron in members)
+        slots = self._take(names)
+        self.stages.append(Layer(sources, slots, weights, bias, centres, tuple(names), first.activation, gate, columns))
+
+    def add_tree(self, tree: Branching, neurons: Mapping[str, Neuron]) -> None:
+        nodes = [neurons[tree.nodes[0]], *(neurons[name] for name in tree.nodes)]
+        sources = self.of(nodes[0].sources)
+        ones = np.ones(len(sources))
+        weights = np.array([node.weights if node.weights.size else ones for node in nodes])
+        centres = None if nodes[0].centre is None else np.array([node.centre for node in nodes])
+        number = {name: n for n, name in enumerate(tree.nodes, start=1)}
+        payload = np.zeros((len(nodes), len(tree.readers)))
+        self.in_trees.update(tree.nodes)
+        for column, name in enumerate(tree.readers):
+            reader = neurons[name]
+            starts = np.cumsum([0, *self._widths(reader.sources)])
+            mine = [position for position, source in enumerate(reader.sources) if source in number]
+            payload[[number[reader.sources[position]] for position in mine], column] = reader.weights[starts[mine]]
+            self.shares.setdefault(name, []).append(self.size + column)
+        slots = slice(self.size, self.size + len(tree.readers))
+        self.size = slots.stop
+        bias = np.array([node.bias for node in nodes])
+        first, count = np.array(tree.first, dtype=np.intp), np.array(tree.count, dtype=np.intp)
+        self.stages.append(Tree(sources, slots, weights, bias, centres, first, count, payload, tree.depth))
+
+    def _widths(self, names: Sequence[str]) -> list[int]:
+        return [span.stop - span.start if (span := self.slots.get(name)) else 1 for name in names]
+
+    def _take(self, names: Sequence[str]) -> slice:
+        start = self.size
+        self.slots.update({name: slice(slot, slot + 1) for slot, name in enumerate(names, start)})
+        self.size += len(names)
+        return slice(start, self.size)

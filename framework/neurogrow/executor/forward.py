@@ -1,0 +1,89 @@
+"""The forward pass."""
+
+import numpy as np
+
+from neurogrow.arrays import Array, Index
+from neurogrow.components.activation import TIE_TOLERANCE
+from neurogrow.errors import DataError
+from neurogrow.executor.plan import Layer, Plan, Stage, Tree
+
+BLOCK_VALUES = 1 << 16
+"""Rows go through in blocks of about this many slot values, which stay in the processor's cache."""
+
+
+def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
+    """The plan's outputs (or the given slots) for `inputs`, (rows, plan.n_inputs), in their precision."""
+    if inputs.ndim != 2 or inputs.shape[1] != plan.n_inputs:
+        raise DataError(f"the network takes rows of {plan.n_inputs} values, not an array of shape {inputs.shape}")
+    slots = plan.outputs if slots is None else slots
+    dtype = np.float32 if inputs.dtype == np.float32 else np.float64
+    size = max(256, BLOCK_VALUES // plan.n_slots)
+    result = np.empty((len(inputs), len(slots)), dtype, order="F")
+    buffer = np.empty((min(size, len(inputs)), plan.n_slots), dtype, order="F")
+    for start in range(0, len(inputs), size):
+        block = inputs[start : start + size]
+        values = buffer[: len(block)]
+        values[:, : plan.n_inputs] = block
+        for stage in plan.stages:
+            if isinstance(stage, Tree):
+                values[:, stage.slots] = descend(stage, np.ascontiguousarray(values[:, stage.reads]))
+            else:
+                fire(stage, values)
+        result[start : start + size] = values[:, slots]
+    return result.astype(dtype, copy=False)
+
+
+def fields(stage: Stage, signals: Array) -> Array:
+    """The fields of a layer, (rows, neurons), from the values of its sources."""
+    weights = stage.weights.astype(signals.dtype, copy=False)
+    if stage.centres is None:
+        total = (weights @ signals.T).T
+    else:
+        # Differences, not the expanded square, which loses the small distances that decide a winner.
+        total = np.empty((len(signals), len(weights)), signals.dtype, order="F")
+        for unit, centre in enumerate(stage.centres.astype(signals.dtype, copy=False)):
+            total[:, unit] = np.square(signals - centre) @ weights[unit]
+    total += stage.bias.astype(signals.dtype, copy=False)
+    return total
+
+
+def fire(layer: Layer, values: Array) -> tuple[Index | slice, Array]:
+    """Fill the layer's slots. Returns the rows that it ran on, and what its activation was given there."""
+    rows: Index | slice = slice(None)
+    signals = values[:, layer.reads]
+    if layer.gate is not None:
+        rows = np.flatnonzero(values[:, layer.gate] > 0)
+        signals = signals[rows]
+        values[:, layer.slots] = 0
+    field = fields(layer, signals)
+    if layer.activation is None:
+        values[rows, layer.slots] = field
+        return rows, field
+    if layer.activation.joint and layer.centres is not None:
+        field = -field
+    values[rows, layer.slots] = layer.activation.value(field)
+    return rows, field
+
+
+def descend(tree: Tree, signals: Array) -> Array:
+    """Send all rows down the tree together, a level at a time, and sum the payloads on their paths."""
+    total = np.zeros((len(signals), tree.payload.shape[1]))
+    rows = np.arange(len(signals))
+    at = np.zeros(len(signals), dtype=np.intp)
+    while len(rows):
+        count = tree.count[at]
+        starts = np.cumsum(count) - count
+        rivals = np.arange(count.sum()) + np.repeat(tree.first[at] - starts, count)
+        seen = signals[np.repeat(rows, count)]
+        if tree.centres is not None:
+            seen = np.square(seen - tree.centres[rivals])
+        score = np.einsum("ij,ij->i", seen, tree.weights[rivals]) + tree.bias[rivals]
+        if tree.centres is not None:
+            score = -score
+        best = np.maximum.reduceat(score, starts)
+        beaten = score < np.repeat(best - TIE_TOLERANCE * np.abs(best), count)
+        at = np.minimum.reduceat(np.where(beaten, len(tree.count), rivals), starts)
+        total[rows] += tree.payload[at]
+        going = tree.count[at] > 0
+        rows, at = rows[going], at[going]
+    return total

@@ -1,0 +1,81 @@
+"""A plan: a network laid out as a few array operations, for the executor and the exporters.
+
+A row's values live in numbered slots. The inputs fill the first ones, and each stage in turn
+reads the slots in its `sources` and fills its own `slots`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from neurogrow.arrays import Array, Index, Mask
+from neurogrow.components.activation import Activation
+
+
+@dataclass(frozen=True, eq=False)
+class Stage:
+    sources: Index
+    slots: slice
+    weights: Array
+    """(neurons, sources). A missing edge has weight 0."""
+    bias: Array
+    centres: Array | None
+    """If given, a field is `bias + Σ weights·(x − centres)²`, and a group's best field is its smallest."""
+
+    @cached_property
+    def reads(self) -> Index | slice:
+        """`sources`, as a slice where they are consecutive, so that reading them copies nothing."""
+        if len(self.sources) and (np.diff(self.sources) == 1).all():
+            return slice(int(self.sources[0]), int(self.sources[-1]) + 1)
+        return self.sources
+
+
+@dataclass(frozen=True, eq=False)
+class Layer(Stage):
+    """Neurons that run as one matrix product. A joint activation sees all of them, distances negated."""
+
+    names: tuple[str, ...]
+    activation: Activation | None
+    """None for a derived input, whose value is its field."""
+    gate: int | None
+    """The slot that must be positive for the layer to run; elsewhere it gives 0."""
+    columns: tuple[Index, ...]
+    """For each neuron, the columns of `weights` that hold its own weight vector, in order."""
+
+    @property
+    def present(self) -> Mask:
+        """Which entries of `weights` are edges."""
+        mask = np.zeros(self.weights.shape, dtype=bool)
+        for row, columns in zip(mask, self.columns, strict=True):
+            row[columns] = True
+        return mask
+
+
+@dataclass(frozen=True, eq=False)
+class Tree(Stage):
+    """Winner-take-all groups that gate one another. A row costs the depth, not the size.
+
+    Node 0 stands for the start and has no weights of its own. From node n, the nodes
+    `first[n] : first[n] + count[n]` compete; the winner adds its `payload` to the stage's slots and
+    is the next n, until `count[n]` is 0. Each slot is the tree's share of one later neuron's field.
+    """
+
+    first: Index
+    count: Index
+    payload: Array
+    """(nodes, slots)."""
+    depth: int
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    inputs: tuple[str, ...]
+    n_inputs: int
+    """How many slots the inputs fill."""
+    n_slots: int
+    stages: tuple[Layer | Tree, ...]
+    outputs: Index
+    slots: Mapping[str, slice]
+    """Where each node's value is. The nodes inside a tree have none."""

@@ -1,0 +1,47 @@
+"""Compiling row-by-row loops with numba."""
+
+import logging
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, TypeVar, cast, overload
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(*, fastmath: bool) -> Callable[[F], F]: ...
+def kernel(function: F | None = None, /, *, fastmath: bool = False) -> F | Callable[[F], F]:
+    """Compile a function on its first call, cache the result on disk, and release the GIL while it runs.
+
+    This imports numba, so keep kernels in a module that the plugin imports only when it trains.
+    `fastmath` lets sums be reordered, and so vectorised; NaN and infinity keep their meaning.
+    """
+    if function is None:
+        return cast("Callable[[F], F]", partial(kernel, fastmath=fastmath))
+    import numba
+
+    _announce_compiling()
+    flags = {"reassoc", "contract", "nsz", "arcp"} if fastmath else False
+    compile_ = partial(numba.njit, function, nogil=True, fastmath=flags, error_model="numpy")
+    try:
+        return cast("F", compile_(cache=True))
+    except RuntimeError:  # there is no writable folder for the cache
+        return cast("F", compile_())
+
+
+@cache
+def _announce_compiling() -> None:
+    from numba.core import event
+
+    say = cache(lambda: logging.getLogger("neurogrow").info("Compiling the training loops; later runs reuse them."))
+
+    class Announcer(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            say()
+
+        def on_end(self, _: object) -> None:
+            pass
+
+    event.register("numba:compile", Announcer())

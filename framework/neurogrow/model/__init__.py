@@ -1,0 +1,1 @@
+"""A network with its encoding: what predicts, is scored, saved and loaded."""

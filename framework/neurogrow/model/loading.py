@@ -1,0 +1,56 @@
+"""Opening a saved model or a hand-written network."""
+
+from collections.abc import Iterable
+
+from neurogrow.components.registry import Registry
+from neurogrow.data.columns import NumberColumn
+from neurogrow.data.encoding import Encoding
+from neurogrow.data.targets import Target
+from neurogrow.model.model import Model
+from neurogrow.network.network import Network
+from neurogrow.spec.checking import CheckedSpec, check_spec
+from neurogrow.spec.sources import Source, open_document
+
+
+def load(source: Source, plugins: Iterable[object] = ()) -> Model:
+    """Open a saved model, or a spec that gives all its weights: a path, an example's name or a mapping."""
+    return model_of(check_spec(open_document(source), Registry(plugins)))
+
+
+def model_of(checked: CheckedSpec) -> Model:
+    spec, network = checked.spec, checked.network
+    if network is None or not has_weights(checked):
+        raise checked.document.error([((), "this spec has no trained network; run `neurogrow fit` on it first")])
+    encoding = spec.encoding or plain_encoding(network)
+    return Model(
+        network,
+        encoding,
+        seed=spec.seed,
+        trained_with=spec.trained_with,
+        history=spec.history,
+        description=spec.description,
+    )
+
+
+def has_weights(checked: CheckedSpec) -> bool:
+    """Whether the spec gives a network that can run as it is."""
+    section = checked.spec.network
+    return bool(checked.network and section and not any(neuron.sources for neuron in section.neurons.values()))
+
+
+def plain_encoding(network: Network) -> Encoding:
+    """Inputs go in as they are, and outputs come out as they are: threshold units' as whole numbers."""
+    names = [
+        name if network.width(name) == 1 else f"{name}{n}"
+        for name in network.inputs
+        for n in range(1, network.width(name) + 1)
+    ]
+    columns = [NumberColumn(name=name) for name in names]
+    activations = {name: network[name].activation for name in network.outputs}
+    if not all(activation.threshold for activation in activations.values()):
+        return Encoding(task="regression", columns=[*columns], targets=[Target(name=name) for name in activations])
+    targets = [
+        Target(name=name, labels=[int(level) if level == int(level) else level for level in activation.levels])
+        for name, activation in activations.items()
+    ]
+    return Encoding(task="multilabel" if len(targets) > 1 else "classification", columns=[*columns], targets=targets)

@@ -1,0 +1,143 @@
+"""The model: a network that takes raw rows and gives labels or values."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurogrow import limits
+from neurogrow.arrays import Array
+from neurogrow.data.encoding import Encoding
+from neurogrow.data.options import ReadOptions
+from neurogrow.data.table import Table, as_table
+from neurogrow.errors import DataError, OutputError
+from neurogrow.executor.compiler import compile_plan
+from neurogrow.executor.forward import run
+from neurogrow.executor.plan import Plan
+from neurogrow.files import write_atomically
+from neurogrow.model.scores import Scores, score_outputs
+from neurogrow.network.network import Network
+from neurogrow.spec.json_text import format_json
+from neurogrow.spec.models import History
+from neurogrow.spec.networks import describe_network
+
+
+class Model:
+    """Rows are an array, a DataFrame, a mapping of columns, a list of records, or a table's path."""
+
+    def __init__(
+        self,
+        network: Network,
+        encoding: Encoding,
+        *,
+        seed: int = 0,
+        trained_with: dict[str, Any] | None = None,
+        history: History | None = None,
+        description: str | None = None,
+    ) -> None:
+        self.network, self.encoding = network, encoding
+        self.seed, self.trained_with, self.history, self.description = (
+            seed,
+            trained_with,
+            history,
+            description,
+        )
+        self._compiled: tuple[list[object], Plan, Array | None] | None = None
+
+    @property
+    def plan(self) -> Plan:
+        """The executor's plan, compiled again if the network has been edited."""
+        return self._compile()[1]
+
+    @property
+    def labels(self) -> list[Any]:
+        """For classification, the labels in the order of `predict_proba`'s columns."""
+        return list(self.encoding.targets[0].labels or ()) if self.encoding.task == "classification" else []
+
+    def predict(self, rows: Any) -> NDArray[Any]:
+        """Labels as written, values or cluster numbers: (rows,) for one target, else (rows, targets)."""
+        return self.encoding.decode(self.outputs(rows))
+
+    def predict_proba(self, rows: Any) -> Array:
+        """(rows, labels) for classification; for several Boolean targets, each one's chance of yes."""
+        return self.probabilities(self.outputs(rows))
+
+    def outputs(self, rows: Any, unseen: Counter[tuple[str, str]] | None = None) -> Array:
+        """The network's outputs on the encoded targets' scale, where 0 means no and 1 yes."""
+        if isinstance(rows, str | os.PathLike):
+            rows = self.read(rows)
+        _, plan, levels = self._compile()
+        values = run(plan, self.encoding.encode(rows, unseen))
+        return values if levels is None else (values - levels[0]) / (levels[1] - levels[0])
+
+    def probabilities(self, outputs: Array) -> Array:
+        """Outputs read as probabilities. Threshold networks give only 0 and 1."""
+        if self.encoding.task == "regression":
+            raise DataError("a regression model gives values, not probabilities")
+        shares = np.clip(outputs, 0, 1)
+        if self.encoding.task == "multilabel":
+            return shares
+        if shares.shape[1] == 1:
+            return np.hstack([1 - shares, shares])
+        shares[~shares.any(axis=1)] = 1
+        return np.asarray(shares / shares.sum(axis=1, keepdims=True))
+
+    def evaluate(self, table: Any) -> Scores:
+        """Score the model on a table that has the target columns too."""
+        table = self.read(table) if isinstance(table, str | os.PathLike) else as_table(table)
+        return score_outputs(self.encoding, table, self.outputs(table))
+
+    def read(self, path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
+        """Read a table by the column types that the model was trained on."""
+        from neurogrow.data.reading import read_table
+
+        return read_table(path, options or ReadOptions(), like=self.encoding)
+
+    def as_spec(self) -> dict[str, Any]:
+        """The plain data that `save` writes."""
+        encoding = self.encoding.model_dump(mode="json", exclude_defaults=True)
+        columns = zip(self.encoding.columns, encoding["columns"], strict=True)
+        sections = {
+            "version": limits.FORMAT_VERSION,
+            "description": self.description,
+            "seed": self.seed,
+            "trained_with": self.trained_with,
+            "encoding": encoding | {"columns": [{"kind": column.kind} | saved for column, saved in columns]},
+            "network": describe_network(self.network.snapshot()),
+            "history": self.history and self.history.model_dump(mode="json", exclude_defaults=True),
+        }
+        return {key: value for key, value in sections.items() if value is not None}
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the model atomically: as YAML if the name ends in .yaml or .yml, otherwise as JSON."""
+        if Path(path).suffix.lower() in (".yaml", ".yml"):
+            from neurogrow.spec.yaml_text import format_yaml
+
+            content, limit = format_yaml(self.as_spec()).encode(), limits.YAML_BYTES
+        else:
+            content, limit = format_json(self.as_spec()).encode(), limits.JSON_BYTES
+        if len(content) > limit:
+            advice = "; save it as .json" if limit == limits.YAML_BYTES else ""
+            raise OutputError(f"{path}: the file would pass the limit of {limit:,} bytes, and not open again{advice}")
+        write_atomically(path, content)
+
+    def __repr__(self) -> str:
+        size = f"{self.network.n_neurons} neurons, {self.network.n_parameters} parameters"
+        return f"<Model: {self.encoding.task}, {len(self.encoding.used)} columns, {size}>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_compiled": None}
+
+    def _compile(self) -> tuple[list[object], Plan, Array | None]:
+        network = self.network
+        revisions = [(name, network.revision(name)) for name in network.outputs]
+        if self._compiled is None or self._compiled[0] != revisions:
+            levels = np.array([network[name].activation.levels for name in network.outputs]).T
+            rescaled = self.encoding.task != "regression" and (levels != [[0], [1]]).any()
+            self._compiled = list(revisions), compile_plan(network), levels if rescaled else None
+        return self._compiled

@@ -1,0 +1,73 @@
+"""How well a model does on a table."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from neurogrow.arrays import Array
+from neurogrow.data.cells import read_numbers
+from neurogrow.data.encoding import Encoding
+from neurogrow.data.preparation import keep_labelled
+from neurogrow.data.table import Table
+from neurogrow.data.targets import unlabelled
+from neurogrow.errors import DataError
+
+OTHER = "(other)"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """With several targets, a row is right if all are; `rmse` is over all values, and `r2` is the mean."""
+
+    rows: int
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
+    """The mean over the classes of the share of their rows that is right."""
+    labels: list[Any] | None = None
+    confusion: list[list[int]] | None = None
+    """Rows are true labels and columns predicted ones. A last row, "(other)", has labels new to the model."""
+    rmse: float | None = None
+    r2: float | None = None
+    targets: dict[str, dict[str, float]] | None = None
+    """With several targets, the scores of each."""
+    notes: list[str] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not None}
+
+
+def score_outputs(encoding: Encoding, table: Table, outputs: Array) -> Scores:
+    if encoding.task == "clustering":
+        raise DataError("a clustering has no targets to be scored against")
+    names = encoding.target_columns(table)
+    decided = encoding.decide(outputs[~unlabelled(table, names, encoding.task)])
+    rows = keep_labelled(table, names, encoding.task)
+    if encoding.task == "regression":
+        truth = np.column_stack([read_numbers(rows.table, name) for name in names])
+        errors, spread = np.square(decided - truth).mean(axis=0), truth.var(axis=0)
+        r2 = np.where(spread > 0, 1 - errors / np.where(spread > 0, spread, 1), errors == 0)
+        each = {name: {"rmse": float(np.sqrt(errors[n])), "r2": float(r2[n])} for n, name in enumerate(names)}
+        rmse = float(np.sqrt(errors.mean()))
+        return Scores(
+            len(truth),
+            rmse=rmse,
+            r2=float(r2.mean()),
+            targets=each if len(each) > 1 else None,
+            notes=rows.notes,
+        )
+
+    numbers = np.column_stack([t.numbers(rows.table, name) for t, name in zip(encoding.targets, names, strict=True)])
+    right = decided == numbers
+    accuracy = float(right.all(axis=1).mean())
+    if unknown := int((numbers < 0).any(axis=1).sum()):
+        rows.notes.append(f"{unknown} rows have a label that the model does not know; they count as wrong.")
+    if encoding.task == "multilabel":
+        each = {name: {"accuracy": float(right[:, n].mean())} for n, name in enumerate(names)}
+        return Scores(len(right), accuracy, targets=each, notes=rows.notes)
+    labels = [*(encoding.targets[0].labels or ()), *([OTHER] if unknown else [])]
+    confusion = np.zeros((len(labels), len(labels)), dtype=int)
+    np.add.at(confusion, (numbers[:, 0], decided[:, 0]), 1)
+    present = confusion.sum(axis=1) > 0
+    balanced = float((confusion.diagonal()[present] / confusion.sum(axis=1)[present]).mean())
+    return Scores(len(right), accuracy, balanced, labels, confusion.tolist(), notes=rows.notes)

@@ -1,0 +1,1 @@
+"""The DAG of neurons, its checked edits and its snapshots."""

@@ -1,0 +1,375 @@
+"""A network: a networkx DAG of neurons that changes only through checked edits."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, cast
+
+import networkx as nx
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurogrow.arrays import Array
+from neurogrow.components.activation import Activation
+from neurogrow.components.registry import Registry
+from neurogrow.errors import NetworkError, listing, suggest
+from neurogrow.network.budget import Budget
+from neurogrow.network.neuron import Input, Neuron, Snapshot
+
+
+class Network:
+    """Nodes hold an `input` or a `neuron`; edges hold a `weight`, a `centre` or `gate=True`.
+
+    `inputs` are names, or a mapping from names to widths. An edit that fails changes nothing.
+    """
+
+    def __init__(self, inputs: Iterable[str] | Mapping[str, int], registry: Registry | None = None) -> None:
+        self._graph: nx.DiGraph[str] = nx.DiGraph()
+        self._registry = registry
+        self._inputs: dict[str, Input] = {}
+        self._revisions: dict[str, object] = {}
+        self._serials: dict[str, int] = {}
+        self._outputs: tuple[str, ...] = ()
+        self._n_parameters = 0
+        self.prefix = ""
+        """Starts every name that `new_name` makes, so that networks grown apart can be joined."""
+        self.budget = Budget()
+        self.weight_decay = 0.0
+        """The λ of the objective `Σ loss + λ‖w‖²/2` that training last minimised; criteria read it."""
+        for name in inputs:
+            self._add_input(name, Input(inputs[name] if isinstance(inputs, Mapping) else 1))
+
+    # Reading
+
+    @property
+    def graph(self) -> nx.DiGraph[str]:
+        """A live, read-only view of the DAG."""
+        return self._graph.copy(as_view=True)
+
+    @property
+    def registry(self) -> Registry:
+        if self._registry is None:
+            self._registry = Registry()
+        return self._registry
+
+    @property
+    def inputs(self) -> list[str]:
+        """The inputs that the data feeds, in the order of its columns."""
+        return [name for name, given in self._inputs.items() if not given.norm_of]
+
+    @property
+    def derived_inputs(self) -> dict[str, Input]:
+        return {name: given for name, given in self._inputs.items() if given.norm_of}
+
+    @property
+    def neurons(self) -> dict[str, Neuron]:
+        return {name: node["neuron"] for name, node in self._graph.nodes(data=True) if "neuron" in node}
+
+    @property
+    def outputs(self) -> list[str]:
+        return list(self._outputs)
+
+    @property
+    def hidden(self) -> list[str]:
+        outputs = set(self._outputs)
+        return [name for name in self.neurons if name not in outputs]
+
+    @property
+    def n_neurons(self) -> int:
+        """Every node but the inputs."""
+        return len(self._graph) - len(self._inputs)
+
+    @property
+    def n_parameters(self) -> int:
+        """Every stored weight, bias and prototype coordinate."""
+        return self._n_parameters
+
+    def width(self, *names: str) -> int:
+        """How many columns these nodes give together."""
+        return sum(self._inputs[name].width if name in self._inputs else 1 for name in names)
+
+    def spans(self, sources: Iterable[str]) -> Iterator[tuple[str, slice]]:
+        """Each source with its part of a weight vector."""
+        start = 0
+        for source in sources:
+            stop = start + (self._inputs[source].width if source in self._inputs else 1)
+            yield source, slice(start, stop)
+            start = stop
+
+    def revision(self, name: str) -> object:
+        """A token that is replaced whenever the node's output may have changed."""
+        return self._revisions.get(name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._graph
+
+    def __getitem__(self, name: str) -> Neuron:
+        try:
+            return cast("Neuron", self._graph.nodes[name]["neuron"])
+        except KeyError:
+            raise NetworkError(f"no neuron {name!r}{suggest(name, self.neurons)}") from None
+
+    def __repr__(self) -> str:
+        return f"<Network: {self.width(*self.inputs)} inputs, {self.n_neurons} neurons, {self.n_parameters} parameters>"
+
+    # Editing
+
+    def activation(self, activation: str | Activation) -> Activation:
+        """The activation of that name, with its default options."""
+        if isinstance(activation, Activation):
+            return activation
+        return cast("Activation", self.registry.find("activation", activation)())
+
+    def new_name(self, stem: str) -> str:
+        """A name that no node has: the stem and a number."""
+        stem = self.prefix + stem.replace(" ", "-")
+        while True:
+            self._serials[stem] = self._serials.get(stem, 0) + 1
+            if (name := f"{stem}{self._serials[stem]}") not in self:
+                return name
+
+    def add_neuron(
+        self,
+        activation: str | Activation,
+        sources: Sequence[str] = (),
+        *,
+        weights: ArrayLike | None = None,
+        name: str | None = None,
+        **fields: Any,
+    ) -> str:
+        """Add a neuron and return its name. Weights start at 0; `fields` are those of `Neuron`."""
+        if weights is None:
+            weights = np.zeros(self.width(*sources) if fields.get("centre") is None else 0)
+        name = self.prefix + name if name else self.new_name(fields.get("role") or "n")
+        self.add_neurons({name: Neuron(self.activation(activation), tuple(sources), np.asarray(weights), **fields)})
+        return name
+
+    def add_layer(
+        self,
+        activation: str | Activation,
+        sources: Sequence[str],
+        weights: Array,
+        biases: Array,
+        **fields: Any,
+    ) -> list[str]:
+        """Add a neuron for each row of `weights`, (neurons, source columns), in one edit."""
+        shared, stem = self.activation(activation), fields.get("role") or "n"
+        layer = {
+            self.new_name(stem): Neuron(shared, tuple(sources), row, bias, **fields)
+            for row, bias in zip(weights, biases, strict=True)
+        }
+        self.add_neurons(layer)
+        return list(layer)
+
+    def add_neurons(self, neurons: Mapping[str, Neuron]) -> None:
+        """Add many neurons, which may feed one another, in one edit."""
+        if taken := [name for name in neurons if name in self]:
+            raise NetworkError(f"the network already has {listing(map(repr, taken))}")
+        self.edit(neurons)
+
+    def add_squared_norm(self) -> str:
+        """The derived input ‖x‖², added if it is not there yet. With it a threshold unit can be a sphere."""
+        wanted = Input(norm_of=tuple(self.inputs))
+        name = next((name for name, given in self._inputs.items() if given == wanted), None)
+        if name is None:
+            name = self.new_name("‖x‖²") if "‖x‖²" in self else "‖x‖²"
+            self._add_input(name, wanted)
+        return name
+
+    def update(self, name: str, **fields: Any) -> None:
+        """Change some of a neuron's fields."""
+        if "activation" in fields:
+            fields["activation"] = self.activation(fields["activation"])
+        self.edit({name: replace(self[name], **fields)})
+
+    def set_weights(self, name: str, weights: ArrayLike, bias: float) -> None:
+        self.update(name, weights=weights, bias=bias)
+
+    def connect(self, source: str, target: str, weight: ArrayLike = 0.0) -> None:
+        """Give a summing neuron one more source."""
+        neuron = self[target]
+        added = np.broadcast_to(weight, self.width(source))
+        self.update(target, sources=(*neuron.sources, source), weights=np.append(neuron.weights, added))
+
+    def disconnect(self, source: str, target: str) -> None:
+        neuron = self[target]
+        if source not in neuron.sources:
+            raise NetworkError(f"{source!r} does not feed {target!r}")
+        span = dict(self.spans(neuron.sources))[source]
+        self.update(
+            target,
+            sources=tuple(other for other in neuron.sources if other != source),
+            weights=np.delete(neuron.weights, span),
+            centre=None if neuron.centre is None else np.delete(neuron.centre, span),
+        )
+
+    def remove(self, *names: str) -> None:
+        """Remove neurons that feed no others. Outputs among them stop being outputs."""
+        self.edit({}, remove=names)
+
+    def remove_unused(self) -> None:
+        """Remove the neurons and derived inputs on which no output depends."""
+        self.edit({}, remove=set(self.neurons) - self.upstream(self._outputs))
+        self._drop_inputs([name for name in self.derived_inputs if not self._graph.out_degree(name)])
+
+    def upstream(self, names: Iterable[str], known: Collection[str] = ()) -> set[str]:
+        """These nodes and all that they depend on, rivals in a group included, stopping short of `known`."""
+        found: set[str] = set()
+        rivals: dict[str | None, list[str]] | None = None
+        pending = list(names)
+        while pending:
+            name = pending.pop()
+            if name in found or name in known:
+                continue
+            found.add(name)
+            pending.extend(self._graph.predecessors(name))
+            if name not in self._inputs and (group := self[name].group) is not None:
+                if rivals is None:
+                    rivals = {}
+                    for other, neuron in self.neurons.items():
+                        rivals.setdefault(neuron.group, []).append(other)
+                pending.extend(rivals.pop(group, ()))
+        return found
+
+    def set_outputs(self, names: Sequence[str]) -> None:
+        for name in names:
+            self[name]
+        if len(set(names)) < len(names):
+            raise NetworkError(f"an output is listed twice in {listing(names)}")
+        self._outputs = tuple(names)
+
+    def edit(self, neurons: Mapping[str, Neuron], remove: Collection[str] = ()) -> None:
+        """Add or replace `neurons` and remove others, all at once. Every other edit comes down to this."""
+        old = {name: self[name] for name in (*remove, *(name for name in neurons if name in self))}
+        gone = set(remove) - neurons.keys()
+        for name, neuron in neurons.items():
+            self._check_neuron(name, neuron, neurons, gone)
+        for name in gone:
+            if fed := [n for n in self._graph.successors(name) if n not in gone and n not in neurons]:
+                raise NetworkError(f"cannot remove {name!r}, which feeds {listing(map(repr, fed))}")
+        affected = self._downstream(old, neurons)
+        self._check_acyclic(neurons, old, affected - gone)
+        parameters = self._n_parameters + sum(neuron.n_parameters for neuron in neurons.values())
+        parameters -= sum(neuron.n_parameters for neuron in old.values())
+        self.budget.check(self.n_neurons + len(neurons) - len(old), parameters)
+
+        graph = self._graph
+        graph.remove_nodes_from(gone)
+        graph.remove_edges_from([(p, name) for name in old.keys() - gone for p in old[name].parents])
+        graph.add_nodes_from((name, {"neuron": neuron}) for name, neuron in neurons.items())
+        graph.add_edges_from(edge for name, neuron in neurons.items() for edge in self._edges(name, neuron))
+        self._revisions.update(dict.fromkeys((*neurons, *affected), object()))
+        for name in gone:
+            del self._revisions[name]
+        self._outputs = tuple(name for name in self._outputs if name not in gone)
+        self._n_parameters = parameters
+
+    # Snapshots
+
+    def snapshot(self) -> Snapshot:
+        return Snapshot(dict(self._inputs), self.neurons, self._outputs, self.weight_decay)
+
+    def restore(self, snapshot: Snapshot) -> None:
+        """Go back, or forward, to a snapshot with the same data inputs. Only what differs is touched."""
+        added = [name for name in snapshot.inputs if name not in self._inputs]
+        for name in added:
+            self._add_input(name, snapshot.inputs[name])
+        now = self.neurons
+        changed = {name: neuron for name, neuron in snapshot.neurons.items() if now.get(name) is not neuron}
+        try:
+            self.edit(changed, remove=now.keys() - snapshot.neurons.keys())
+        except Exception:
+            self._drop_inputs(added)
+            raise
+        self._drop_inputs(self._inputs.keys() - snapshot.inputs.keys())
+        self.set_outputs(snapshot.outputs)
+        self.weight_decay = snapshot.weight_decay
+
+    @classmethod
+    def from_snapshot(cls, snapshot: Snapshot, registry: Registry | None = None) -> Network:
+        network = cls([], registry)
+        network.restore(snapshot)
+        return network
+
+    def copy(self) -> Network:
+        """An independent network with the same neurons, and no budget."""
+        return self.from_snapshot(self.snapshot(), self._registry)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_snapshot, (self.snapshot(),)
+
+    # Checks and upkeep
+
+    def _add_input(self, name: str, given: Input) -> None:
+        if name in self:
+            raise NetworkError(f"the network already has {name!r}")
+        if unknown := [source for source in given.norm_of if source not in self.inputs]:
+            raise NetworkError(f"no input {unknown[0]!r}{suggest(unknown[0], self.inputs)}")
+        self._inputs[name] = given
+        self._revisions[name] = object()
+        self._graph.add_node(name, input=given)
+        self._graph.add_edges_from((source, name) for source in given.norm_of)
+
+    def _drop_inputs(self, names: Iterable[str]) -> None:
+        for name in names:
+            self._graph.remove_node(name)
+            del self._inputs[name], self._revisions[name]
+
+    def _check_neuron(self, name: str, neuron: Neuron, batch: Collection[str], gone: Collection[str]) -> None:
+        for parent in neuron.parents:
+            if parent in gone or (parent not in self._revisions and parent not in batch):
+                raise NetworkError(f"{name}: no neuron {parent!r}{suggest(parent, [*self._graph, *batch])}")
+        if len(set(neuron.sources)) < len(neuron.sources):
+            raise NetworkError(f"{name}: a source is listed twice in {listing(neuron.sources)}")
+        if neuron.gate in self._inputs:
+            raise NetworkError(f"{name}: its gate must be a neuron, not the input {neuron.gate!r}")
+        width = self.width(*neuron.sources)
+        if neuron.centre is not None and neuron.centre.size != width:
+            raise NetworkError(f"{name}: its sources give {width} values, but its centre has {neuron.centre.size}")
+        if neuron.weights.size != width and (neuron.centre is None or neuron.weights.size):
+            raise NetworkError(f"{name}: its sources give {width} values, but it has {neuron.weights.size} weights")
+
+    def _downstream(self, old: Mapping[str, Neuron], new: Mapping[str, Neuron]) -> set[str]:
+        """The existing neurons whose outputs an edit may change: a group's members change together."""
+        found: set[str] = set()
+        pending = list(old)
+        groups = {neuron.group for neuron in (*old.values(), *new.values())}
+        done: set[str | None] = {None}
+        while pending or groups - done:
+            if fresh := groups - done:
+                pending += [name for name, neuron in self.neurons.items() if neuron.group in fresh]
+                done |= fresh
+            while pending:
+                if (name := pending.pop()) not in found:
+                    found.add(name)
+                    groups.add(self[name].group)
+                    pending.extend(self._graph.successors(name))
+        return found
+
+    def _check_acyclic(self, new: Mapping[str, Neuron], old: Mapping[str, Neuron], affected: set[str]) -> None:
+        """A new cycle needs an edge from a later neuron of the batch, or from downstream of the edit."""
+        unsafe = affected | new.keys()
+        for name, neuron in new.items():
+            kept = old[name].parents if name in old else ()
+            if neuron.parents != kept and not unsafe.isdisjoint(set(neuron.parents).difference(kept)):
+                break
+            if not old:
+                unsafe.discard(name)
+        else:
+            return
+        scope = {name: self[name] for name in sorted(affected)} | dict(new)
+        trial = nx.DiGraph((p, name) for name, neuron in scope.items() for p in neuron.parents if p in scope)
+        if not nx.is_directed_acyclic_graph(trial):
+            cycle = [edge[0] for edge in nx.find_cycle(trial)]
+            raise NetworkError(f"the neurons form a cycle: {' -> '.join([*cycle, cycle[0]])}")
+
+    def _edges(self, name: str, neuron: Neuron) -> Iterator[tuple[str, str, dict[str, Any]]]:
+        for source, span in self.spans(neuron.sources):
+            part = span.start if span.stop - span.start == 1 else span
+            edge = {"weight": neuron.weights[part]} if neuron.weights.size else {}
+            if neuron.centre is not None:
+                edge["centre"] = neuron.centre[part]
+            yield source, name, edge
+        if neuron.gate is not None:
+            yield neuron.gate, name, {"gate": True}

@@ -1,0 +1,91 @@
+"""The immutable parts of a network: inputs, neurons, and snapshots of the whole."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neurogrow.arrays import Array
+from neurogrow.components.activation import Activation
+from neurogrow.errors import NetworkError
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """`width` columns of the data or, if `norm_of` names other inputs, the sum of their squares."""
+
+    width: int = 1
+    norm_of: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Neuron:
+    """One unit. `weights` and `centre` have an entry for each column of its sources, in their order.
+
+    Its field is `bias + Σ weights·x` or, given a centre, `bias + Σ weights·(x − centre)²`. Such a
+    distance unit may leave `weights` empty, which means all ones. A neuron with a `gate` runs where
+    that neuron's output is positive, and gives 0 elsewhere. The members of a `group` compete through
+    their joint activation. A `frozen` neuron asks not to be trained.
+    """
+
+    activation: Activation
+    sources: tuple[str, ...] = ()
+    weights: Array = field(default_factory=lambda: np.empty(0))
+    bias: float = 0.0
+    centre: Array | None = None
+    gate: str | None = None
+    group: str | None = None
+    role: str | None = None
+    frozen: bool = False
+
+    def __post_init__(self) -> None:
+        assign = object.__setattr__
+        assign(self, "sources", tuple(self.sources))
+        assign(self, "weights", _immutable(self.weights))
+        assign(self, "bias", float(self.bias))
+        if self.centre is not None:
+            assign(self, "centre", _immutable(self.centre))
+            assign(self, "activation", self.activation.on_distance())
+        if not math.isfinite(self.bias):
+            raise NetworkError(f"a bias must be finite, not {self.bias}")
+        if self.activation.joint and self.group is None:
+            raise NetworkError(f"a {self.activation.name} neuron must name the `group` that it competes in")
+        if self.group is not None and not self.activation.joint:
+            raise NetworkError(f"a group needs a joint activation, such as winner, not {self.activation.name}")
+
+    @property
+    def parents(self) -> tuple[str, ...]:
+        """Its sources and its gate."""
+        return self.sources if self.gate is None or self.gate in self.sources else (*self.sources, self.gate)
+
+    @property
+    def n_parameters(self) -> int:
+        if self.centre is None:
+            return self.weights.size + 1
+        return self.centre.size + self.weights.size + (self.bias != 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A network at one moment. It shares its neurons with the network, so it costs a pointer each."""
+
+    inputs: Mapping[str, Input]
+    neurons: Mapping[str, Neuron]
+    outputs: tuple[str, ...]
+    weight_decay: float = 0.0
+
+    @property
+    def n_parameters(self) -> int:
+        return sum(neuron.n_parameters for neuron in self.neurons.values())
+
+
+def _immutable(values: ArrayLike) -> Array:
+    array = np.asarray(values, dtype=np.float64)
+    if array.flags.writeable or array.ndim != 1:
+        array = array.flatten()
+        array.flags.writeable = False
+    if not np.isfinite(array).all():
+        raise NetworkError("weights and centres must be finite")
+    return array

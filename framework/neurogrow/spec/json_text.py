@@ -1,0 +1,110 @@
+"""JSON in and out."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from neurogrow import limits
+from neurogrow.errors import SpecError
+from neurogrow.spec.document import Document, KeyPath
+
+_SKIP = re.compile(r"[\s,:]*")
+_SHOWN_DEPTH = {"network": 3, "encoding": 3, "history": 3, "trained_with": 2}
+
+
+class _Repeating(dict[str, Any]):
+    """An object in which a key stands more than once."""
+
+    repeated: list[str]
+
+
+def parse_json(content: bytes, source: str) -> Document:
+    if content.count(b",") > limits.JSON_VALUES:
+        raise SpecError(f"{source}: the file has more values than the limit of {limits.JSON_VALUES:,}")
+    if content.count(b"[") + content.count(b"{") > limits.JSON_CONTAINERS:
+        raise SpecError(f"{source}: the file has more lists and objects than the limit of {limits.JSON_CONTAINERS:,}")
+    repeating: list[_Repeating] = []
+
+    def to_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) == len(pairs):
+            return found
+        repeating.append(marked := _Repeating(found))
+        marked.repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
+        return marked
+
+    try:
+        data = json.loads(content, object_pairs_hook=to_dict)
+    except json.JSONDecodeError as error:
+        cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        cause = "the file ends too soon; it may be truncated" if cut else f"{error.msg} (column {error.colno})"
+        raise SpecError(f"{source}:{error.lineno}: not valid JSON: {cause}") from None
+    except RecursionError:
+        raise SpecError(f"{source}: the nesting is deeper than the limit of {limits.NESTING}") from None
+    except ValueError as error:
+        raise SpecError(f"{source}: not valid JSON: {error}") from None
+    lines = _Lines(content)
+    twice = _repeats(data, ()) if repeating else ()
+    return Document(data, source, lines.of, [(lines.of(p), p, f"{p[-1]!r} is defined twice") for p in twice])
+
+
+def _repeats(value: Any, path: KeyPath) -> Iterator[KeyPath]:
+    yield from ((*path, key) for key in getattr(value, "repeated", ()))
+    if isinstance(value, dict | list) and len(path) < limits.NESTING:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _repeats(item, (*path, key))
+
+
+class _Lines:
+    """Finds a key path's line. The json module keeps no positions, so this walks the text, on demand."""
+
+    def __init__(self, content: bytes) -> None:
+        self._text = cache(lambda: content.decode(json.detect_encoding(content), "replace"))
+        self._members = cache(self._scan)
+
+    def of(self, path: KeyPath) -> int:
+        key_at = value_at = self._next(0)
+        for key in path:
+            if key not in (members := self._members(value_at)):
+                break
+            key_at, value_at = members[key]
+        return self._text().count("\n", 0, key_at) + 1
+
+    def _next(self, position: int) -> int:
+        gap = _SKIP.match(self._text(), position)
+        return gap.end() if gap else position
+
+    def _scan(self, start: int) -> dict[str | int, tuple[int, int]]:
+        text, decode = self._text(), json.JSONDecoder().raw_decode
+        members: dict[str | int, tuple[int, int]] = {}
+        position = self._next(start + 1)
+        while text[start] in "{[" and text[position] not in "}]":
+            key, value_at = len(members), position
+            if text[start] == "{":
+                key, end = decode(text, position)
+                value_at = self._next(end)
+            members[key] = position, value_at
+            position = self._next(decode(text, value_at)[1])
+        return members
+
+
+def format_json(data: dict[str, Any]) -> str:
+    """JSON with one neuron, column or step to a line, so that people can read it and diffs stay small."""
+
+    def lay_out(value: Any, depth: int, most: int) -> str:
+        items = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
+        if depth >= most or not any(isinstance(item, dict | list) for item in items):
+            return json.dumps(value, ensure_ascii=False, allow_nan=False)
+        if isinstance(value, list):
+            parts, ends = [lay_out(item, depth + 1, most) for item in value], "[]"
+        else:
+            parts, ends = [], "{}"
+            for key, item in value.items():
+                shown = most if depth else _SHOWN_DEPTH.get(key, 1)
+                parts.append(f"{json.dumps(key, ensure_ascii=False)}: {lay_out(item, depth + 1, shown)}")
+        indent = "\n" + "  " * depth
+        return ends[0] + ",".join(f"{indent}  {part}" for part in parts) + indent + ends[1]
+
+    return lay_out(data, 0, 1) + "\n"

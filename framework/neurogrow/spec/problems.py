@@ -1,0 +1,107 @@
+"""Validating plain data against a pydantic model, with each fault put in the user's terms."""
+
+import reprlib
+from collections.abc import Iterator
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+from neurogrow.components.base import Component
+from neurogrow.components.registry import Registry
+from neurogrow.errors import SpecError, suggest
+from neurogrow.spec.document import KeyPath, Problem
+from neurogrow.spec.models import Choice
+
+M = TypeVar("M", bound=BaseModel)
+
+_EXPECTED = {
+    "model_type": "a mapping of keys to values",
+    "dict_type": "a mapping of keys to values",
+    "model_attributes_type": "a mapping of keys to values",
+    "list_type": "a list",
+    "float_type": "a number",
+    "finite_number": "a finite number",
+    "int_type": "a whole number",
+    "bool_type": "true or false",
+    "string_type": "text",
+}
+
+
+def validate(model: type[M], data: Any, path: KeyPath, problems: list[Problem], also: Any = ()) -> M | None:
+    """The model, or None after adding its faults to `problems`. `also` lists more keys to suggest."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        found: dict[KeyPath, list[str]] = {}
+        for fault in error.errors(include_url=False)[:1000]:
+            where = _as_written(data, fault)
+            found.setdefault((*path, *where), []).append(_explain(fault, model, also))
+        problems += [(where, "; or ".join(dict.fromkeys(messages))) for where, messages in found.items()]
+        return None
+
+
+def build_component(registry: Registry, kind: str, choice: Choice, path: KeyPath, problems: list[Problem]) -> Any:
+    """The chosen component with its options, or None after adding the faults to `problems`."""
+    if choice.name is None:
+        problems.append((path, f"the {kind} needs a `name`"))
+        return None
+    try:
+        component: type[Component] = registry.find(kind, choice.name)
+    except SpecError as error:
+        problems.append((path, str(error)))
+        return None
+    return validate(component, choice.model_extra or {}, path, problems)
+
+
+def _as_written(data: Any, fault: ErrorDetails) -> KeyPath:
+    """The fault's place without the steps that only pydantic has, such as a union's branch."""
+    path: list[str | int] = []
+    for key in fault["loc"]:
+        if (isinstance(data, dict) and key in data) or (isinstance(data, list) and isinstance(key, int)):
+            path.append(key)
+            data = data[key]  # type: ignore[index]
+    return (*path, fault["loc"][-1]) if fault["type"] == "missing" else tuple(path)
+
+
+def _explain(fault: ErrorDetails, model: type[BaseModel], also: Any) -> str:
+    kind, given, context = fault["type"], fault["input"], fault.get("ctx", {})
+    shown = str(given).lower() if isinstance(given, bool) else "nothing" if given is None else reprlib.repr(given)
+    if kind == "extra_forbidden":
+        keys = [key for owner in _owners(model, fault["loc"][:-1]) for key in owner.model_fields] + list(also)
+        return f"unknown key {fault['loc'][-1]!r}{suggest(str(fault['loc'][-1]), keys) or '; there are no options'}"
+    if kind == "missing":
+        return "this key is required"
+    if kind == "value_error":
+        return str(context["error"])
+    if kind == "less_than_equal":
+        return f"{shown} is above the limit of {context['le']:,}"
+    if kind == "too_long":
+        return f"it has {context['actual_length']:,} entries, and the limit is {context['max_length']:,}"
+    if kind == "literal_error" and isinstance(given, str):
+        hint = suggest(given, context["expected"].replace(" or ", ", ").replace("'", "").split(", "))
+        return f"expected {context['expected']}, not {shown}" + (hint if hint.endswith("?") else "")
+    expected = _EXPECTED.get(kind) or fault["msg"].removeprefix("Input should be ")
+    if expected == fault["msg"]:
+        return expected[0].lower() + expected[1:]
+    return f"expected {expected}, not {shown}" + ("; put it in quotes" if kind == "string_type" else "")
+
+
+def _owners(model: type[BaseModel], location: KeyPath) -> list[type[BaseModel]]:
+    """The models that may stand at a place."""
+    owners, keyed = [model], False
+    for key in location:
+        fields = [owner.model_fields[key] for owner in owners if isinstance(key, str) and key in owner.model_fields]
+        if keyed or not fields:
+            keyed = False
+            continue
+        owners = [found for field in fields for found in _models_in(field.annotation)]
+        keyed = str(fields[0].annotation).startswith("dict[")
+    return owners
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if isinstance(annotation, type) and not get_args(annotation) and issubclass(annotation, BaseModel):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from _models_in(argument)

@@ -1,0 +1,126 @@
+"""Choosing the strategy, rule and criterion that a spec asks for or leaves to the defaults."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from neurogrow.components.activation import Activation
+from neurogrow.components.base import TaskKind
+from neurogrow.components.criterion import Criterion
+from neurogrow.components.refiner import Refiner
+from neurogrow.components.registry import Registry
+from neurogrow.components.rule import NoRule, Rule, Units
+from neurogrow.components.strategy import Strategy
+from neurogrow.errors import listing
+from neurogrow.spec.document import Problem
+from neurogrow.spec.models import Choice, Spec, StopSpec
+from neurogrow.spec.problems import build_component
+
+_UNITS = {"threshold": "step units, which have no gradient", "smooth": "smooth units"}
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """Everything that decides how a network is trained, with every default filled in."""
+
+    strategy: Strategy
+    rule: Rule
+    criterion: Criterion
+    refiners: tuple[Refiner, ...]
+    stop: StopSpec
+    seed: int
+    registry: Registry
+
+    def as_spec(self) -> dict[str, Any]:
+        stop = self.stop.model_dump(exclude={"criterion"})
+        asked = self.stop.criterion is not None or (self.strategy.holds_out and not self.stop.exact)
+        return {
+            "strategy": self.strategy.as_spec(),
+            "rule": None if isinstance(self.rule, NoRule) else self.rule.as_spec(),
+            "refine": [refiner.as_spec() for refiner in self.refiners],
+            "stop": stop | {"criterion": self.criterion.as_spec() if asked else None},
+        }
+
+
+def choose_recipe(
+    spec: Spec,
+    registry: Registry,
+    declared: Sequence[Activation] | None,
+    kind: TaskKind | None,
+    problems: list[Problem],
+) -> Recipe | None:
+    """The recipe, or None after adding to `problems`. `declared` are a given network's trainable units."""
+    before = len(problems)
+    choice = spec.strategy or Choice()
+    if choice.name is None:
+        choice = choice.model_copy(update={"name": _default_strategy(spec, registry, declared, kind)})
+    strategy = build_component(registry, "strategy", choice, ("strategy",), problems)
+    rule = _choose_rule(spec.rule, strategy, declared or (), registry, problems)
+    choice = spec.stop.criterion or Choice()
+    if choice.name is None:
+        choice = choice.model_copy(update={"name": next(iter(registry.defaults("criterion")), None)})
+    criterion = build_component(registry, "criterion", choice, ("stop", "criterion"), problems)
+    refiners = [build_component(registry, "refiner", c, ("refine", n), problems) for n, c in enumerate(spec.refine)]
+
+    if spec.stop.exact and spec.stop.criterion:
+        problems.append((("stop", "criterion"), "`exact` grows until no row is wrong, so it takes no criterion"))
+    if spec.stop.exact and kind in ("regression", "clustering"):
+        problems.append((("stop", "exact"), f"`exact` is for classification, and this task is {kind}"))
+    if strategy is not None:
+        others = registry.all(Strategy)
+        if kind is not None and kind not in strategy.tasks:
+            able = listing(name for name, other in others.items() if kind in other.tasks)
+            problems.append((("strategy",), f"{strategy.name} cannot do {kind}; these can: {able or 'none'}"))
+        if declared is not None and not strategy.resumes:
+            able = listing(name for name, other in others.items() if other.resumes)
+            problems.append((("strategy",), f"{strategy.name} cannot start from a given network; these can: {able}"))
+    if criterion and rule and (objection := criterion.objection(None if isinstance(rule, NoRule) else rule.units)):
+        problems.append((("stop", "criterion"), f"{criterion.name} does not suit {strategy.name}: {objection}"))
+    if len(problems) > before or rule is None:
+        return None
+    return Recipe(strategy, rule, criterion, tuple(refiners), spec.stop, spec.seed, registry)
+
+
+def _default_strategy(
+    spec: Spec, registry: Registry, declared: Sequence[Activation] | None, kind: TaskKind | None
+) -> str | None:
+    """The first proposal that suits the task and the rule, or else the first, for a clear refusal."""
+    offered = registry.all(Strategy)
+    purposes = ["declared"] if declared is not None else ["exact", "strategy"] if spec.stop.exact else ["strategy"]
+    proposed = [offered[name] for purpose in purposes for name in registry.defaults(purpose) if name in offered]
+    rule = registry.all(Rule).get(spec.rule.name or "") if spec.rule else None
+    able = [strategy for strategy in proposed if kind is None or kind in strategy.tasks]
+    fitting = [s for s in able if rule is None or rule.units in s().trainable_units(declared or ())]
+    return next((strategy.name for strategy in (*fitting, *able, *proposed)), None)
+
+
+def _choose_rule(
+    choice: Choice | None,
+    strategy: Strategy | None,
+    declared: Sequence[Activation],
+    registry: Registry,
+    problems: list[Problem],
+) -> Rule | None:
+    """A rule with no name, or with the name of the strategy's default, adds its options to that default."""
+    if strategy is None:
+        if choice and choice.name:
+            build_component(registry, "rule", choice, ("rule",), problems)
+        return None
+    units: tuple[Units, ...] = strategy.trainable_units(declared)
+    if not units:
+        if choice is None:
+            return NoRule()
+        problems.append((("rule",), f"{strategy.name} sets its weights itself, and takes no rule"))
+        return None
+    default = strategy.default_rule or next(iter(registry.defaults(units[0])), None)
+    options = {"name": default} if default is None or isinstance(default, str) else dict(default)
+    if choice is not None:
+        given = choice.model_dump(exclude={"name"} if choice.name is None else None)
+        options = options | given if choice.name in (None, options["name"]) else given
+    rule: Rule | None = build_component(registry, "rule", Choice(**options), ("rule",), problems)
+    if rule is not None and rule.units not in units:
+        fitting = listing(name for name, other in registry.all(Rule).items() if other.units in units)
+        cause = f"{rule.name} cannot train this: {strategy.name} uses {_UNITS[units[0]]}"
+        problems.append((("rule",), f"{cause}; the rules that fit are {fitting}"))
+        return None
+    return rule

@@ -1,0 +1,1 @@
+"""The one growth loop: score, stop, roll back, record."""

@@ -1,0 +1,155 @@
+"""The one growth loop: search for the best size, then grow to it on all rows."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from numpy.random import Generator
+
+from neurogrow import limits
+from neurogrow.components.hooks import Progress
+from neurogrow.data.task import Task
+from neurogrow.errors import TrainingError
+from neurogrow.network.budget import Budget
+from neurogrow.network.network import Network
+from neurogrow.network.neuron import Snapshot
+from neurogrow.spec.models import Step
+from neurogrow.spec.recipe import Recipe
+from neurogrow.training.per_class import grow_per_class
+from neurogrow.training.run import Ending, Run
+from neurogrow.training.search import Search
+
+EXACT_NEURONS = 5000
+"""The default budget of an exact fit, where the strategy's own is smaller."""
+
+
+@dataclass(frozen=True)
+class Growth:
+    best: Snapshot
+    ending: Ending
+    budget: Budget
+    chosen: int
+    steps: Sequence[Step]
+    """The run on all training rows, with a snapshot for each step."""
+    snapshots: Sequence[Snapshot]
+    search: Sequence[Step] = ()
+    folds: int = 0
+    share_seen: float = 1.0
+    """The share of the rows that `best` was trained on: below 1 only if growth was cut short."""
+
+
+def grow(start: Network, task: Task, recipe: Recipe, rng: Generator, validation: Task | None = None) -> Growth:
+    """Grow a copy of `start`. On Ctrl-C this returns the best network so far, if there is one."""
+    return _Loop(start, task, recipe, rng).grow(validation)
+
+
+class _Loop:
+    def __init__(self, start: Network, task: Task, recipe: Recipe, rng: Generator) -> None:
+        self.start, self.task, self.recipe, self.rng = start, task, recipe, rng
+        self.strategy, self.stop = recipe.strategy, recipe.stop
+        self.per_class = self.strategy.two_class and task.has_labels and task.n_outputs > 1
+        self.began = time.monotonic()
+        usual = start.n_neurons + self.strategy.max_neurons * (task.n_outputs if self.per_class else 1)
+        self.budget = Budget(
+            self.stop.max_neurons or min(max(usual, EXACT_NEURONS * task.exact), limits.NEURONS),
+            self.stop.max_parameters or limits.PARAMETERS,
+        )
+
+    def grow(self, validation: Task | None) -> Growth:
+        task, criterion = self.task, self.recipe.criterion
+        split_rng, search_rng, final_rng = self.rng.spawn(3)
+        asked = self.strategy.holds_out or self.stop.criterion is not None or validation is not None
+        judged = asked and not (task.exact or task.seen)
+        folds = criterion.split(task, split_rng) if judged and validation is None else []
+        if folds:
+            runs = [self._run(rows, rng) for (rows, _), rng in zip(folds, search_rng.spawn(len(folds)), strict=True)]
+            judges = [held_out for _, held_out in folds]
+        else:
+            runs, judges = [self._run(task, final_rng)], [task if validation is None else validation]
+        search = Search(runs, judges, None, deadline=self._deadline(len(folds) / (len(folds) + 1) or 1))
+        if task.exact:
+            search.score = lambda network, rows: rows.error(network)
+        elif judged:
+            search.score, search.min_gain = criterion.score, self.strategy.min_gain
+            search.patience = self.stop.patience or self.strategy.patience
+        held_out = bool(folds) or (judged and validation is not None)
+        ending = self._drive(search, "search" if folds else "final", held_out)
+        growth = Growth(search.snapshots[search.best], ending, self.budget, search.best, search.steps, search.snapshots)
+        if held_out:
+            growth = replace(growth, search=search.steps, folds=len(judges), steps=(), snapshots=())
+        if not folds:
+            return growth
+        growth = replace(growth, share_seen=float(folds[0][0].weights.sum() / task.weights.sum()))
+        del folds, runs, judges
+        search.runs = search.judges = ()  # frees the folds' rows and caches
+        return growth if ending.reason == "interrupted" else self._repeat(growth, search.choices, final_rng)
+
+    def _repeat(self, found: Growth, choices: Sequence[int], rng: Generator) -> Growth:
+        """Take the chosen steps again, on all rows. If that is cut short, a fold's network stands."""
+        final = Search([self._run(self.task, rng)], [self.task], None, deadline=self._deadline(1))
+        try:
+            self._advance(final, "final", False, choices[: found.chosen + 1])
+        except KeyboardInterrupt:
+            return replace(found, ending=Ending("interrupted"))
+        ending = final.ending
+        if ending and ending.reason == "max_seconds":
+            return replace(found, ending=ending)
+        self._require_a_step(final)
+        return replace(found, best=final.snapshots[-1], steps=final.steps, snapshots=final.snapshots, share_seen=1.0)
+
+    def _drive(self, search: Search, phase: Literal["search", "final"], held_out: bool) -> Ending:
+        try:
+            self._advance(search, phase, held_out)
+        except KeyboardInterrupt:
+            if not search.steps:
+                raise
+            return Ending("interrupted")
+        self._require_a_step(search)
+        assert search.ending is not None
+        return search.ending
+
+    def _advance(
+        self,
+        search: Search,
+        phase: Literal["search", "final"],
+        held_out: bool,
+        choices: Sequence[int] | None = None,
+    ) -> None:
+        while search.ending is None and (choices is None or len(search.steps) < len(choices)):
+            if search.step(None if choices is None else choices[len(search.steps)]):
+                step = search.steps[-1]
+                progress = Progress(
+                    phase, len(search.steps), step.neurons, self.budget.max_neurons, step.error, held_out
+                )
+                self.recipe.registry.notify(progress)
+
+    def _run(self, task: Task, rng: Generator) -> Run:
+        strategy, rule = self.strategy, self.recipe.rule
+        if task.has_labels and (strategy.two_class or task.exact):
+            task = task.consistent()
+        network = self.start.copy()
+        network.budget = self.budget
+        if self.per_class:
+            steps = grow_per_class(strategy, network, task, rule, rng)
+        else:
+            steps = strategy.grow(network, task, rule, rng)
+        if not hasattr(steps, "send"):
+            raise TrainingError(
+                f"the `grow` of strategy {strategy.name!r} must `yield` each time the network is usable"
+            )
+        return Run(network, task, steps, stops_at_zero=task.exact or strategy.stops_at_zero_errors)
+
+    def _deadline(self, share: float) -> float | None:
+        return None if self.stop.max_seconds is None else self.began + share * self.stop.max_seconds
+
+    def _require_a_step(self, search: Search) -> None:
+        if search.steps:
+            return
+        ending, name = search.ending, self.strategy.name
+        if ending and ending.over_budget:
+            limit = f"{ending.reason} = {getattr(self.budget, ending.reason)}"
+            raise TrainingError(f"the smallest network that {name} can make for this task does not fit in {limit}")
+        raise TrainingError(
+            f"{name} ended before it yielded a network" + (f": {ending.detail}" if ending and ending.detail else "")
+        )

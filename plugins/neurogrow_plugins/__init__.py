@@ -1,0 +1,25 @@
+"""The built-in plugins. Every named component in a public module of these packages is offered."""
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+
+from neurogrow import Component, components_in, hookimpl
+
+_PACKAGES = {"strategy": "strategies", "criterion": "criteria"}
+
+
+@hookimpl
+def neurogrow_components(kind: str) -> list[type[Component]]:
+    return components_in(import_module(f"{__name__}.{_PACKAGES.get(kind, kind + 's')}"))
+
+
+@hookimpl
+def neurogrow_defaults() -> Mapping[str, Sequence[str]]:
+    return {
+        "strategy": ["widen", "netlines", "sgnt", "fixed"],
+        "exact": ["netlines"],
+        "declared": ["fixed"],
+        "threshold": ["pocket", "delta"],
+        "smooth": ["backprop"],
+        "criterion": ["validation"],
+    }

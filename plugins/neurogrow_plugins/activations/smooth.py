@@ -1,0 +1,100 @@
+"""Activations with a derivative."""
+
+import numpy as np
+from pydantic import Field
+
+from neurogrow import Activation, Array
+
+
+class Linear(Activation):
+    """The field itself."""
+
+    name = "linear"
+
+    def value(self, field: Array) -> Array:
+        return field
+
+    def derivative(self, field: Array, value: Array) -> Array:
+        return np.ones_like(field)
+
+
+class Logistic(Activation):
+    """1 / (1 + exp(−slope·field))."""
+
+    name = "logistic"
+
+    slope: float = Field(1.0, gt=0, description="How steep it is.")
+
+    def value(self, field: Array) -> Array:
+        return 0.5 + 0.5 * np.tanh(0.5 * self.slope * field)  # the same function, with no overflow
+
+    def derivative(self, field: Array, value: Array) -> Array:
+        return self.slope * value * (1 - value)
+
+    def cross_entropy(self, field: Array, targets: Array) -> tuple[Array, Array]:
+        logit = self.slope * field
+        return (np.logaddexp(0, logit) - targets * logit).sum(axis=1), self.slope * (self.value(field) - targets)
+
+
+class Tanh(Activation):
+    """The hyperbolic tangent, from −1 to 1."""
+
+    name = "tanh"
+    levels = (-1.0, 1.0)
+
+    def value(self, field: Array) -> Array:
+        return np.tanh(field)
+
+    def derivative(self, field: Array, value: Array) -> Array:
+        return 1 - value * value
+
+    def cross_entropy(self, field: Array, targets: Array) -> tuple[Array, Array]:
+        return Logistic(slope=2).cross_entropy(field, targets)
+
+
+class Relu(Activation):
+    """The field where it is positive, else 0."""
+
+    name = "relu"
+
+    def value(self, field: Array) -> Array:
+        return np.maximum(field, 0)
+
+    def derivative(self, field: Array, value: Array) -> Array:
+        return (field > 0).astype(field.dtype)
+
+
+class Gaussian(Activation):
+    """exp(−field²/2); in a distance unit, whose field is a square already, exp(−|field|/2)."""
+
+    name = "gaussian"
+
+    squared: bool = Field(False, description="Whether the field is a square already. Distance units set this.")
+
+    def value(self, field: Array) -> Array:
+        return np.exp(-0.5 * (np.abs(field) if self.squared else field * field))
+
+    def derivative(self, field: Array, value: Array) -> Array:
+        return -value * (0.5 * np.sign(field) if self.squared else field)
+
+    def on_distance(self) -> Activation:
+        return self if self.squared else Gaussian(squared=True)
+
+
+class Softmax(Activation):
+    """Probabilities over the neuron's group: exp(field) divided by the group's sum of it."""
+
+    name = "softmax"
+    joint = True
+
+    def value(self, field: Array) -> Array:
+        shifted = np.exp(field - field.max(axis=1, keepdims=True))
+        return np.asarray(shifted / shifted.sum(axis=1, keepdims=True))
+
+    def backward(self, field: Array, value: Array, upstream: Array) -> Array:
+        return np.asarray(value * (upstream - (upstream * value).sum(axis=1, keepdims=True)))
+
+    def cross_entropy(self, field: Array, targets: Array) -> tuple[Array, Array]:
+        shifted = field - field.max(axis=1, keepdims=True)
+        logs = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+        return -(targets * logs).sum(axis=1), np.exp(logs) * targets.sum(axis=1, keepdims=True) - targets

@@ -1,0 +1,1 @@
+"""Criteria that choose a network's size."""

@@ -1,0 +1,84 @@
+"""No growth: the declared network, or a single layer."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from neurogrow import Activation, Network, Rule, Steps, Strategy, Task, TrainingError, Units, compete, limits
+
+
+class Fixed(Strategy):
+    """Train the declared network, or one output layer if none is declared, and grow nothing."""
+
+    name = "fixed"
+    tasks = frozenset({"classification", "multilabel", "regression"})
+    two_class = False
+    max_neurons = limits.NEURONS
+    holds_out = False
+    resumes = True
+
+    def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
+        self.outline(network, task, rule)
+        trained = [name for name, neuron in network.neurons.items() if not neuron.frozen]
+        if rule.units == "smooth":
+            _randomise(network, trained, rng)
+            rule.train(network, trained, task, rng)
+            yield None
+            return "training has finished"
+
+        _check_single_layer(network, trained, task, rule)
+        rule.train(network, trained, task.with_targets(task.targets[:, np.isin(network.outputs, trained)]), rng)
+        separated = np.array_equal(task.outputs(network) >= 0.5, task.targets > 0.5)
+        if task.one_of_many:
+            compete(network, task)
+        yield None
+        return "training has finished" if separated else f"no separating line was found by the {rule.name} rule"
+
+    def trainable_units(self, declared: Sequence[Activation]) -> tuple[Units, ...]:
+        if not declared:
+            return "smooth", "threshold"
+        return ("smooth",) if all(activation.differentiable for activation in declared) else ("threshold",)
+
+    def outline(self, network: Network, task: Task, rule: Rule) -> None:
+        if network.outputs:
+            return
+        graph = network.graph
+        sources = [name for name in network.neurons if not graph.out_degree(name)] or network.inputs
+        if not task.has_labels:
+            activation = "linear"
+        elif rule.units == "threshold":
+            activation = "step"
+        else:
+            activation = "softmax" if task.one_of_many else "logistic"
+        weights = np.zeros((task.n_outputs, network.width(*sources)))
+        group = "classes" if activation == "softmax" else None
+        network.set_outputs(network.add_layer(activation, sources, weights, np.zeros(task.n_outputs), group=group))
+
+
+def _randomise(network: Network, names: Sequence[str], rng: Generator) -> None:
+    """Give the neurons that have no weights yet small random ones (Glorot and Bengio 2010)."""
+    graph, fresh = network.graph, {}
+    for name in names:
+        neuron = network[name]
+        if neuron.centre is None and neuron.sources and not neuron.weights.any():
+            peers = graph.out_degree(neuron.sources[0])
+            reach = np.sqrt(6 / (neuron.weights.size + peers))
+            drawn = rng.uniform(-reach, reach, neuron.weights.size + 1)
+            fresh[name] = replace(neuron, weights=drawn[1:], bias=neuron.bias or drawn[0])
+    network.edit(fresh)
+
+
+def _check_single_layer(network: Network, trained: list[str], task: Task, rule: Rule) -> None:
+    if hidden := [name for name in trained if name not in network.outputs]:
+        raise TrainingError(
+            f"{rule.name} has no target for the hidden neuron {hidden[0]!r}, and a step unit has no gradient. Give "
+            "the hidden neurons `frozen: true` or a smooth activation, or let a strategy such as tiling grow them"
+        )
+    if not task.has_labels:
+        raise TrainingError(f"{rule.name} trains step units, which cannot do regression; use backprop")
+    trained.sort(key=network.outputs.index)
+    for name in trained:
+        if not network[name].activation.threshold:  # the winners of an earlier fit
+            network.update(name, activation="step", group=None)

@@ -1,0 +1,1 @@
+"""The shipped example specs, which `neurogrow fit NAME` runs."""

@@ -1,0 +1,21 @@
+"""The benchmark tables. `folder` holds NAME.csv, or NAME-train.csv with NAME-test.csv; the target is last."""
+
+from pathlib import Path
+
+import pandas as pd
+from sklearn.model_selection import KFold, StratifiedKFold
+
+
+def load(folder, name):
+    """X as a DataFrame, with text and empty cells left in, and y as an array."""
+    frame = pd.read_csv(Path(folder) / f"{name}.csv", keep_default_na=False, na_values=[""])
+    return frame.iloc[:, :-1], frame.iloc[:, -1].to_numpy()
+
+
+def splits(folder, name, *, regression=False, seed=0):
+    """(X_train, y_train, X_test, y_test): the published split if there is one, else five shuffled folds."""
+    if (Path(folder) / f"{name}-train.csv").exists():
+        return [(*load(folder, f"{name}-train"), *load(folder, f"{name}-test"))]
+    X, y = load(folder, name)
+    folds = (KFold if regression else StratifiedKFold)(5, shuffle=True, random_state=seed)
+    return [(X.iloc[train], y[train], X.iloc[test], y[test]) for train, test in folds.split(X, y)]
