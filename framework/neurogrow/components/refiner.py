@@ -1,22 +1,54 @@
-"""Refiners: what is done to a network once it has grown."""
+"""Refiners: what is done to a network once it has grown. Whether the result is kept is not their business."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING
+from collections import abc
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 from numpy.random import Generator
 
 from neurogrow.components.base import Component
+from neurogrow.components.rule import Units
 
 if TYPE_CHECKING:
     from neurogrow.data.task import Task
     from neurogrow.network.network import Network
 
+Proposals: TypeAlias = abc.Generator["Network", None, str | None]
+
 
 class Refiner(Component):
     kind = "refiner"
 
+    goal: ClassVar[Literal["accuracy", "size"]] = "accuracy"
+    """Which proposal wins among those that do no harm: the most accurate, or the smallest."""
+    lossless: ClassVar[bool] = False
+    """Whether its proposals compute the same function as before, so that any rows can judge them."""
+    leaves: ClassVar[Units | None] = None
+    """The kind of neuron in its proposals, if that is not the kind it was given."""
+
     @abstractmethod
-    def refine(self, network: Network, task: Task, rng: Generator) -> None:
-        """Edit the grown network in place."""
+    def refine(self, network: Network, task: Task, rng: Generator) -> Proposals:
+        """Yield each network that could replace this one. To end, return, with the reason if there was none.
+
+        `network` is a copy, which may be edited and yielded many times. The same call is made on each
+        fold of the rows, so the n-th proposal should mean the same on all of them.
+        """
+
+    def objection(self, units: Units | None, exact: bool) -> str | None:
+        """Why it cannot follow growth with such units (None: set without a rule), if it cannot."""
+        return None
+
+    def coder(self, network: Network, task: Task) -> Network | None:
+        """Sign units on the inputs of this empty network, if the strategy is to see their outputs instead."""
+        return None
+
+
+def objections(refiners: Sequence[Refiner], units: Units | None, exact: bool) -> Iterator[tuple[int, str]]:
+    """The place and the objection of each refiner that cannot follow a strategy and the refiners before it."""
+    for place, refiner in enumerate(refiners):
+        if objection := refiner.objection(units, exact):
+            yield place, objection
+        units = refiner.leaves or units
