@@ -1,0 +1,177 @@
+"""The row-by-row loops of the self-generating neural tree. `metric` holds the attribute weights."""
+
+import numpy as np
+
+from neurogrow import TIE_TOLERANCE, Array, Index, Mask, kernel
+
+
+@kernel(fastmath=True)
+def distance(these: Array, this: int, those: Array, that: int, metric: Array) -> float:
+    total = 0.0
+    for i in range(len(metric)):
+        total += metric[i] * (these[this, i] - those[that, i]) ** 2
+    return total
+
+
+@kernel(fastmath=True)
+def generate(inputs: Array, weights: Array, metric: Array, order: Index) -> tuple[Index, Index]:
+    """Present distinct rows once, in `order`. Returns each node's parent and each row's leaf."""
+    rows, width = inputs.shape
+    centres, mass = np.zeros((2 * rows, width)), np.zeros(2 * rows)
+    parent, eldest, younger = np.full(2 * rows, -1), np.full(2 * rows, -1), np.full(2 * rows, -1)
+    home, tenant = np.full(rows, 0), np.full(2 * rows, 0)
+    size, tenant[0], mass[0] = 1, order[0], weights[order[0]]
+    for i in range(width):
+        centres[0, i] = inputs[order[0], i]
+    for row in order[1:]:
+        winner, nearest, least = -1, 0, distance(inputs, row, centres, 0, metric)
+        while nearest != winner:
+            winner = nearest
+            child = eldest[winner]
+            while child >= 0:
+                gap = distance(inputs, row, centres, child, metric)
+                if gap < least:
+                    nearest, least = child, gap
+                child = younger[child]
+        # A leaf that wins hands its own row down to a new child, before it takes the new row as another.
+        for newcomer in (tenant[winner], row):
+            if newcomer == row or eldest[winner] < 0:
+                for i in range(width):
+                    centres[size, i] = inputs[newcomer, i]
+                mass[size], tenant[size], home[newcomer], parent[size] = weights[newcomer], newcomer, size, winner
+                younger[size], eldest[winner] = eldest[winner], size
+                size += 1
+        while winner >= 0:
+            mass[winner] += weights[row]
+            rate = weights[row] / mass[winner]
+            for i in range(width):
+                centres[winner, i] += rate * (inputs[row, i] - centres[winner, i])
+            winner = parent[winner]
+    return parent[:size], home
+
+
+@kernel
+def rehome(
+    parent: Index, first_child: Index, centres: Array, alive: Mask, inputs: Array, metric: Array, home: Index
+) -> None:
+    """Move each row of a dead leaf up to a living ancestor, and down again by the nearest living children."""
+    for row in range(len(home)):
+        nearest, node = home[row], -1
+        while not alive[nearest]:
+            nearest = parent[nearest]
+        while nearest != node:
+            node, least = nearest, np.inf
+            for child in range(first_child[node], first_child[node + 1]):
+                gap = distance(centres, child, inputs, row, metric)
+                if alive[child] and gap < least:
+                    nearest, least = child, gap
+        home[row] = node
+
+
+@kernel
+def pair_siblings(parent: Index, first_child: Index, centres: Array, metric: Array) -> Index:
+    """The parents after each node that is nearer to a sibling than to its parent has joined it under a new node."""
+    size = len(parent)
+    moved = np.full(2 * size, 0)
+    for node in range(size):
+        moved[node] = parent[node]
+    for node in range(1, len(parent)):
+        above = parent[node]
+        nearest, least = -1, distance(centres, node, centres, above, metric)
+        for sibling in range(first_child[above], first_child[above + 1]):
+            gap = distance(centres, node, centres, sibling, metric)
+            if sibling != node and gap < least:
+                nearest, least = sibling, gap
+        if nearest >= 0 and moved[node] == above:
+            if moved[nearest] == above:
+                moved[size], moved[nearest] = above, size
+                size += 1
+            moved[node] = moved[nearest]
+    return moved[:size]
+
+
+@kernel
+def compete(seeds: Array, inputs: Array, weights: Array, metric: Array, rows: Index, rounds: int, choice: Index) -> int:
+    """Give each of `rows` to the nearest seed, move the seeds to their rows' means, and so on until no row moves.
+
+    `choice[row]` receives the seed's number. Returns how many seeds have rows. Ties fall as in the executor.
+    """
+    count, width = seeds.shape
+    gaps, mass = np.zeros(count), np.ones(count)
+    living = 0
+    for turn in range(rounds):
+        moved = turn == 0
+        for row in rows:
+            least = np.inf
+            for seed in range(count):
+                gaps[seed] = distance(seeds, seed, inputs, row, metric) if mass[seed] else np.inf
+                least = min(least, gaps[seed])
+            seed = 0
+            while gaps[seed] > least + TIE_TOLERANCE * least:
+                seed += 1
+            moved |= choice[row] != seed
+            choice[row] = seed
+        if not moved:
+            break
+        mass[:] = 0
+        living = 0
+        for row in rows:
+            seed = choice[row]
+            living += mass[seed] == 0
+            mass[seed] += weights[row]
+            for i in range(width):
+                seeds[seed, i] += weights[row] / mass[seed] * (inputs[row, i] - seeds[seed, i])
+    return living
+
+
+@kernel
+def present_again(
+    first_child: Index, centres: Array, inputs: Array, weights: Array, metric: Array, kinds: Index, rounds: int
+) -> tuple[Index, Index]:
+    """Send all rows down from the root, with `rounds` of competition at each node. Returns parents and leaves.
+
+    A child that wins no row is cut. A node left with no rival children, but with rows of several kinds,
+    starts two: at one of its rows, and at the row farthest from that.
+    """
+    total, width = inputs.shape
+    parent, model = np.full(2 * total, -1), np.full(2 * total, 0)
+    start, stop = np.full(2 * total, 0), np.full(2 * total, total)
+    home, choice, queue = np.full(total, 0), np.full(total, 0), np.arange(total)
+    node, size = -1, 1
+    while node + 1 < size:
+        node += 1
+        rows = queue[start[node] : stop[node]].copy()
+        mixed = False
+        for row in rows:
+            home[row] = node
+            mixed |= kinds[row] != kinds[rows[0]]
+        if not mixed:
+            continue
+        first, count = 0, 0
+        if model[node] >= 0:
+            first, count = first_child[model[node]], first_child[model[node] + 1] - first_child[model[node]]
+        if (
+            count < 2
+            or compete(centres[first : first + count].copy(), inputs, weights, metric, rows, rounds, choice) < 2
+        ):
+            far, most = rows[0], 0.0
+            for row in rows:
+                gap = distance(inputs, row, inputs, rows[0], metric)
+                if gap > most:
+                    far, most = row, gap
+            seeds, first, count = np.zeros((2, width)), -2, 2
+            for i in range(width):
+                seeds[0, i], seeds[1, i] = inputs[rows[0], i], inputs[far, i]
+            if compete(seeds, inputs, weights, metric, rows, rounds, choice) < 2:
+                continue
+        end = start[node]
+        for seed in range(count):
+            begin = end
+            for row in rows:
+                if choice[row] == seed:
+                    queue[end] = row
+                    end += 1
+            if end > begin:
+                parent[size], model[size], start[size], stop[size] = node, first + seed, begin, end
+                size += 1
+    return parent[:size], home

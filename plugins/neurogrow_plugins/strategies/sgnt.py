@@ -1,0 +1,165 @@
+"""The self-generating neural tree (Wen, Jennings and Liu 1992; Inoue and Narihisa 2003)."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from functools import cache, partial
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from neurogrow import Array, Network, Rule, Steps, Strategy, Task, TrainingError
+
+if TYPE_CHECKING:
+    from neurogrow_plugins.strategies._partition import Room
+    from neurogrow_plugins.strategies._sgnt_tree import Patterns, PrototypeTree
+
+PRICES = (4.0, 2.0, 1.0, 0.5, 0.0)
+"""What a node must save to stay, in one row's mean error. Held-out rows choose among these."""
+BALANCING_SWEEPS = 3
+"""Balancing is not known to end by itself."""
+SETTLING_ROUNDS = 10_000
+
+
+class Sgnt(Strategy):
+    """A tree of prototypes, each the mean of the rows below it, grown in one pass (Wen, Jennings and Liu 1992).
+
+    A row descends by the nearest children, and takes the answer of the leaf that it reaches. Unless leaves are
+    kept, no prototype is a training row. With `exact`, no row is wrong if the budget holds the whole tree.
+    """
+
+    name = "sgnt"
+    tasks = frozenset({"classification", "multilabel", "regression", "clustering"})
+    two_class = False
+    units = None
+    max_neurons = 100_000
+    stops_at_zero_errors = False
+    replays = False
+    roles: ClassVar[Mapping[str, str]] = {
+        "branch": "the mean of the rows below it",
+        "prototype": "a leaf: the mean of its rows",
+        "output": "the answer of the winning leaves",
+    }
+
+    trees: int = Field(1, ge=1, le=1000, description="How many trees vote, each grown in its own order of the rows.")
+    attribute_weights: Literal["auto", "equal", "correlation"] = Field(
+        "auto",
+        description="How much each input counts in a distance: equally, or by its squared correlation with the "
+        "targets. `auto` lets held-out rows choose, and is `equal` if none are held out.",
+    )
+    balance: Literal["none", "vertical", "horizontal", "both"] = Field(
+        "none", description="Move nodes up to a nearer grandparent (vertical), or to a nearer sibling (horizontal)."
+    )
+    passes: int = Field(
+        1,
+        ge=1,
+        le=100,
+        description="How often the rows are presented. Later passes cut the branches that no row enters.",
+    )
+    purity: float | None = Field(
+        None,
+        gt=0,
+        le=1,
+        description="Collapse each subtree in which one class has this share (for numbers: that leaves at most "
+        "1 − purity of the variance), and hold no rows out. Default: held-out rows choose how far to prune.",
+    )
+    min_rows: int = Field(2, ge=2, description="The fewest distinct training rows that a prototype may stand for.")
+    keep_leaves: bool = Field(
+        False,
+        description="Keep leaves that are single training rows, so that the model shows them. `exact` implies it.",
+    )
+    clusters: int | None = Field(
+        None, ge=1, le=1000, description="For clustering: how many clusters. Default: the best of 2 to 20."
+    )
+
+    @property
+    def holds_out(self) -> bool:  # type: ignore[override]
+        return self.purity is None
+
+    def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
+        from neurogrow_plugins.strategies._partition import Room
+        from neurogrow_plugins.strategies._sgnt_clusters import cut
+        from neurogrow_plugins.strategies._sgnt_network import install, pruned
+        from neurogrow_plugins.strategies._sgnt_tree import Patterns
+
+        self._check(task)
+        patterns = Patterns.of(task)
+        room = Room.of(network, task.n_outputs or self.clusters or 20, self.trees)
+        choosing = self.holds_out and not task.exact and task.kind != "clustering"
+        weightings = [self.attribute_weights]
+        if self.attribute_weights == "auto":
+            weightings = ["equal", "correlation"] if choosing else ["equal"]
+        generators = {weighting: rng.spawn(self.trees) for weighting in weightings}
+
+        @cache
+        def forest(weighting: Literal["equal", "correlation"]) -> list[PrototypeTree]:
+            metric = patterns.relevance() if weighting == "correlation" else np.ones(task.inputs.shape[1])
+            return task.map(partial(self._tree, task, patterns, metric, room), generators[weighting])
+
+        def finish(weighting: str, price: float) -> None:
+            trees = task.map(lambda tree: pruned(tree, price, room), forest(weighting))
+            if task.kind == "clustering":
+                cluster = cut(trees[0], self.clusters)
+                install(network, trees, [np.eye(cluster.max() + 1)[cluster]])
+            else:
+                install(network, trees, [tree.answers[tree.shape.leaves] for tree in trees])
+
+        yield [
+            partial(finish, weighting, price) for weighting in weightings for price in (PRICES if choosing else [0.0])
+        ]
+        return "the tree is complete"
+
+    def _tree(self, task: Task, patterns: Patterns, metric: Array, room: Room, rng: Generator) -> PrototypeTree:
+        from neurogrow_plugins.strategies._sgnt_network import narrowed
+        from neurogrow_plugins.strategies._sgnt_tree import PrototypeTree
+
+        tree = PrototypeTree.generated(patterns, metric, rng)
+        for _ in range(BALANCING_SWEEPS):
+            if self.balance in ("vertical", "both"):
+                tree = tree.balanced_vertically()
+            if self.balance in ("horizontal", "both"):
+                tree = tree.balanced_horizontally()
+        for _ in range(self.passes - 1):
+            tree = tree.presented_again()
+        if task.exact or task.kind == "clustering":
+            tree = tree.presented_again(SETTLING_ROUNDS)
+        tree = tree.collapsed(tree.shape.uniform(patterns.kinds))
+        if self.purity is not None and self.purity < 1 and not task.exact:
+            tree = tree.collapsed(_purity(tree, task) >= self.purity)
+        tree = narrowed(tree, room)
+        return tree if self.keep_leaves or task.exact else tree.anonymous(self.min_rows, rng)
+
+    def _check(self, task: Task) -> None:
+        if task.kind != "clustering":
+            if self.clusters is not None:
+                raise TrainingError(f"strategy.clusters is for the task clustering, and this task is {task.kind}")
+        elif self.trees > 1:
+            raise TrainingError(f"strategy.trees must be 1 for clustering, which gives one hierarchy; not {self.trees}")
+        elif self.attribute_weights == "correlation":
+            raise TrainingError(
+                "strategy.attribute_weights cannot be `correlation` in clustering, which has no targets"
+            )
+
+    def notes(self, network: Network, task: Task) -> list[str]:
+        notes = []
+        if self.keep_leaves or task.exact:
+            cause = "`keep_leaves` is set" if self.keep_leaves else "the fit is exact"
+            notes.append(f"Since {cause}, leaves may be single training rows: whoever has this model can read them.")
+        if self.clusters and len(network.outputs) < self.clusters:
+            notes.append(
+                f"The tree has too few leaves for {self.clusters} clusters, so there are {len(network.outputs)}; "
+                "more rows, a larger budget or `keep_leaves` would give more."
+            )
+        return notes
+
+
+def _purity(tree: PrototypeTree, task: Task) -> Array:
+    """Each node's share of its largest class (the least over Boolean targets), or 1 − its relative variance."""
+    if task.one_of_many:
+        return np.asarray(tree.answers.max(axis=1))
+    if task.has_labels:
+        return np.asarray(np.maximum(tree.answers, 1 - tree.answers).min(axis=1))
+    variance = tree.errors / tree.mass
+    return np.asarray(1 - variance / (variance[0] or 1))
