@@ -15,6 +15,7 @@ from .components.exporter import Exporter as Exporter
 from .components.hooks import Progress as Progress
 from .components.hooks import components_in as components_in
 from .components.hooks import hookimpl as hookimpl
+from .components.refiner import Proposals as Proposals
 from .components.refiner import Refiner as Refiner
 from .components.registry import Registry as Registry
 from .components.rule import Rule as Rule
@@ -64,3 +65,5 @@ from .training.optimisers import adam as adam
 from .training.optimisers import lbfgs as lbfgs
 from .training.optimisers import sgd as sgd
 from .training.per_class import compete as compete
+from .views import plot as plot
+from .views.rendering import render as render

@@ -14,7 +14,7 @@ def neurogrow_components(kind: str) -> list[type[Component]]:
 
 
 @hookimpl
-def neurogrow_defaults() -> Mapping[str, Sequence[str]]:
+def neurogrow_defaults() -> Mapping[str, Sequence[object]]:
     return {
         "strategy": ["widen", "netlines", "sgnt", "fixed"],
         "exact": ["netlines"],
@@ -22,4 +22,5 @@ def neurogrow_defaults() -> Mapping[str, Sequence[str]]:
         "threshold": ["pocket", "delta"],
         "smooth": ["backprop"],
         "criterion": ["validation"],
+        "baseline": [{"strategy": "fixed", "rule": {"optimizer": "lbfgs", "epochs": 100, "weight_decay": 1.0}}],
     }

@@ -6,7 +6,7 @@ import pkgutil
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from types import ModuleType
-from typing import Literal
+from typing import Any, Literal
 
 import pluggy
 
@@ -36,11 +36,12 @@ def neurogrow_components(kind: str) -> Iterable[type[Component]]:
 
 
 @hookspec
-def neurogrow_defaults() -> Mapping[str, Sequence[str]]:
+def neurogrow_defaults() -> Mapping[str, Sequence[Any]]:
     """The names to try, best first, where a spec gives none. Earlier plugins take precedence.
 
     The keys are "strategy"; "exact" and "declared" (strategies for an exact fit and for a declared
-    network); "threshold" and "smooth" (rules for such units); and "criterion".
+    network); "threshold" and "smooth" (rules for such units); "criterion"; and "baseline", which holds
+    no names but the spec of a linear model.
     """
     raise NotImplementedError
 

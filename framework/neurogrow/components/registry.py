@@ -81,7 +81,7 @@ class Registry:
         """The plugin that offers a component."""
         return self._of(component.kind)[component.name][1]
 
-    def defaults(self, purpose: str) -> list[str]:
+    def defaults(self, purpose: str) -> list[Any]:
         """The names that plugins propose for a purpose (see `neurogrow_defaults`), best first."""
         proposals = reversed(self._manager.hook.neurogrow_defaults())
         return [name for proposal in proposals for name in proposal.get(purpose, ())]

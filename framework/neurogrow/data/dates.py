@@ -60,6 +60,9 @@ def _order(table: Table, name: str, matches: list[re.Match[str]], usual: bool | 
     day_leads = sum((int(match[1]) > 12) - (int(match[3]) > 12) for match in matches)
     if day_leads >= 0 and usual is None and all(match[2] == "." for match in matches):
         return None  # dotted dates put the day first wherever they are used
+    if day_leads and usual not in (None, day_leads > 0):
+        first = "day" if day_leads > 0 else "month"
+        raise table.fault(name, None, f"the {first} comes first here, unlike in training; confirm with --{first}-first")
     if day_leads:
         return day_leads > 0
     unsure = [match[0] for match in matches if int(match[1]) != int(match[3])]

@@ -104,6 +104,10 @@ class Encoding(Strict):
             warn_of_unseen(counts)
         return inputs
 
+    def has_targets_in(self, table: Table) -> bool:
+        found = self.locate(list(table.columns), table.named)
+        return bool(self.targets) and all(target.name in found for target in self.targets)
+
     def target_columns(self, table: Table) -> list[str]:
         return self._require(table, [target.name for target in self.targets])
 

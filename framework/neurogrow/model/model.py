@@ -59,6 +59,18 @@ class Model:
         """For classification, the labels in the order of `predict_proba`'s columns."""
         return list(self.encoding.targets[0].labels or ()) if self.encoding.task == "classification" else []
 
+    @property
+    def held_out_score(self) -> tuple[str, float] | None:
+        """The score on the rows held out in training, with its name: "accuracy", "rmse" or "r2"."""
+        error, targets = self.history.held_out_error if self.history else None, self.encoding.targets
+        if error is None or not targets:
+            return None
+        if self.encoding.task != "regression":
+            return "accuracy", 1 - error
+        if len(targets) == 1:
+            return "rmse", float(np.sqrt(error)) * targets[0].scale
+        return ("r2", 1 - error) if all(target.scale != 1 for target in targets) else None
+
     def predict(self, rows: Any) -> NDArray[Any]:
         """Labels as written, values or cluster numbers: (rows,) for one target, else (rows, targets)."""
         return self.encoding.decode(self.outputs(rows))
@@ -125,6 +137,17 @@ class Model:
             advice = "; save it as .json" if limit == limits.YAML_BYTES else ""
             raise OutputError(f"{path}: the file would pass the limit of {limit:,} bytes, and not open again{advice}")
         write_atomically(path, content)
+
+    def render(self, path: str | os.PathLike[str]) -> None:
+        """Draw the network to an .svg, .png, .pdf or .dot file."""
+        from neurogrow.views.rendering import render
+
+        render(self, path)
+
+    def _repr_svg_(self) -> str:
+        from neurogrow.views.rendering import draw
+
+        return draw(self).decode()
 
     def __repr__(self) -> str:
         size = f"{self.network.n_neurons} neurons, {self.network.n_parameters} parameters"

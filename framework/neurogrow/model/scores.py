@@ -14,6 +14,7 @@ from neurogrow.data.targets import unlabelled
 from neurogrow.errors import DataError
 
 OTHER = "(other)"
+MEASURES = {"accuracy": "accuracy", "balanced_accuracy": "balanced accuracy", "rmse": "RMSE", "r2": "R²"}
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,20 @@ class Scores:
     """With several targets, the scores of each."""
     notes: list[str] = field(default_factory=list)
 
+    def as_text(self) -> dict[str, str]:
+        """The overall scores, named and formatted for people."""
+        return {title: text for name, title in MEASURES.items() if (text := format_score(name, getattr(self, name)))}
+
     def as_dict(self) -> dict[str, Any]:
         return {key: value for key, value in asdict(self).items() if value is not None}
+
+
+def format_score(measure: str, value: float | None) -> str:
+    if value is None:
+        return ""
+    if "accuracy" in measure:
+        return f"{min(value, 0.999) if value < 1 else 1:.1%}"  # a single error must not round to 100 %
+    return f"{value:.3f}" if measure == "r2" else f"{value:.4g}"
 
 
 def score_outputs(encoding: Encoding, table: Table, outputs: Array) -> Scores:

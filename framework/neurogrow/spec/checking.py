@@ -16,6 +16,8 @@ from neurogrow.spec.networks import build_network, check_layers, check_names
 from neurogrow.spec.problems import build_component, validate
 from neurogrow.spec.recipe import Recipe, choose_recipe
 
+TRAINING_KEYS = {"data", "strategy", "rule", "refine", "stop"}
+
 
 @dataclass(frozen=True)
 class CheckedSpec:
@@ -43,11 +45,32 @@ class CheckedSpec:
             return self.spec.encoding.task
         return (self.spec.data and self.spec.data.task) or (self.dataset.task if self.dataset else None)
 
+    @property
+    def data_file(self) -> str | None:
+        """The table's path, which the spec gives relative to itself; "-" is standard input."""
+        file = self.spec.data.file if self.spec.data else None
+        return file if file is None or file == "-" else str(self.document.folder / file)
+
     def recipe(self, task: TaskKind | None = None) -> Recipe:
         problems: list[Problem] = []
         if recipe := choose_recipe(self.spec, self.registry, self.declared, task or self.task, problems):
             return recipe
         raise self.document.error(problems)
+
+    def resolved(self) -> dict[str, Any]:
+        """The spec as plain data, with every default filled in."""
+        spec = self.spec
+        resolved: dict[str, Any] = {"version": spec.version, "description": spec.description}
+        if self.layers is not None:
+            resolved["network"] = {"layers": [{"size": n, "activation": unit.as_spec()} for n, unit in self.layers]}
+        elif spec.network is not None:
+            resolved["network"] = spec.network.model_dump(mode="json", exclude={"layers"})
+        if spec.data is not None:
+            resolved["data"] = spec.data.model_dump(mode="json") | (self.dataset.model_dump() if self.dataset else {})
+        if spec.model_fields_set & TRAINING_KEYS:
+            resolved |= self.recipe().as_spec()
+        saved = spec.model_dump(mode="json", include={"encoding", "trained_with"}, exclude_none=True)
+        return resolved | {"seed": spec.seed} | saved
 
 
 def check_spec(document: Document, registry: Registry) -> CheckedSpec:
@@ -80,7 +103,7 @@ def check_spec(document: Document, registry: Registry) -> CheckedSpec:
     if "strategy" in broken or (spec.strategy is None and "network" in {path[0] for path, _ in problems if path}):
         if spec.rule and spec.rule.name:
             build_component(registry, "rule", spec.rule, ("rule",), problems)
-    elif spec.model_fields_set & {"data", "strategy", "rule", "refine", "stop"}:
+    elif spec.model_fields_set & TRAINING_KEYS:
         choose_recipe(spec, registry, checked.declared, checked.task, problems)
     if problems or document.problems:
         raise document.error(problems)

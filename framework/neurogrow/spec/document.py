@@ -42,6 +42,14 @@ class Document:
             paths.append(path)
         return replace(self, data=data, overridden=(*self.overridden, *paths))
 
+    def with_table(self, path: str) -> Document:
+        """Take the data from a file named from the working folder, keeping the options for reading it."""
+        if not isinstance(self.data, dict):
+            return self
+        data = self.data.get("data")
+        kept = data if isinstance(data, dict) and "file" in data else {}
+        return replace(self.with_settings({"data": kept | {"file": path}}), folder=Path())
+
     def error(self, problems: Iterable[Problem]) -> SpecError:
         """One error that lists all the problems, each as `file:line: key.path: message`."""
         distinct = list(dict.fromkeys(problems))

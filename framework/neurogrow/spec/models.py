@@ -131,6 +131,15 @@ class Step(Strict):
     network: NetworkSpec | None = None
 
 
+class Refinement(Strict):
+    """A refiner whose result was kept, and the network that it left."""
+
+    name: str
+    neurons: int
+    parameters: int
+    held_out_error: float | None = None
+
+
 class History(Strict):
     rows: int
     """How many rows the table gave for training."""
@@ -141,8 +150,18 @@ class History(Strict):
     search: list[Step] = Field([], description="The steps as scored on held-out rows, if any were held out.")
     chosen: int = Field(0, ge=0, description="The step that was kept, counted from 0.")
     folds: int = Field(0, ge=0, description="How many sets of rows were held out.")
+    refinements: list[Refinement] = Field(
+        [], description="The refiners that changed the network after `steps`; `search` describes it before them."
+    )
     roles: dict[str, str] = Field({}, description="What the neurons' roles mean.")
     notes: list[str] = Field([], description="What the user was told.")
+
+    @property
+    def held_out_error(self) -> float | None:
+        """The final network's error on held-out rows, if there is such a figure."""
+        if self.refinements:
+            return self.refinements[-1].held_out_error
+        return self.search[self.chosen].error if self.chosen < len(self.search) else None
 
 
 class Spec(Strict):

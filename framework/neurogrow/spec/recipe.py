@@ -7,7 +7,7 @@ from typing import Any
 from neurogrow.components.activation import Activation
 from neurogrow.components.base import TaskKind
 from neurogrow.components.criterion import Criterion
-from neurogrow.components.refiner import Refiner
+from neurogrow.components.refiner import Refiner, objections
 from neurogrow.components.registry import Registry
 from neurogrow.components.rule import NoRule, Rule, Units
 from neurogrow.components.strategy import Strategy
@@ -76,6 +76,9 @@ def choose_recipe(
             problems.append((("strategy",), f"{strategy.name} cannot start from a given network; these can: {able}"))
     if criterion and rule and (objection := criterion.objection(None if isinstance(rule, NoRule) else rule.units)):
         problems.append((("stop", "criterion"), f"{criterion.name} does not suit {strategy.name}: {objection}"))
+    if strategy and rule and all(refiners):
+        for n, why in objections(refiners, None if isinstance(rule, NoRule) else rule.units, bool(spec.stop.exact)):
+            problems.append((("refine", n), f"{refiners[n].name} cannot follow {strategy.name}: {why}"))
     if len(problems) > before or rule is None:
         return None
     return Recipe(strategy, rule, criterion, tuple(refiners), spec.stop, spec.seed, registry)

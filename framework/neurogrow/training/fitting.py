@@ -21,6 +21,7 @@ from neurogrow.data.preparation import (
 )
 from neurogrow.data.table import Table, as_table
 from neurogrow.errors import TrainingError
+from neurogrow.model.loading import plain_encoding
 from neurogrow.model.model import Model
 from neurogrow.network.budget import BudgetReached
 from neurogrow.network.network import Network
@@ -96,6 +97,16 @@ def set_up(checked: CheckedSpec, table: Table | None = None, weights: ArrayLike 
             cause = f"the data needs {encoding.n_outputs}, but the network has {len(start.outputs)}"
             raise checked.document.error([(("network", "outputs"), cause)])
     return Setup(recipe, rows, encoding, start, checked.spec.encoding is not None, checked.spec.description)
+
+
+def untrained_model(checked: CheckedSpec) -> Model:
+    """The declared network, completed for its data but not trained, so that it can be drawn."""
+    if checked.network is not None:
+        return Model(checked.network, plain_encoding(checked.network))
+    setup = set_up(checked)
+    with blaming_plugins():
+        setup.recipe.strategy.outline(setup.start, make_task(setup.rows, setup.encoding), setup.recipe.rule)
+    return Model(setup.start, setup.encoding)
 
 
 def train(setup: Setup, *, validation: Table | None = None, jobs: int = 1) -> Model:

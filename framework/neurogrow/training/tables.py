@@ -28,10 +28,9 @@ def load_data(checked: CheckedSpec, given: Table | None = None) -> tuple[Table, 
             data = data.model_copy(update={"task": checked.dataset.task})
     elif data.rows is not None:
         table = _inline(data, [*network.inputs, *outputs] if network is not None else [])
-    elif data.file is not None:
+    elif (path := checked.data_file) is not None:
         from neurogrow.data.reading import read_table
 
-        path = "-" if data.file == "-" else checked.document.folder / data.file
         table = read_table(path, data, like=checked.spec.encoding, as_written=partial(_labels, data, outputs))
     else:
         advice = "; give it a table with --data" if checked.spec.encoding else ": a `file`, a `dataset` or `rows`"

@@ -1,1 +1,5 @@
 """Diagrams, plots and the report."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, ["plot"])

@@ -1,0 +1,5 @@
+"""`python -m neurogrow`."""
+
+from neurogrow.cli.main import main
+
+main()

@@ -1,0 +1,145 @@
+"""neurogrow fit"""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Argument, Option
+
+from neurogrow.cli import options as o
+from neurogrow.cli.outputs import check_outputs, stem_of
+from neurogrow.cli.terminal import tell, tell_notes
+from neurogrow.errors import OutputError, SpecError
+from neurogrow.files import unused_path
+
+if TYPE_CHECKING:
+    from neurogrow.data.table import Table
+    from neurogrow.model.model import Model
+    from neurogrow.training.fitting import Setup
+
+NOT_EXACT, INTERRUPTED = 1, 130
+
+
+def fit(
+    context: typer.Context,
+    source: Annotated[str, Argument(help="A table, a spec, a saved model to grow further, or an example's name.")],
+    output: Annotated[Path | None, Option("--output", "-o", help="The model's file. Default: STEM.model.json.")] = None,
+    diagram: Annotated[Path | None, Option(help="Also draw the network, as .svg, .png, .pdf or .dot.")] = None,
+    report: Annotated[Path | None, Option(help="Also write the HTML report.")] = None,
+    target: o.Target = None,
+    task: o.TaskName = None,
+    strategy: Annotated[str | None, Option(help="How to grow; see `neurogrow plugins`.")] = None,
+    rule: Annotated[str | None, Option(help="How to train. Default: the strategy's own.")] = None,
+    criterion: Annotated[str | None, Option(help="What chooses the size. Default: validation.")] = None,
+    refine: Annotated[list[str] | None, Option(help="A refiner to apply after growth. Repeats.")] = None,
+    exact: Annotated[bool | None, Option("--exact/--no-exact", help="Grow until no training row is wrong.")] = None,
+    max_neurons: Annotated[int | None, Option(help="The most neurons, outputs included.")] = None,
+    max_parameters: Annotated[int | None, Option(help="The most weights and biases.")] = None,
+    max_seconds: Annotated[float | None, Option(help="The most time for growth.")] = None,
+    clusters: Annotated[int | None, Option(help="For clustering: how many clusters.")] = None,
+    data: Annotated[str | None, Option(metavar="TABLE", help="A table in place of the spec's own data.")] = None,
+    validation: Annotated[str | None, Option(metavar="TABLE", help="A table that chooses the size.")] = None,
+    test: Annotated[str | None, Option(metavar="TABLE", help="A table that is only scored, at the end.")] = None,
+    baseline: Annotated[bool, Option(help="Whether to score a linear model too.")] = True,
+    ignore: o.Ignore = None,
+    keep: o.Keep = None,
+    categorical: o.Categorical = None,
+    header: o.Header = None,
+    separator: o.Separator = None,
+    decimal: o.DecimalMark = None,
+    encoding: o.TextEncoding = None,
+    sheet: o.Sheet = None,
+    day_first: o.DayFirst = None,
+    seed: o.Seed = None,
+    sets: o.Sets = None,
+    jobs: o.Jobs = 1,
+    plugins: o.Plugins = None,
+    json: o.Json = False,
+) -> None:
+    """Grow a network, and save it. Exits 1 if an exact fit leaves errors."""
+    from neurogrow.cli.progress import showing_progress
+    from neurogrow.cli.summary import Outcome
+    from neurogrow.components.registry import Registry
+    from neurogrow.spec.checking import check_spec
+    from neurogrow.spec.sources import open_document
+    from neurogrow.training.baseline import linear_baseline
+    from neurogrow.training.fitting import Interrupted, set_up, train
+    from neurogrow.views.rendering import format_of
+
+    first: dict[str, object] = {"strategy": strategy, "strategy.clusters": clusters}
+    document = open_document(source, tables=True)
+    if data is not None:
+        document = document.with_table(data)
+    checked = check_spec(document.with_settings(o.settings_of(context, first)), Registry(plugins or ()))
+    inputs = [source, checked.data_file, validation, test, *(plugins or ())]
+    check_outputs([output or unused_path(stem_of(source), ".model.json"), diagram, report], inputs)
+    if diagram:
+        format_of(diagram)
+    if [str(checked.data_file), validation, test].count("-") > 1:
+        raise SpecError("only one table can come from standard input")
+
+    setup = set_up(checked)
+    tell_notes(setup.rows.notes)
+    judge, unseen = (_other_table(path, setup, context) for path in (validation, test))
+    try:
+        with showing_progress(checked.registry, setup.rows.kind != "regression"):
+            model = train(setup, validation=judge, jobs=jobs)
+    except Interrupted as interruption:
+        model = interruption.model
+        stem = output.with_name(stem_of(str(output)).name) if output else stem_of(source)
+        path = _save(model, unused_path(stem, ".interrupted.model.json"))
+        seen = [note for note in _notes(model)[len(setup.rows.notes) :] if "of the rows" in note]
+        tell(f"Interrupted. Saved the best network so far, with {model.network.n_neurons} neurons, to {path}.")
+        tell(seen[0] if seen else f"It was trained on all {len(setup.rows.table):,} rows.")
+        raise typer.Exit(INTERRUPTED) from None
+
+    written = [_save(model, output or unused_path(stem_of(source), ".model.json"))]
+    tell_notes(_notes(model)[len(setup.rows.notes) :])
+    assert model.history is not None
+    linear = linear_baseline(setup, bool(model.history.folds), judge, jobs) if baseline else None
+    try:
+        if diagram:
+            model.render(diagram)
+            written.append(diagram)
+        if report:
+            from neurogrow.views.report import write_report
+
+            write_report(model, report, setup.rows.table if unseen is None else unseen, trained_on=unseen is None)
+            written.append(report)
+    finally:
+        outcome = Outcome(setup, model, linear, unseen, validation, written, inferred=checked.task is None)
+        outcome.show(json)
+    if model.history.exact and model.history.stop_reason != "exact":
+        raise typer.Exit(NOT_EXACT)
+
+
+def _notes(model: Model) -> list[str]:
+    return model.history.notes if model.history else []
+
+
+def _other_table(path: str | None, setup: Setup, context: typer.Context) -> Table | None:
+    """A validation or test table, checked now so that a fault in it costs no training."""
+    from collections import Counter
+
+    from neurogrow.data.reading import read_table
+
+    if path is None:
+        return None
+    table = read_table(path, o.read_options(context), like=setup.encoding)
+    setup.encoding.target_columns(table)
+    setup.encoding.encode(table, Counter())
+    return table
+
+
+def _save(model: Model, path: Path) -> Path:
+    """Save the model there or, failing that, somewhere: training is not to be lost."""
+    try:
+        model.save(path)
+    except OutputError as error:
+        rescue = Path(tempfile.mkdtemp(prefix="neurogrow-")) / f"{stem_of(str(path))}.model.json"
+        model.save(rescue)
+        raise OutputError(f"{error}. The model is safe in {rescue}") from error
+    return path

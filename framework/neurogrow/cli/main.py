@@ -1,0 +1,93 @@
+"""The entry point. Each command imports what it needs when it runs, so that the others start quickly."""
+
+import io
+import logging
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from neurogrow.cli import catalogue, evaluate, fit, predict, render, report, specs
+from neurogrow.cli.terminal import tell
+from neurogrow.errors import NeurogrowError, NeurogrowWarning
+
+BAD_INPUT, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (
+    fit.fit,
+    predict.predict,
+    evaluate.evaluate,
+    render.render,
+    report.report,
+    specs.validate,
+    specs.truth_table,
+    specs.schema,
+    catalogue.plugins,
+    catalogue.examples,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"neurogrow {version('neurogrow')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Neural networks that choose their own size. Try: neurogrow fit iris --diagram iris.svg"""
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        tell(record.getMessage())
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command, and exit. Bad input exits 2 with a message; NEUROGROW_DEBUG=1 shows the traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    logger, notes = logging.getLogger("neurogrow"), _Notes()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(notes)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("default", NeurogrowWarning)
+            warnings.showwarning = lambda message, *_, **__: tell(f"warning: {message}")
+            try:
+                app(arguments, prog_name="neurogrow")
+            finally:
+                sys.stdout.flush()
+    except NeurogrowError as error:
+        if os.environ.get("NEUROGROW_DEBUG"):
+            raise
+        for line in str(error).split("\n"):
+            tell(f"error: {line}")
+        sys.exit(BAD_INPUT)
+    except MemoryError:
+        tell("error: there is not enough memory for this; use fewer rows or a smaller budget")
+        sys.exit(BAD_INPUT)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would complain as it exits
+        sys.exit(CLOSED_PIPE)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    finally:
+        logger.removeHandler(notes)

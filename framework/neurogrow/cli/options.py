@@ -1,0 +1,84 @@
+"""The arguments and options that several commands share, and how they become a spec's settings."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from neurogrow.errors import SpecError
+
+if TYPE_CHECKING:
+    from neurogrow.data.options import ReadOptions
+
+ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model, or a spec that gives all its weights.")]
+TablePath = Annotated[str, Argument(metavar="TABLE", help="A table's file, or - for standard input.")]
+Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load a one-file plugin. Repeats.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Seed = Annotated[int | None, Option(help="The seed of all randomness. Default: 0.")]
+Jobs = Annotated[int, Option("--jobs", "-j", help="How many cores to use; -1 for all. The result is the same.")]
+Sets = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any key of the spec: rule.epochs=50. Repeats.")
+]
+
+TextEncoding = Annotated[str | None, Option("--encoding", help="The table's text encoding, such as cp1250.")]
+Separator = Annotated[str | None, Option(help="The character between cells, or `tab` or `space`.")]
+DecimalMark = Annotated[str | None, Option("--decimal", metavar=".|,", help="The decimal mark.")]
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")]
+Sheet = Annotated[str | None, Option(help="A workbook's sheet, by name or number.")]
+DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")]
+
+Target = Annotated[list[str] | None, Option(metavar="COLUMN", help="What to predict. Repeats. Default: the last.")]
+TaskName = Annotated[str | None, Option("--task", help="classification, regression or clustering. Default: inferred.")]
+Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out, by name or number. Repeats.")]
+Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an id. Repeats.")]
+Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as categories. Repeats.")]
+
+_READING = ("encoding", "separator", "decimal", "header", "sheet", "day_first")
+_KEYS = {
+    **{name: f"data.{name}" for name in (*_READING, "target", "task", "ignore", "keep", "categorical")},
+    **{name: f"stop.{name}" for name in ("exact", "criterion", "max_neurons", "max_parameters", "max_seconds")},
+    **{name: name for name in ("rule", "refine", "seed")},
+}
+
+
+def settings_of(context: typer.Context, first: Mapping[str, Any] | None = None) -> dict[str, Any]:
+    """The spec's keys that a command's flags set, after those in `first` and before those of --set."""
+    given = dict(first or {}) | {_KEYS[name]: value for name, value in context.params.items() if name in _KEYS}
+    settings: dict[str, Any] = {
+        key: list(v) if isinstance(v, tuple) else v for key, v in given.items() if v not in (None, (), [])
+    }
+    if separator := settings.get("data.separator"):
+        settings["data.separator"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator, separator)
+    for key, value in assigned(context.params.get("sets") or (), "rule.epochs=50").items():
+        settings.pop(key, None)  # settings apply in order
+        settings[key] = value
+    return settings
+
+
+def assigned(assignments: Iterable[str], example: str) -> dict[str, Any]:
+    """The keys and values of --set. A value is read as YAML."""
+    values = {}
+    for assignment in assignments:
+        from neurogrow.spec.yaml_text import parse_yaml
+
+        key, equals, value = assignment.partition("=")
+        if not equals or not key.strip():
+            raise SpecError(f"--set {assignment}: expected KEY=VALUE, as in {example}")
+        values[key.strip()] = parse_yaml(value.encode(errors="replace"), f"--set {key}").data
+    return values
+
+
+def read_options(context: typer.Context) -> "ReadOptions":
+    """How the command's flags say that a table is to be read."""
+    from neurogrow.data.options import ReadOptions
+    from neurogrow.spec.document import Document, Problem
+    from neurogrow.spec.problems import validate
+
+    settings = settings_of(context)
+    given = {name: settings[_KEYS[name]] for name in _READING if _KEYS[name] in settings}
+    problems: list[Problem] = []
+    if (options := validate(ReadOptions, given, (), problems)) is None:
+        raise Document(given).error(problems)
+    return options

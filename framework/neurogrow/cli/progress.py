@@ -1,0 +1,45 @@
+"""The progress bar, shown on a terminal only."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from rich import progress
+from rich.console import Console
+
+from neurogrow.components.hooks import Progress, hookimpl
+from neurogrow.components.registry import Registry
+
+
+class _Observer:
+    def __init__(self, bar: progress.Progress, labelled: bool) -> None:
+        self._bar, self._labelled = bar, labelled
+        self._task = bar.add_task("Training", total=None, figures="")
+
+    @hookimpl
+    def neurogrow_observe(self, progress: Progress) -> None:
+        error = f"{progress.error:.1%} wrong" if self._labelled else f"squared error {progress.error:.3g}"
+        self._bar.update(
+            self._task,
+            description="Choosing the size" if progress.phase == "search" else "Growing",
+            completed=progress.neurons,
+            total=progress.max_neurons,
+            figures=f"{progress.neurons:.0f} of at most {progress.max_neurons} neurons, {error}"
+            + " (held out)" * progress.held_out,
+        )
+
+
+@contextmanager
+def showing_progress(registry: Registry, labelled: bool) -> Iterator[None]:
+    if not sys.stderr.isatty():
+        yield
+        return
+    columns = (
+        progress.TextColumn("{task.description}"),
+        progress.BarColumn(20),
+        progress.TextColumn("{task.fields[figures]}"),
+        progress.TimeElapsedColumn(),
+    )
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        registry.add(_Observer(bar, labelled))
+        yield

@@ -1,0 +1,38 @@
+"""Printing. Results go to standard output, messages to standard error, and users' text stays text."""
+
+import json
+import sys
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from neurogrow.text import printable
+
+
+def show(line: str = "") -> None:
+    print(printable(line))
+
+
+def tell(line: str) -> None:
+    print(printable(line), file=sys.stderr, flush=True)
+
+
+def tell_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        tell(f"note: {note}")
+
+
+def show_json(data: Any) -> None:
+    print(json.dumps(data, indent=2))
+
+
+def show_table(rows: Sequence[Sequence[object]], align: str = "", indent: str = "") -> None:
+    """Print rows in columns. `align` has < or > for each column; its last letter serves the remaining ones."""
+    from rich.cells import cell_len
+
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+    sides = align.ljust(len(widths), align[-1:] or "<")
+    for row in cells:
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = (cell + gap if side == "<" else gap + cell for cell, gap, side in zip(row, gaps, sides, strict=False))
+        print(indent + "  ".join(padded).rstrip())

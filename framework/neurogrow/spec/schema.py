@@ -1,0 +1,50 @@
+"""The JSON Schema of a spec, with every installed component and its options, for editors to complete."""
+
+from typing import Any
+
+from neurogrow.components.base import Component
+from neurogrow.components.registry import KINDS, Registry
+from neurogrow.spec.models import Spec
+
+Schema = dict[str, Any]
+
+
+def json_schema(registry: Registry) -> Schema:
+    schema = Spec.model_json_schema()
+    parts = schema["$defs"]
+    slots = [
+        ("strategy", schema["properties"]["strategy"]),
+        ("rule", schema["properties"]["rule"]),
+        ("refiner", schema["properties"]["refine"]["items"]),
+        ("criterion", parts["StopSpec"]["properties"]["criterion"]),
+        ("activation", parts["NeuronSpec"]["properties"]["activation"]),
+        ("activation", parts["LayerSpec"]["properties"]["activation"]),
+    ]
+    for kind, slot in slots:
+        components = registry.all(KINDS[kind])
+        names = [{"const": name, "description": component.summary()} for name, component in components.items()]
+        parts[kind] = {
+            "anyOf": [*names, *(_with_options(component, "name", parts) for component in components.values())]
+        }
+        slot["anyOf"] = [{"$ref": f"#/$defs/{kind}"}, *([{"type": "null"}] if "default" in slot else [])]
+    del parts["Choice"]
+
+    data = parts["DataSpec"]
+    datasets = registry.all(KINDS["dataset"])
+    sources: list[Schema] = [
+        _with_options(dataset, "dataset", parts) | {"required": ["dataset"]} for dataset in datasets.values()
+    ]
+    sources.append({"properties": {"dataset": {"type": "null"}}, "additionalProperties": False})
+    for source in sources:
+        source["properties"] = {key: {} for key in data["properties"]} | source["properties"]
+    data["anyOf"] = sources
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "neurogrow spec"}
+
+
+def _with_options(component: type[Component], key: str, parts: Schema) -> Schema:
+    options = component.model_json_schema(ref_template=f"#/$defs/{component.kind}.{component.name}.{{model}}")
+    parts |= {f"{component.kind}.{component.name}.{name}": part for name, part in options.pop("$defs", {}).items()}
+    options["properties"] = {key: {"const": component.name}, **options["properties"]}
+    if component.kind in ("activation", "refiner"):  # the others have a default that options may be added to
+        options["required"] = [key, *options.get("required", ())]
+    return options | {"title": component.name, "description": component.summary()}

@@ -1,0 +1,52 @@
+"""The words around a network: what its inputs, outputs and roles stand for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from neurogrow.data.columns import CategoryColumn, NumberColumn
+from neurogrow.data.encoding import Encoding
+from neurogrow.model.loading import plain_encoding
+from neurogrow.model.model import Model
+from neurogrow.network.network import Network
+from neurogrow.text import count
+
+
+@dataclass(frozen=True)
+class Captions:
+    features: list[str]
+    outputs: list[str]
+    title: str = ""
+    roles: Mapping[str, str] = field(default_factory=dict)
+    units: str = ""
+    """What the weights apply to, where that is not the raw columns."""
+    weighted: bool = True
+    """False for a network that is declared but not yet trained."""
+
+
+def captions_of(subject: Model | Network, *, weighted: bool = True) -> Captions:
+    if isinstance(subject, Network):
+        return Captions(plain_encoding(subject).features, [], weighted=weighted)
+    network, encoding = subject.network, subject.encoding
+    outputs = encoding.output_names or [f"cluster {n}" for n in range(len(network.outputs))]
+    if [target.name for target in encoding.targets] == network.outputs:
+        outputs = []
+    strategy = (subject.trained_with or {}).get("strategy")
+    name = strategy.get("name") if isinstance(strategy, dict) else None
+    size = f"{count(network.n_neurons, 'neuron')}, {count(network.n_parameters, 'parameter')}"
+    title = f"{name}: {size}" if name else "" if weighted else f"{size}, not trained yet"
+    roles = subject.history.roles if subject.history else {}
+    return Captions(encoding.features, outputs, title, roles, _units(encoding) if weighted else "", weighted)
+
+
+def _units(encoding: Encoding) -> str:
+    numbers = [column for column in encoding.used if isinstance(column, NumberColumn)]
+    categories = [column for column in encoding.used if isinstance(column, CategoryColumn)]
+    codings = {
+        "numbers are standardised": any(not c.two_valued and (c.offset, c.scale) != (0, 1) for c in numbers),
+        "heavy-tailed ones on a log scale": any(column.log_scale for column in numbers),
+        "two-valued columns are −1 or +1": any(c.two_valued for c in numbers) or any(c.signed for c in categories),
+        "categories are 0 or 1": any(not column.signed for column in categories),
+        "the target is standardised": any((target.offset, target.scale) != (0, 1) for target in encoding.targets),
+    }
+    used = [words for words, applies in codings.items() if applies]
+    return f"Weights are for coded values: {'; '.join(used)}." if used else ""
