@@ -29,14 +29,17 @@ class Differentiable:
 
     All layers' arrays are views into `store`, each laid out as weights, bias, centres. `free` picks
     the trainable entries from it; those, in that order, are the parameter vector.
+
+    With `skip_frozen`, the neurons that training cannot change are left out of the plan, which then takes
+    `task.signals(network, plan.inputs)` in place of the network's own inputs.
     """
 
-    def __init__(self, network: Network, neurons: Sequence[str]) -> None:
+    def __init__(self, network: Network, neurons: Sequence[str], *, skip_frozen: bool = False) -> None:
         for name in neurons:
             if not (activation := network[name].activation).differentiable:
                 raise TrainingError(f"{name!r} is a {activation.name} unit, which has no gradient")
         self._network, self._trained = network, set(neurons)
-        self.plan = compile_plan(network, trees=False)
+        self.plan = compile_plan(network, known=_unaffected(network, neurons) if skip_frozen else None, trees=False)
         compiled = cast("tuple[Layer, ...]", self.plan.stages)
         self.store: Array = np.concatenate([part.ravel() for layer in compiled for part in _parts(layer)])
         self._shapes = [[part.shape for part in _parts(layer)] for layer in compiled]
@@ -124,6 +127,21 @@ class Differentiable:
                 start += size
             layers.append(parts)
         return layers
+
+
+def _unaffected(network: Network, trained: Sequence[str]) -> set[str]:
+    """The inputs, and the hidden neurons that depend on no trained one, neither by an edge nor as a rival."""
+    graph, neurons = network.graph, network.neurons
+    rivals: dict[str, list[str]] = {}
+    for name, neuron in neurons.items():
+        if neuron.group is not None:
+            rivals.setdefault(neuron.group, []).append(name)
+    unaffected, pending = set(graph), [*trained, *network.outputs]
+    while pending:
+        if (name := pending.pop()) in unaffected:
+            unaffected.remove(name)
+            pending += [*graph.successors(name), *rivals.pop(neurons[name].group or "", ())]
+    return unaffected
 
 
 def _parts(layer: Layer) -> list[Array]:

@@ -63,6 +63,42 @@ def lbfgs(objective: Objective, start: Array, iterations: int, tolerance: float 
     return np.asarray(result.x)
 
 
+def quickprop(
+    objective: Objective,
+    start: Array,
+    epochs: int,
+    learning_rate: float,
+    *,
+    growth: float = 2.0,
+    patience: int | None = None,
+    tolerance: float = 0.0,
+) -> Array:
+    """Quickprop (Fahlman 1988): each parameter jumps to the bottom of the parabola through its last two slopes.
+
+    No step is more than `growth` times the one before. The loss does not fall steadily, so the result is the
+    best point visited. It ends early once `patience` epochs have not lowered the loss by the fraction `tolerance`.
+    """
+    parameters = best = start
+    step, last = np.zeros_like(start), np.zeros_like(start)
+    lowest, goal, waited = np.inf, np.inf, 0
+    with np.errstate(all="ignore"):
+        for epoch in range(1, epochs + 2):
+            loss, slope = objective(parameters)
+            if not np.isfinite(loss):
+                raise Diverged(epoch)
+            if loss < lowest:
+                lowest, best = loss, parameters
+            goal, waited = (loss - tolerance * abs(loss), 0) if loss < goal else (goal, waited + 1)
+            if waited == patience:
+                break
+            bend = last - slope
+            too_far = step * (slope - growth * bend) <= 0
+            ratio = np.where(too_far, growth, np.clip(slope / bend, -growth, growth))
+            step = step * ratio - learning_rate * slope * (step * slope <= 0)
+            parameters, last = parameters + step, slope
+    return best
+
+
 def _descend(epochs: Iterable[Iterable[Objective]], start: Array, move: Callable[[Array], Array]) -> Array:
     parameters = start.copy()
     with np.errstate(all="ignore"):
