@@ -73,13 +73,16 @@ class ThresholdRule(Rule):
 def settle_threshold(inputs: Array, weights: Array) -> Array:
     """Move the bias, `weights[0]`, to the middle of the gap between the rows that fire and the rest.
 
-    No row changes sides, and none is left where the order of a sum could flip it.
-    `inputs` has a first column of ones.
+    No row is left where the order of a sum could flip it. Only a row within rounding of the threshold,
+    or of another such row, can change sides: it then fires. `inputs` has a first column of ones.
     """
     fields = inputs @ weights
-    reach = max(inputs.max(), -inputs.min()) * np.abs(weights).sum()
-    fires = fields >= -1e-15 * reach
-    margin = np.abs(fields).mean() or 1.0
+    rounding = 1e-13 * max(inputs.max(), -inputs.min()) * np.abs(weights).sum()
+    fires = fields >= -rounding
+    if fires.any() and fields[fires].min() - fields[~fires].max(initial=-np.inf) <= rounding:
+        below = np.sort(fields[fields <= fields[fires].min()])
+        fires = fields >= below[np.diff(below, prepend=-np.inf) > rounding][-1]
+    margin = max(np.abs(fields).mean(), rounding) or 1.0
     lowest_on = fields[fires].min() if fires.any() else fields.max() + 2 * margin
     highest_off = fields[~fires].max() if not fires.all() else fields.min() - 2 * margin
     return np.append(weights[0] - (lowest_on + highest_off) / 2, weights[1:])

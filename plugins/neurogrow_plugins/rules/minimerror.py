@@ -1,0 +1,70 @@
+"""Minimerror (Gordon and Grempel 1995; Torres Moreno and Gordon 1998)."""
+
+from typing import Annotated
+
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from neurogrow import Array, ThresholdRule
+from neurogrow_plugins.rules._ratchet import fewest_errors
+
+HOTTEST = 10.0
+"""Far above any stability, so that the descent starts from Hebb's rule."""
+STEPS = 1000
+BATCH_ROWS = 1024
+NOTED = 30
+"""The weights are noted this many times on the way down."""
+
+
+class Minimerror(ThresholdRule):
+    """Descend a smoothed count of the errors while it cools towards the true count (Gordon and Grempel 1995).
+
+    The cost is ½ Σ [1 − tanh(γ/2T)], where the stability γ is a row's signed distance from the plane.
+    It finds few errors and, where there are none, a wide margin. The result is never worse than the
+    starting weights.
+    """
+
+    name = "minimerror"
+
+    epochs: int | None = Field(
+        None,
+        ge=1,
+        description="The passes over the rows in each descent, with a step for every 1,024 rows. "
+        "Default: 1,000 steps, but at least 3 epochs.",
+    )
+    learning_rate: float = Field(0.3, gt=0, le=1, description="The size of a step, as a share of the temperature.")
+    final_temperature: float = Field(
+        0.001, gt=0, le=HOTTEST, description="Where cooling ends. A warmer end gives up rows for a wider margin."
+    )
+    asymmetries: list[Annotated[float, Field(ge=1)]] = Field(
+        [2.0, 6.0, 20.0],
+        min_length=1,
+        description="How many times warmer the wrong rows are than the right ones. Each value gets a descent.",
+    )
+
+    def fit(self, inputs: Array, targets: Array, row_weights: Array, start: Array, rng: Generator) -> Array:
+        from neurogrow_plugins.rules._minimerror_kernel import anneal
+
+        shares = row_weights / row_weights.sum()
+        mean = np.append(0.0, shares @ inputs[:, 1:])
+        patterns = inputs - mean
+        spread = np.sqrt(np.einsum("i,ij,ij->j", shares, patterns, patterns))
+        spread[spread <= 1e-12 * np.abs(mean)] = np.inf  # a constant input gets no weight
+        patterns *= targets[:, None]
+        patterns /= spread
+
+        n_batches = -(-len(inputs) // BATCH_ROWS)
+        order = np.resize(rng.permutation(len(inputs)), (n_batches, -(-len(inputs) // n_batches)))
+        batches = np.ascontiguousarray(patterns[order].transpose(0, 2, 1))
+        steps = self.epochs * n_batches if self.epochs else max(STEPS, 3 * n_batches)
+        temperatures = np.geomspace(HOTTEST, self.final_temperature, steps)
+        hebb = shares @ patterns
+        passed = np.empty((len(self.asymmetries), min(NOTED, steps), len(start)))
+        for asymmetry, noted in zip(self.asymmetries, passed, strict=True):
+            weights = hebb + rng.normal(0, 0.01, len(start)) * np.isfinite(spread)  # on parity, Hebb's sum is 0
+            anneal(batches, shares[order], weights, temperatures, asymmetry, self.learning_rate, noted)
+        # Ties go to the last: the first asymmetry at its coldest, which has the widest margin.
+        candidates = passed[::-1].reshape(-1, len(start)) / spread
+        candidates[:, 0] -= candidates @ mean
+        return fewest_errors(np.vstack([start, candidates]), inputs, targets, row_weights)

@@ -1,0 +1,34 @@
+"""Training one threshold unit on chosen rows and targets, as the constructive strategies need."""
+
+import numpy as np
+from numpy.random import Generator
+
+from neurogrow import Array, Mask, Rule, ThresholdRule, TrainingError, settle_threshold
+
+
+def fit_plane(
+    rule: Rule, inputs: Array, on: Mask, row_weights: Array, rng: Generator, start: Array | None = None
+) -> Array:
+    """Weights, the bias first, for a unit that should fire where `on`. Rows of weight 0 are not learned.
+
+    `inputs` has a first column of ones. The rule sees the rows centred and at unit scale, since a
+    perceptron is slow to part a small cluster far from the origin.
+    """
+    if not isinstance(rule, ThresholdRule):
+        raise TrainingError(f"rule {rule.name!r} must subclass ThresholdRule to train one unit at a time")
+    rows = np.flatnonzero(row_weights)
+    if on[rows].all() or not on[rows].any():
+        return np.append(1.0 if on[rows].all() else -1.0, np.zeros(inputs.shape[1] - 1))
+    seen = inputs[rows]
+    mean = np.append(0.0, seen[:, 1:].mean(axis=0))
+    seen -= mean
+    scale = np.sqrt(np.einsum("ij,ij->j", seen, seen)[1:].mean() / len(seen)) or 1.0
+    seen[:, 1:] /= scale
+    begin = np.zeros(len(mean)) if start is None else np.append(start[0] + start @ mean, start[1:] * scale)
+    found = rule.fit(seen, np.where(on[rows], 1.0, -1.0), row_weights[rows], begin, rng)
+    plane = np.append(found[0] - found[1:] @ mean[1:] / scale, found[1:] / scale)
+    return settle_threshold(inputs, plane / (np.abs(plane).max() or 1.0))
+
+
+def wrong_weight(fires: Mask, on: Mask, row_weights: Array) -> float:
+    return float(row_weights[fires != on].sum())
