@@ -71,8 +71,11 @@ class Differentiable:
             done.rows.append(rows)
         return done
 
-    def backward(self, done: Pass, slopes: Array, *, by_field: bool = False) -> Array:
-        """The gradient of a loss, given its slopes, (rows, outputs), by the outputs or by their fields."""
+    def backward(self, done: Pass, slopes: Array, *, by_field: bool = False, deltas: Array | None = None) -> Array:
+        """The gradient of a loss, given its slopes, (rows, outputs), by the outputs or by their fields.
+
+        `deltas`, (rows, slots), receives each row's slope by each neuron's field.
+        """
         upstream, direct = np.zeros_like(done.values), np.zeros_like(done.values) if by_field else None
         (upstream if direct is None else direct)[:, self.plan.outputs] = slopes
         gradient = np.zeros_like(self.store)
@@ -86,6 +89,8 @@ class Differentiable:
                 delta = delta + direct[own]
             if layer.activation.joint and layer.centres is not None:
                 delta = -delta
+            if deltas is not None:
+                deltas[own] = delta
             passes_on = layer.sources.size and layer.sources[-1] >= self.plan.n_inputs
             back = _through(layer, done.values[:, layer.reads][rows], delta, parts, bool(passes_on))
             if back is not None:
