@@ -29,3 +29,11 @@ class Criterion(Component):
     def objection(self, units: Units | None) -> str | None:
         """Why it has no meaning for networks of such units (None: set without a rule), if it has none."""
         return None
+
+    def most_parameters(self, units: Units | None) -> int | None:
+        """The largest network of such units that it can score, if there is a limit. Growth ends there."""
+        return None
+
+    def charged_parameters(self, network: Network, task: Task) -> float | None:
+        """The number of parameters that the network behaves as if it had, if the criterion has such a notion."""
+        return None

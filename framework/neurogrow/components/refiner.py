@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections import abc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 from numpy.random import Generator
@@ -28,6 +28,8 @@ class Refiner(Component):
     """Whether its proposals compute the same function as before, so that any rows can judge them."""
     leaves: ClassVar[Units | None] = None
     """The kind of neuron in its proposals, if that is not the kind it was given."""
+    roles: ClassVar[Mapping[str, str]] = {}
+    """What each role that it gives its neurons means, for a diagram's legend."""
 
     @abstractmethod
     def refine(self, network: Network, task: Task, rng: Generator) -> Proposals:
@@ -36,6 +38,10 @@ class Refiner(Component):
         `network` is a copy, which may be edited and yielded many times. The same call is made on each
         fold of the rows, so the n-th proposal should mean the same on all of them.
         """
+
+    def account(self, before: Network, after: Network) -> str:
+        """What it did, to follow its name in a note to the user."""
+        return "changed the network"
 
     def objection(self, units: Units | None, exact: bool) -> str | None:
         """Why it cannot follow growth with such units (None: set without a rule), if it cannot."""
