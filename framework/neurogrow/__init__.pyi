@@ -48,6 +48,8 @@ from .executor.plan import Layer as Layer
 from .executor.plan import Plan as Plan
 from .executor.plan import Tree as Tree
 from .kernels import kernel as kernel
+from .model.criteria import Estimate as Estimate
+from .model.criteria import estimate_error as estimate_error
 from .model.loading import load as load
 from .model.model import Model as Model
 from .model.scores import Scores as Scores
@@ -63,6 +65,7 @@ from .training.optimisers import Diverged as Diverged
 from .training.optimisers import Objective as Objective
 from .training.optimisers import adam as adam
 from .training.optimisers import lbfgs as lbfgs
+from .training.optimisers import quickprop as quickprop
 from .training.optimisers import sgd as sgd
 from .training.per_class import compete as compete
 from .views import plot as plot

@@ -63,6 +63,13 @@ class NumberColumn(Strict):
             values = self.log_scale.apply(values)
         return ((values - self.offset) / self.scale)[:, None]
 
+    def decode(self, coded: Array) -> Array:
+        """Inputs back in the column's own units."""
+        values = coded * self.scale + self.offset
+        if (log := self.log_scale) is None:
+            return values
+        return np.asarray(log.centre + log.spread * np.sign(values) * np.expm1(np.abs(values)))
+
 
 class CategoryColumn(Strict):
     """A 0/1 input for each category or, if `signed`, one input: −1 for the first and +1 for the second.

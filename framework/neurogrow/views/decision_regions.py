@@ -98,18 +98,11 @@ def _ticks(column: NumberColumn, values: Array) -> Array:
     elif (column.offset, column.scale) == (0, 1) and not column.two_valued:
         low, high = 0, 1
     else:
-        low, high = _raw(column, np.array([-1.0, 1.0]) * (1 if column.two_valued else 2.2))
+        low, high = column.decode(np.array([-1.0, 1.0]) * (1 if column.two_valued else 2.2))
     margin = (high - low) * (
         0.5 if len(np.unique(values)) <= 2 and (values.size or column.two_valued or high - low == 1) else 0.07
     )
     return np.linspace(low - margin, high + margin, GRID)
-
-
-def _raw(column: NumberColumn, coded: Array) -> Array:
-    values = coded * column.scale + column.offset
-    if (log := column.log_scale) is None:
-        return values
-    return np.asarray(log.centre + log.spread * np.sign(values) * np.expm1(np.abs(values)))
 
 
 def _draw_classes(
@@ -185,5 +178,5 @@ def _draw_units(axes: Axes, model: Model, mesh: tuple[Array, ...], inputs: Array
             )
     centres = [n.centre for n in readers.values() if n.centre is not None and list(n.sources) == network.inputs]
     if 0 < len(centres) <= MOST_CENTRES:
-        x, y = (_raw(column, coded) for column, coded in zip(columns, np.array(centres).T, strict=True))
+        x, y = (column.decode(coded) for column, coded in zip(columns, np.array(centres).T, strict=True))
         axes.scatter(x, y, marker="+", color="0.15", s=28, linewidths=0.9, zorder=4)

@@ -4,15 +4,17 @@ import heapq
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import networkx as nx
 
 from neurogrow.network.network import Network
 
 MOST_NODES = 48
+MOST_COLUMNS = 14
 MOST_INPUTS = 36
-MOST_EDGE_SPANS = 260
-"""Edges, each counted once for every layer that it crosses: what makes a diagram slow and unreadable."""
+MOST_EDGE_SPANS = 400
+"""Edges, each counted once for every layer that it crosses: what makes a diagram unreadable."""
 MOST_TREE_NODES = 26
 MOST_SIBLINGS = 8
 
@@ -29,6 +31,17 @@ class Folding:
     height: dict[str, int] = field(default_factory=dict)
     """The most edges from a node to an output."""
     in_trees: set[str] = field(default_factory=set)
+    answers_at_leaves: bool = False
+    """Whether the network is one tree, whose outputs are not drawn: each leaf shows its answer instead."""
+
+    @cached_property
+    def in_lanes(self) -> bool:
+        """Whether each output has a subnetwork of its own."""
+        owners = [
+            {self.owner[name] for name in self.block if self.block[name] == key} for key in set(self.block.values())
+        ]
+        apart = all(self.owner[name] is not None for name in self.network.neurons)
+        return apart and not self.in_trees and bool(self.network.hidden) and all(len(found) == 1 for found in owners)
 
     def drawn_as(self, name: str) -> Hashable:
         return self.block.get(name, name)
@@ -37,6 +50,8 @@ class Folding:
         """The weighted edges to draw. Those that a gated neuron shares with its gate are left to the legend."""
         neurons = self.network.neurons
         for name, neuron in neurons.items():
+            if self.answers_at_leaves and name not in self.in_trees:
+                continue
             if neuron.gate is None or neurons[neuron.gate].sources != neuron.sources:
                 yield from ((source, name) for source in neuron.sources)
 
@@ -106,7 +121,7 @@ def _measure(folding: Folding) -> None:
 
 def _fits(folding: Folding, links: list[tuple[str, str]]) -> bool:
     network, drawn_as = folding.network, folding.drawn_as
-    nodes = {drawn_as(name) for name in network.neurons}
+    nodes = {drawn_as(name) for name in (folding.in_trees if folding.answers_at_leaves else network.neurons)}
     if len(nodes) > MOST_NODES:
         return False
     inputs = set(network.inputs)
@@ -121,7 +136,7 @@ def _fits(folding: Folding, links: list[tuple[str, str]]) -> bool:
         if isinstance(source, str) and source in inputs:
             copies = 1 / len(inputs) if folding.inputs_folded else network.width(source)
         spans += copies * (rank[target] - rank[source])
-    return spans <= MOST_EDGE_SPANS and max(rank.values(), default=0) <= 10
+    return spans <= MOST_EDGE_SPANS and max(rank.values(), default=0) <= MOST_COLUMNS
 
 
 def _fold_trees(folding: Folding) -> None:
@@ -149,6 +164,9 @@ def _fold_trees(folding: Folding) -> None:
             folding.block |= dict.fromkeys(members, key)
 
     folding.in_trees = set(subtree([name for names in roots.values() for name in names]))
+    rest = neurons.keys() - folding.in_trees
+    from_tree = all(folding.in_trees.issuperset(neurons[name].sources) for name in rest)
+    folding.answers_at_leaves = len(roots) == 1 and rest == outputs and from_tree
     if len(roots) > 3 and len(folding.in_trees) > MOST_TREE_NODES:
         for number, names in enumerate(roots.values()):
             hide(names, ("tree", min(number, MOST_SIBLINGS - 1)))

@@ -49,11 +49,11 @@ def render(subject: Model | Network, path: str | os.PathLike[str], captions: Cap
 def _lay_out(source: str, form: str) -> bytes:
     try:
         if shutil.which("dot"):
-            return bytes(graphviz.pipe("dot", form, source.encode(), quiet=True))
+            return bytes(graphviz.pipe("neato", form, source.encode(), quiet=True))
         import pygraphviz
 
         with _quietly():
-            return bytes(pygraphviz.AGraph(string=source).draw(format=form, prog="dot"))
+            return bytes(pygraphviz.AGraph(string=source).draw(format=form, prog="nop2"))
     except (ImportError, OSError, ValueError, subprocess.CalledProcessError) as error:
         raise OutputError(
             f"no layout engine could run ({error}); install Graphviz, for example with "
