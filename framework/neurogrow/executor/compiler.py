@@ -153,10 +153,12 @@ class _Layout:
 
     def add_tree(self, tree: Branching, neurons: Mapping[str, Neuron]) -> None:
         nodes = [neurons[tree.nodes[0]], *(neurons[name] for name in tree.nodes)]
-        sources = self.of(nodes[0].sources)
-        ones = np.ones(len(sources))
-        weights = np.array([node.weights if node.weights.size else ones for node in nodes])
-        centres = None if nodes[0].centre is None else np.array([node.centre for node in nodes])
+        sources = self.of(tree.sources)
+        ones, zeros = np.ones(len(sources)), np.zeros(len(sources))
+        weights = np.array([node.weights if node.weights.size else ones if node.sources else zeros for node in nodes])
+        centres = None
+        if nodes[0].centre is not None:
+            centres = np.array([node.centre if node.sources else zeros for node in nodes])
         number = {name: n for n, name in enumerate(tree.nodes, start=1)}
         payload = np.zeros((len(nodes), len(tree.readers)))
         self.in_trees.update(tree.nodes)

@@ -12,6 +12,7 @@ class Branching:
     """A tree's shape in the numbering of `Tree`, where `nodes[0]` is node 1."""
 
     nodes: list[str]
+    sources: tuple[str, ...]
     first: list[int]
     count: list[int]
     depth: int
@@ -23,7 +24,7 @@ def find_trees(
 ) -> dict[str, Branching]:
     """The trees, by root group. Gated neurons of any other shape run as ordinary layers.
 
-    A tree's nodes all read the same sources, each gates at most one group, and their outputs go
+    A tree's nodes all read the same sources (a constant reads none), each gates at most one group, and their outputs go
     only into weighted sums outside any tree.
     """
     gated: dict[str, set[str | None]] = {}
@@ -43,11 +44,13 @@ def find_trees(
 
     def descend(root: str) -> Branching | None:
         nodes = list(groups[root])
-        model = neurons[nodes[0]]
+        sources: tuple[str, ...] = ()
+        distances = neurons[nodes[0]].centre is not None
         first, count, depths = [1], [len(nodes)], [1] * len(nodes)
         for position, name in enumerate(nodes):  # breadth first: the list grows as it is read
             node, below = neurons[name], gated.get(name, set())
-            alike = node.sources == model.sources and (node.centre is None) == (model.centre is None)
+            sources = sources or node.sources
+            alike = (node.centre is not None) == distances and (node.sources == sources or not node.sources)
             if not (alike and isinstance(node.activation, Winner)) or name in wanted:
                 return None
             if len(below) > 1 or None in below:
@@ -60,7 +63,7 @@ def find_trees(
         reading = list(dict.fromkeys(reader for name in nodes for reader in readers.get(name, ())))
         if not all(plain_sum(neurons[name]) for name in reading):
             return None
-        return Branching(nodes, first, count, depths[-1], reading)
+        return Branching(nodes, sources, first, count, depths[-1], reading)
 
     roots = (group for group, members in groups.items() if group in branching and neurons[members[0]].gate is None)
     return {root: tree for root in roots if (tree := descend(root))}

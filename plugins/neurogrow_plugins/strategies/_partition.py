@@ -1,13 +1,18 @@
 """A tree over the training rows, held in arrays: how it is pruned, and how it enters a network."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from neurogrow import Array, Index, Mask, Network, Neuron, limits
 from neurogrow_plugins.strategies import _partition_kernel as sweeps
+
+Limit: TypeAlias = Literal["max_neurons", "max_parameters"]
+
+BISECTIONS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,14 +65,13 @@ class Partition:
 
     def uniform(self, kinds: Index) -> Mask:
         """The nodes whose rows are all of one kind."""
-        ones, values = np.ones(len(kinds)), kinds.astype(float)
-        sample = np.zeros(len(self))
-        sample[self.home] = values
-        rows, sums = self.mass(ones), self.mass(values)
-        mixed = self.mass((values != sample[self.home]).astype(float)) > 0
-        # A node is mixed if a leaf below it is, or if some node below it has another mean than its parent.
-        differs = np.append(False, sums[1:] / rows[1:] != (sums / rows)[self.parent[1:]])
-        mixed[self.parent[differs]] = True
+        sample = np.zeros(len(self), dtype=np.intp)
+        sample[self.home] = kinds
+        mixed = np.zeros(len(self), dtype=bool)
+        mixed[self.home[kinds != sample[self.home]]] = True
+        # Where leaves of different kinds first meet, some child's mean kind is not its parent's.
+        means = self.means(kinds[:, None].astype(float), np.ones(len(kinds)))[:, 0]
+        mixed[self.parent[1:][means[1:] != means[self.parent[1:]]]] = True
         return ~self.above(mixed)
 
     def above(self, marked: Mask) -> Mask:
@@ -83,10 +87,13 @@ class Partition:
         """The tree in which the marked nodes are leaves."""
         return self.of(self.parent, self.highest(marked)[self.home])
 
-    def pruned(self, errors: Array, price: float, fits: Callable[["Partition"], bool]) -> "Partition":
+    def pruned(
+        self, errors: Array, price: float, excess: Callable[["Partition"], Limit | None]
+    ) -> tuple["Partition", Limit | None]:
         """Cost-complexity pruning (Breiman et al. 1984): the subtree with the least errors + price·nodes.
 
-        `errors` are each node's as a leaf. The price rises until the subtree `fits`, or is only the root.
+        `errors` are each node's as a leaf. If `excess` names a limit that this subtree passes, the price
+        rises until it does not, and that limit is returned too.
         """
         # Slightly unequal prices let equally useful branches go one by one, not all at once.
         shares = np.linspace(1, 1.001, len(self))
@@ -94,18 +101,18 @@ class Partition:
         def at(price: float) -> Partition:
             return self.collapsed(sweeps.not_worth_splitting(self.parent, errors, price * shares))
 
-        best = at(price) if price else self.collapsed(np.zeros(len(self), dtype=bool))
-        if fits(best):
-            return best
+        wanted = at(price) if price else replace(self, origin=np.arange(len(self)))
+        if not (limit := excess(wanted)):
+            return wanted, None
         high = float(errors[0]) or 1.0
         low, best = max(price, 1e-12 * high), at(high)
-        for _ in range(28):
+        for _ in range(BISECTIONS):
             middle = (low * high) ** 0.5
-            if fits(trial := at(middle)):
-                high, best = middle, trial
-            else:
+            if excess(trial := at(middle)):
                 low = middle
-        return best
+            else:
+                high, best = middle, trial
+        return best, limit
 
 
 @dataclass(frozen=True)
@@ -124,17 +131,29 @@ class Room:
             *((most - outputs) // trees for most in (budget.max_neurons, budget.max_parameters, limits.PARAMETERS))
         )
 
-    def holds(self, neurons: int, parameters: int, output_weights: int) -> bool:
+    def excess(self, neurons: int, parameters: int, output_weights: int) -> Limit | None:
+        """The limit that such a tree would pass, if any. `parameters` are its nodes' own."""
+        if neurons > self.neurons:
+            return "max_neurons"
         total = parameters + output_weights
-        return neurons <= self.neurons and total <= self.parameters and total + output_weights <= self.saved
+        return "max_parameters" if total > self.parameters or total + output_weights > self.saved else None
 
 
-def sum_over_leaves(network: Network, leaves: Sequence[str], answers: Array, bias: Array) -> dict[str, Neuron]:
-    """An output for each column of `answers`, (leaves, outputs), fed by the leaves that add something to it."""
-    linear, names = network.activation("linear"), np.array(leaves, dtype=object)
-    return {
-        f"{network.prefix}output{number}": Neuron(
-            linear, tuple(names[column != 0]), column[column != 0], base, role="output"
-        )
-        for number, (column, base) in enumerate(zip(answers.T, bias, strict=True), 1)
-    }
+def sum_over_leaves(network: Network, trees: Sequence[tuple[Partition, Sequence[str], Array]]) -> dict[str, Neuron]:
+    """Outputs that average the trees' answers. Each tree has its nodes' names and its answers, (leaves, outputs).
+
+    A leaf feeds only the outputs to which it adds something. A root has no neuron, so a lone root is a bias.
+    """
+    sources, shares, bias = [], [trees[0][2][:0]], np.zeros(trees[0][2].shape[1])
+    for shape, names, answers in trees:
+        if len(shape) == 1:
+            bias += answers[0] / len(trees)
+        else:
+            sources += [names[leaf] for leaf in shape.leaves.tolist()]
+            shares.append(answers / len(trees))
+    linear, leaves, outputs = network.activation("linear"), np.array(sources, dtype=object), {}
+    for number, column in enumerate(np.vstack(shares).T):
+        fed = column != 0
+        neuron = Neuron(linear, tuple(leaves[fed]), column[fed], bias[number], role="output")
+        outputs[f"{network.prefix}output{number + 1}"] = neuron
+    return outputs

@@ -6,21 +6,20 @@ from dataclasses import replace
 import numpy as np
 
 from neurogrow import Array, Network, Neuron, Winner
-from neurogrow_plugins.strategies._partition import Partition, Room, sum_over_leaves
+from neurogrow_plugins.strategies._partition import Limit, Partition, Room, sum_over_leaves
 from neurogrow_plugins.strategies._sgnt_tree import PrototypeTree
 
 
-def pruned(tree: PrototypeTree, price: float, room: Room) -> PrototypeTree:
-    """The subtree that is worth `price` a node and fits the room. The price is in one pattern's mean error."""
+def pruned(tree: PrototypeTree, price: float, room: Room) -> tuple[PrototypeTree, Limit | None]:
+    """The subtree that is worth `price` a node, in one pattern's mean error, and any limit that cut it further."""
     width = len(tree.metric) + len(_stored_metric(tree))
     fan_out = np.maximum(np.count_nonzero(tree.answers, axis=1), tree.answers.shape[1] == 0)
 
-    def fits(shape: Partition) -> bool:
-        return room.holds(len(shape) - 1, (len(shape) - 1) * width, int(fan_out[shape.origin[shape.leaves]].sum()))
+    def excess(shape: Partition) -> Limit | None:
+        return room.excess(len(shape) - 1, (len(shape) - 1) * width, int(fan_out[shape.origin[shape.leaves]].sum()))
 
-    if not price and fits(replace(tree.shape, origin=np.arange(len(tree.shape)))):
-        return tree
-    return replace(tree, shape=tree.shape.pruned(tree.errors, price * tree.errors[0] / len(tree.shape.home), fits))
+    shape, limit = tree.shape.pruned(tree.errors, price * tree.errors[0] / len(tree.shape.home), excess)
+    return (tree if len(shape) == len(tree.shape) else replace(tree, shape=shape)), limit
 
 
 def narrowed(tree: PrototypeTree, room: Room) -> PrototypeTree:
@@ -28,7 +27,7 @@ def narrowed(tree: PrototypeTree, room: Room) -> PrototypeTree:
     width, outputs = len(tree.metric) + len(_stored_metric(tree)), max(tree.answers.shape[1], 1)
     children = np.flatnonzero(tree.shape.parent == 0)
     count = len(children)
-    while count > 2 and not room.holds(count, count * width, count * outputs):
+    while count > 2 and room.excess(count, count * width, count * outputs):
         count -= 1
     if count == len(children):
         return tree
@@ -45,12 +44,8 @@ def install(network: Network, trees: Sequence[PrototypeTree], answers: Sequence[
     """
     winner, sources = Winner(), tuple(network.inputs)
     neurons: dict[str, Neuron] = {}
-    leaves: list[str] = []
-    shares, bias = [answers[0][:0]], np.zeros(answers[0].shape[1])
+    named = []
     for number, (tree, answer) in enumerate(zip(trees, answers, strict=True), 1):
-        if len(tree.shape) == 1:
-            bias += answer[0] / len(trees)
-            continue
         stem = network.prefix + (f"tree{number}.node" if len(trees) > 1 else "node")
         names = [f"{stem}{node}" for node in range(len(tree.shape))]
         roles = np.where(np.diff(tree.shape.first_child), "branch", "prototype").tolist()
@@ -62,9 +57,8 @@ def install(network: Network, trees: Sequence[PrototypeTree], answers: Sequence[
             neurons[name] = Neuron(
                 winner, sources, metric, 0.0, centre, names[above] if above else None, names[above], role
             )
-        leaves += [names[leaf] for leaf in tree.shape.leaves.tolist()]
-        shares.append(answer / len(trees))
-    outputs = sum_over_leaves(network, leaves, np.vstack(shares), bias)
+        named.append((tree.shape, names, answer))
+    outputs = sum_over_leaves(network, named)
     network.add_neurons(neurons | outputs)
     network.set_outputs(list(outputs))
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache, partial
+from itertools import product
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from neurogrow import Array, Network, Rule, Steps, Strategy, Task, TrainingError
+from neurogrow import Array, BudgetReached, Network, Rule, Steps, Strategy, Task, TrainingError
 
 if TYPE_CHECKING:
-    from neurogrow_plugins.strategies._partition import Room
+    from neurogrow_plugins.strategies._partition import Limit, Room
     from neurogrow_plugins.strategies._sgnt_tree import Patterns, PrototypeTree
 
 PRICES = (4.0, 2.0, 1.0, 0.5, 0.0)
@@ -93,22 +94,27 @@ class Sgnt(Strategy):
             weightings = ["equal", "correlation"] if choosing else ["equal"]
         generators = {weighting: rng.spawn(self.trees) for weighting in weightings}
 
+        limits: dict[tuple[str, float], tuple[Limit | None, ...]] = {}
+
         @cache
         def forest(weighting: Literal["equal", "correlation"]) -> list[PrototypeTree]:
             metric = patterns.relevance() if weighting == "correlation" else np.ones(task.inputs.shape[1])
             return task.map(partial(self._tree, task, patterns, metric, room), generators[weighting])
 
         def finish(weighting: str, price: float) -> None:
-            trees = task.map(lambda tree: pruned(tree, price, room), forest(weighting))
+            trees, limits[weighting, price] = zip(
+                *task.map(lambda tree: pruned(tree, price, room), forest(weighting)), strict=True
+            )
             if task.kind == "clustering":
                 cluster = cut(trees[0], self.clusters)
                 install(network, trees, [np.eye(cluster.max() + 1)[cluster]])
             else:
                 install(network, trees, [tree.answers[tree.shape.leaves] for tree in trees])
 
-        yield [
-            partial(finish, weighting, price) for weighting in weightings for price in (PRICES if choosing else [0.0])
-        ]
+        variants = list(product(weightings, PRICES if choosing else [0.0]))
+        chosen = yield [partial(finish, *variant) for variant in variants]
+        if limit := next(filter(None, limits[variants[chosen]]), None):
+            raise BudgetReached(limit)
         return "the tree is complete"
 
     def _tree(self, task: Task, patterns: Patterns, metric: Array, room: Room, rng: Generator) -> PrototypeTree:
