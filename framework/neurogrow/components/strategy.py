@@ -46,6 +46,8 @@ class Strategy(Component):
     """Whether its steps are scored on held-out rows unasked. If not, its last step is the result."""
     resumes: ClassVar[bool] = False
     """Whether it can start from a declared or saved network."""
+    interruptible: ClassVar[bool] = False
+    """Whether it yields what it has when the time runs out, so that even its first step can be timed."""
     replays: ClassVar[bool] = True
     """Whether the networks of earlier steps may be saved with the model."""
     roles: ClassVar[Mapping[str, str]] = {}

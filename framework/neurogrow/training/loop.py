@@ -3,12 +3,14 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal
 
 from numpy.random import Generator
 
 from neurogrow import limits
 from neurogrow.components.hooks import Progress
+from neurogrow.components.strategy import Steps
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
 from neurogrow.network.budget import Budget
@@ -16,12 +18,20 @@ from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
 from neurogrow.spec.models import Step
 from neurogrow.spec.recipe import Recipe
+from neurogrow.training.coding import grow_behind_coder
 from neurogrow.training.per_class import grow_per_class
 from neurogrow.training.run import Ending, Run
 from neurogrow.training.search import Search
 
 EXACT_NEURONS = 5000
 """The default budget of an exact fit, where the strategy's own is smaller."""
+
+
+@dataclass(frozen=True)
+class Fold:
+    network: Snapshot
+    training: Task
+    held_out: Task
 
 
 @dataclass(frozen=True)
@@ -37,16 +47,23 @@ class Growth:
     folds: int = 0
     share_seen: float = 1.0
     """The share of the rows that `best` was trained on: below 1 only if growth was cut short."""
+    trials: Sequence[Fold] = ()
+    """Each fold's network at the chosen step; kept only if the recipe has refiners."""
 
 
-def grow(start: Network, task: Task, recipe: Recipe, rng: Generator, validation: Task | None = None) -> Growth:
-    """Grow a copy of `start`. On Ctrl-C this returns the best network so far, if there is one."""
-    return _Loop(start, task, recipe, rng).grow(validation)
+def grow(
+    start: Network, task: Task, recipe: Recipe, rng: Generator, validation: Task | None = None, *, coded: bool = False
+) -> Growth:
+    """Grow a copy of `start`. On Ctrl-C this returns the best network so far, if there is one.
+
+    If `coded`, the strategy sees the outputs of `start` in place of the inputs.
+    """
+    return _Loop(start, task, recipe, rng, coded).grow(validation)
 
 
 class _Loop:
-    def __init__(self, start: Network, task: Task, recipe: Recipe, rng: Generator) -> None:
-        self.start, self.task, self.recipe, self.rng = start, task, recipe, rng
+    def __init__(self, start: Network, task: Task, recipe: Recipe, rng: Generator, coded: bool) -> None:
+        self.start, self.task, self.recipe, self.rng, self.coded = start, task, recipe, rng, coded
         self.strategy, self.stop = recipe.strategy, recipe.stop
         self.per_class = self.strategy.two_class and task.has_labels and task.n_outputs > 1
         self.began = time.monotonic()
@@ -73,6 +90,8 @@ class _Loop:
         elif judged:
             search.score, search.min_gain = criterion.score, self.strategy.min_gain
             search.patience = self.stop.patience or self.strategy.patience
+        if self.strategy.interruptible:
+            search.start_clock()
         held_out = bool(folds) or (judged and validation is not None)
         ending = self._drive(search, "search" if folds else "final", held_out)
         growth = Growth(search.snapshots[search.best], ending, self.budget, search.best, search.steps, search.snapshots)
@@ -81,6 +100,9 @@ class _Loop:
         if not folds:
             return growth
         growth = replace(growth, share_seen=float(folds[0][0].weights.sum() / task.weights.sum()))
+        if self.recipe.refiners:
+            pairs = zip(search.best_networks, folds, strict=True)
+            growth = replace(growth, trials=[Fold(network, *rows) for network, rows in pairs])
         del folds, runs, judges
         search.runs = search.judges = ()  # frees the folds' rows and caches
         return growth if ending.reason == "interrupted" else self._repeat(growth, search.choices, final_rng)
@@ -88,6 +110,7 @@ class _Loop:
     def _repeat(self, found: Growth, choices: Sequence[int], rng: Generator) -> Growth:
         """Take the chosen steps again, on all rows. If that is cut short, a fold's network stands."""
         final = Search([self._run(self.task, rng)], [self.task], None, deadline=self._deadline(1))
+        final.start_clock()
         try:
             self._advance(final, "final", False, choices[: found.chosen + 1])
         except KeyboardInterrupt:
@@ -125,11 +148,16 @@ class _Loop:
                 self.recipe.registry.notify(progress)
 
     def _run(self, task: Task, rng: Generator) -> Run:
-        strategy, rule = self.strategy, self.recipe.rule
+        strategy, begin = self.strategy, partial(self._begin, rng=rng)
         if task.has_labels and (strategy.two_class or task.exact):
             task = task.consistent()
         network = self.start.copy()
         network.budget = self.budget
+        steps = grow_behind_coder(begin, network, task) if self.coded else begin(network, task)
+        return Run(network, task, steps, stops_at_zero=task.exact or strategy.stops_at_zero_errors)
+
+    def _begin(self, network: Network, task: Task, rng: Generator) -> Steps:
+        strategy, rule = self.strategy, self.recipe.rule
         if self.per_class:
             steps = grow_per_class(strategy, network, task, rule, rng)
         else:
@@ -138,7 +166,7 @@ class _Loop:
             raise TrainingError(
                 f"the `grow` of strategy {strategy.name!r} must `yield` each time the network is usable"
             )
-        return Run(network, task, steps, stops_at_zero=task.exact or strategy.stops_at_zero_errors)
+        return steps
 
     def _deadline(self, share: float) -> float | None:
         return None if self.stop.max_seconds is None else self.began + share * self.stop.max_seconds

@@ -30,6 +30,8 @@ class Search:
     snapshots: list[Snapshot] = field(default_factory=list)
     """The first run's network at each step."""
     best: int = 0
+    best_networks: list[Snapshot] = field(default_factory=list)
+    """Each run's network at the best step."""
     _figures: dict[int, list[float]] = field(default_factory=dict)
 
     def step(self, choice: int | None = None) -> bool:
@@ -47,8 +49,8 @@ class Search:
         place = int(pooled[:, 0].argmin())
         for number, run in enumerate(runs):
             run.keep(variants[place])
-            run.network.budget = replace(run.network.budget, deadline=self.deadline)
             self._figures[number] = list(figures[number, place])
+        self.start_clock()
         self._record(
             variants[place],
             float(pooled[place, 0]),
@@ -56,6 +58,11 @@ class Search:
             figures[:, place, 2:].mean(axis=0),
         )
         return True
+
+    def start_clock(self) -> None:
+        """Hold the runs to the deadline. Unasked, that starts after the first step, so that there is a result."""
+        for run in self.runs:
+            run.network.budget = replace(run.network.budget, deadline=self.deadline)
 
     @property
     def ending(self) -> Ending | None:
@@ -86,3 +93,5 @@ class Search:
         self.steps.append(step)
         if not self.score or score < (np.inf if leader is None else leader - abs(leader) * (self.min_gain + 1e-9)):
             self.best = len(self.steps) - 1
+        if self.best == len(self.steps) - 1:
+            self.best_networks = [run.latest for run in self.runs if run.latest]
