@@ -20,7 +20,7 @@ class Pass:
 
     values: Array
     fields: Array
-    """Like `values`, (rows, slots): what each neuron's activation was given."""
+    """Like `values`, (rows, slots): what each neuron's activation was given. The inputs' slots mean nothing."""
     rows: list[Index | slice]
 
 
@@ -54,18 +54,25 @@ class Differentiable:
         self.free: Index = np.flatnonzero(free)
         self.is_weight: Mask = decays[self.free] > 0
         """Which parameters are weights of a sum, the ones that weight decay pulls to zero."""
+        self._gradient = np.zeros_like(self.store)
+        self._gradients = self._split(self._gradient)
+        outputs = set(network.outputs)
+        self._has_outputs = [not outputs.isdisjoint(layer.names) for layer in self.layers]
 
     @property
     def parameters(self) -> Array:
         return self.store[self.free]
 
     def forward(self, parameters: Array, inputs: Array) -> Pass:
-        """Run all rows at once. The outputs are `values[:, plan.outputs]`."""
+        """Run all rows at once, in single precision if they are. The outputs are `values[:, plan.outputs]`."""
         self.store[self.free] = parameters
-        values = np.empty((len(inputs), self.plan.n_slots), order="F")
+        dtype = np.float32 if inputs.dtype == np.float32 else np.float64
+        values: Array = np.empty((len(inputs), self.plan.n_slots), dtype, order="F")
         values[:, : self.plan.n_inputs] = inputs
-        done = Pass(values, np.zeros_like(values), [])
+        done = Pass(values, np.empty_like(values), [])
         for layer in self.layers:
+            if layer.gate is not None:
+                done.fields[:, layer.slots] = 0
             rows, field = fire(layer, values)
             done.fields[rows, layer.slots] = field
             done.rows.append(rows)
@@ -76,30 +83,38 @@ class Differentiable:
 
         `deltas`, (rows, slots), receives each row's slope by each neuron's field.
         """
-        upstream, direct = np.zeros_like(done.values), np.zeros_like(done.values) if by_field else None
-        (upstream if direct is None else direct)[:, self.plan.outputs] = slopes
-        gradient = np.zeros_like(self.store)
-        steps = zip(self.layers, done.rows, self._split(gradient), strict=True)
-        for layer, rows, parts in reversed(list(steps)):
+        first = self.plan.n_inputs
+        given = np.empty_like(done.values)
+        given[:, first:] = 0
+        given[:, self.plan.outputs] = slopes
+        upstream = np.empty_like(given) if by_field else given
+        if by_field:
+            upstream[:, first:] = 0
+        for number in reversed(range(len(self.layers))):
+            layer, rows = self.layers[number], done.rows[number]
             if layer.activation is None or not layer.activation.differentiable:
                 continue
             own = rows, layer.slots
-            delta = layer.activation.backward(done.fields[own], done.values[own], upstream[own])
-            if direct is not None:
-                delta = delta + direct[own]
+            if by_field and number == len(self.layers) - 1:  # nothing reads the last layer
+                delta = given[own]
+            else:
+                delta = layer.activation.backward(done.fields[own], done.values[own], upstream[own])
+                if by_field and self._has_outputs[number]:
+                    delta = delta + given[own]
             if layer.activation.joint and layer.centres is not None:
                 delta = -delta
             if deltas is not None:
                 deltas[own] = delta
-            passes_on = layer.sources.size and layer.sources[-1] >= self.plan.n_inputs
-            back = _through(layer, done.values[:, layer.reads][rows], delta, parts, bool(passes_on))
-            if back is not None:
-                where = (rows, layer.reads) if isinstance(rows, slice) else np.ix_(rows, layer.sources)
-                upstream[where] += back
-        return gradient[self.free]
+            skip = int(layer.sources.searchsorted(first))  # the inputs come first, and need no slopes
+            back = _through(layer, done.values[:, layer.reads][rows], delta, self._gradients[number], skip)
+            if isinstance(rows, slice) and isinstance(reads := layer.reads, slice):
+                upstream[:, reads.start + skip : reads.stop] += back
+            else:
+                upstream[np.ix_(np.arange(len(upstream))[rows], layer.sources[skip:])] += back
+        return self._gradient[self.free]
 
     def write(self, parameters: Array) -> None:
-        """Put the parameters into the network, in one edit."""
+        """Put the parameters into the network, in one edit, even if time has run out: it ends the work."""
         self.store[self.free] = parameters
         changed = {}
         for layer in self.layers:
@@ -112,7 +127,12 @@ class Differentiable:
                         bias=layer.bias[row],
                         centre=None if layer.centres is None else layer.centres[row, columns],
                     )
-        self._network.edit(changed)
+        network, budget = self._network, self._network.budget
+        network.budget = replace(budget, deadline=None)
+        try:
+            network.edit(changed)
+        finally:
+            network.budget = budget
 
     def _mark(self, layer: Layer, marks: list[Array]) -> None:
         for row, (name, columns) in enumerate(zip(layer.names, layer.columns, strict=False)):
@@ -153,12 +173,13 @@ def _parts(layer: Layer) -> list[Array]:
     return [layer.weights, layer.bias, *([] if layer.centres is None else [layer.centres])]
 
 
-def _through(layer: Layer, signals: Array, delta: Array, parts: list[Array], passes_on: bool) -> Array | None:
-    """Fill in the layer's gradient, and return the slopes by its sources if they are wanted."""
+def _through(layer: Layer, signals: Array, delta: Array, parts: list[Array], skip: int) -> Array:
+    """Fill in the layer's gradient, and return the slopes by its sources, less the first `skip`."""
     parts[1][:] = delta.sum(axis=0)
     if layer.centres is None:
         parts[0][:] = delta.T @ signals
-        return delta @ layer.weights if passes_on else None
+        # `dot` hands a product with one neuron to BLAS, where `@` falls back on a slow loop.
+        return np.asarray(np.dot(layer.weights[:, skip:].T.astype(delta.dtype), delta.T).T)
     back = np.zeros_like(signals)
     for unit, centre in enumerate(layer.centres):
         offset = signals - centre
@@ -166,4 +187,4 @@ def _through(layer: Layer, signals: Array, delta: Array, parts: list[Array], pas
         parts[0][unit] = delta[:, unit] @ np.square(offset)
         parts[2][unit] = -pull.sum(axis=0)
         back += pull
-    return back if passes_on else None
+    return back[:, skip:]

@@ -1,6 +1,9 @@
 """Optimisers: functions of a loss and its gradient, for rules and for strategies that train outside the graph."""
 
+import math
 from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import repeat
 from typing import TypeAlias
 
 import numpy as np
@@ -10,45 +13,57 @@ from neurogrow.errors import TrainingError
 
 Objective: TypeAlias = Callable[[Array], tuple[float, Array]]
 """From parameters to the loss and its gradient."""
+Epochs: TypeAlias = Iterable[Iterable[Objective]]
+"""Each epoch is a series of objectives, one for each batch."""
 
 ADAM_DECAYS = (0.9, 0.999)
 ADAM_EPSILON = 1e-8
+EXPLOSION = 100
+"""A loss has exploded when it is this many times both its starting value and 1, the loss of a fair guess."""
 
 
 class Diverged(TrainingError):
-    def __init__(self, epoch: int) -> None:
-        super().__init__(f"training diverged in epoch {epoch}: the loss is no longer finite; lower the learning_rate")
-        self.epoch = epoch
+    def __init__(self, epoch: int, symptom: str = "the loss is no longer finite") -> None:
+        super().__init__(f"training diverged in epoch {epoch}: {symptom}; lower the learning_rate")
+        self.epoch, self.symptom = epoch, symptom
 
-    def __reduce__(self) -> tuple[type, tuple[int]]:
-        return type(self), (self.epoch,)
+    def __reduce__(self) -> tuple[type, tuple[int, str]]:
+        return type(self), (self.epoch, self.symptom)
+
+    @classmethod
+    def check(cls, epoch: int, loss: float, parameters: Array, starting_loss: Callable[[], float]) -> None:
+        """Raise if an epoch's mean loss has exploded. `starting_loss` is called only when that is in doubt."""
+        if not (math.isfinite(loss) and np.isfinite(parameters).all()):
+            raise cls(epoch)
+        if loss > EXPLOSION and loss > EXPLOSION * (start := starting_loss()):
+            raise cls(epoch, f"the loss rose from {start:.3g} to {loss:.3g}")
 
 
-def sgd(epochs: Iterable[Iterable[Objective]], start: Array, learning_rate: float, momentum: float = 0.0) -> Array:
-    """Gradient descent with momentum. Each epoch is a series of objectives, one for each batch."""
+def sgd(epochs: Epochs, start: Array, learning_rate: float | Iterable[float], momentum: float = 0.0) -> Array:
+    """Gradient descent with momentum. `learning_rate` is one number, or one for each epoch."""
     velocity = np.zeros_like(start)
 
-    def move(gradient: Array) -> Array:
-        velocity[:] = momentum * velocity - learning_rate * gradient
+    def move(gradient: Array, rate: float) -> Array:
+        velocity[:] = momentum * velocity - rate * gradient
         return velocity
 
-    return _descend(epochs, start, move)
+    return _descend(epochs, start, learning_rate, move)
 
 
-def adam(epochs: Iterable[Iterable[Objective]], start: Array, learning_rate: float) -> Array:
-    """Adam (Kingma and Ba 2015), over epochs as for `sgd`."""
+def adam(epochs: Epochs, start: Array, learning_rate: float | Iterable[float]) -> Array:
+    """Adam (Kingma and Ba 2015). `learning_rate` is one number, or one for each epoch."""
     mean, square, steps = np.zeros_like(start), np.zeros_like(start), 0
     first, second = ADAM_DECAYS
 
-    def move(gradient: Array) -> Array:
+    def move(gradient: Array, rate: float) -> Array:
         nonlocal steps
         steps += 1
         mean[:] = first * mean + (1 - first) * gradient
         square[:] = second * square + (1 - second) * gradient * gradient
-        rate = learning_rate * np.sqrt(1 - second**steps) / (1 - first**steps)
-        return np.asarray(-rate * mean / (np.sqrt(square) + ADAM_EPSILON))
+        unbiased = rate * math.sqrt(1 - second**steps) / (1 - first**steps)
+        return np.asarray(-unbiased * mean / (np.sqrt(square) + ADAM_EPSILON))
 
-    return _descend(epochs, start, move)
+    return _descend(epochs, start, learning_rate, move)
 
 
 def lbfgs(objective: Objective, start: Array, iterations: int, tolerance: float = 1e-7) -> Array:
@@ -99,15 +114,21 @@ def quickprop(
     return best
 
 
-def _descend(epochs: Iterable[Iterable[Objective]], start: Array, move: Callable[[Array], Array]) -> Array:
+def _descend(
+    epochs: Epochs, start: Array, learning_rate: float | Iterable[float], move: Callable[[Array, float], Array]
+) -> Array:
     parameters = start.copy()
+    rates = learning_rate if isinstance(learning_rate, Iterable) else repeat(learning_rate)
     with np.errstate(all="ignore"):
-        for epoch, batches in enumerate(epochs, 1):
-            total = 0.0
+        for epoch, (series, rate) in enumerate(zip(epochs, rates, strict=False), 1):
+            batches, total = list(series), 0.0
             for objective in batches:
                 loss, gradient = objective(parameters)
-                parameters += move(gradient)
+                parameters += move(gradient, rate)
                 total += loss
-            if not (np.isfinite(total) and np.isfinite(parameters).all()):
-                raise Diverged(epoch)
+            Diverged.check(epoch, total / len(batches), parameters, partial(_mean_loss, batches, start))
     return parameters
+
+
+def _mean_loss(batches: list[Objective], parameters: Array) -> float:
+    return sum(objective(parameters)[0] for objective in batches) / len(batches)

@@ -1,7 +1,6 @@
 """Backpropagation (Rumelhart, Hinton and Williams 1986) on any differentiable DAG."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal, Self
 
@@ -10,38 +9,60 @@ from numpy.random import Generator
 from pydantic import Field, model_validator
 
 from neurogrow import (
-    Activation,
     Array,
+    Budget,
+    BudgetReached,
     Differentiable,
     Index,
     Network,
-    Objective,
     Rule,
     Task,
-    TrainingError,
     adam,
     lbfgs,
+    quickprop,
     sgd,
 )
+from neurogrow_plugins.rules._backprop_loss import Loss as Loss
+
+RATES = {"sgd": 0.1, "adam": 0.01, "quickprop": 0.35}
+EPOCHS, LEAST_STEPS, BATCH_SIZE, WEIGHT_DECAY = 200, 2000, 32, 0.0001
+SINGLE_PRECISION = 500_000
+"""From this many rows times parameters on, full passes run in single precision, about twice as fast."""
 
 
 class Backprop(Rule):
     """Descend the gradient of the loss through every differentiable neuron (Rumelhart et al. 1986).
 
-    It minimises Σ loss + weight_decay·‖w‖²/2 over the rows, divided by their number.
+    It minimises Σ loss + weight_decay·‖w‖²/2 over the rows, divided by their number, and at best finds
+    a local minimum. If it is interrupted or runs out of time, the network keeps what it has learned.
     """
 
     name = "backprop"
 
-    optimizer: Literal["sgd", "adam", "lbfgs"] = Field("adam", description="How the gradient becomes a step.")
-    epochs: int = Field(200, ge=1, description="Passes over the rows; for lbfgs, iterations.")
-    learning_rate: float | None = Field(None, gt=0, description="Default: 0.1 for sgd, 0.01 for adam.")
-    batch_size: int | Literal["full"] | None = Field(
+    optimizer: Literal["sgd", "adam", "lbfgs", "quickprop"] = Field(
+        "adam", description="How the gradient becomes a step. lbfgs and quickprop take all rows at once."
+    )
+    epochs: int | None = Field(
         None,
-        description="Rows to a step: 1 is per pattern, `full` is all. Default: 32; lbfgs always takes all.",
+        ge=1,
+        description="Passes over the rows; for lbfgs, iterations. "
+        "Default: 200, or for sgd and adam enough for 2,000 steps if that is more.",
+    )
+    learning_rate: float | None = Field(
+        None, gt=0, description="Default: 0.1 for sgd, 0.01 for adam, 0.35 for quickprop."
+    )
+    falling: bool | None = Field(
+        None,
+        description="For sgd and adam: whether the rate falls linearly towards 0 over the epochs. "
+        "Default: only if no learning_rate is given.",
+    )
+    batch_size: int | Literal["full"] | None = Field(
+        None, description="For sgd and adam, the rows to a step: 1 is per pattern, `full` is all. Default: 32."
     )
     momentum: float = Field(0.0, ge=0, lt=1, description="For sgd: the share of each step kept in the next.")
-    weight_decay: float = Field(0.0001, ge=0, description="The pull of weights, but not biases, towards 0.")
+    weight_decay: float | None = Field(
+        None, ge=0, description="The pull of weights, but not biases, towards 0. Default: the strategy's, else 0.0001."
+    )
     loss: Literal["squared", "cross-entropy"] | None = Field(
         None,
         description="Default: cross-entropy where the outputs are probabilities of labels, else squared.",
@@ -53,76 +74,74 @@ class Backprop(Rule):
             raise ValueError("batch_size must be at least 1")
         if self.momentum and self.optimizer != "sgd":
             raise ValueError(f"momentum is for `optimizer: sgd`, not {self.optimizer}")
-        if self.optimizer == "lbfgs" and (self.learning_rate or isinstance(self.batch_size, int)):
-            raise ValueError("lbfgs takes all rows at once and finds its own step: drop batch_size and learning_rate")
+        if self._takes_all_rows and (isinstance(self.batch_size, int) or self.falling):
+            option = "falling" if self.falling else "batch_size"
+            raise ValueError(f"{option} is for `optimizer: sgd` or `adam`; {self.optimizer} takes all rows at once")
+        if self.optimizer == "lbfgs" and self.learning_rate:
+            raise ValueError("lbfgs finds its own step: drop learning_rate, or choose another optimizer")
         return self
 
+    @property
+    def _takes_all_rows(self) -> bool:
+        return self.optimizer in ("lbfgs", "quickprop")
+
     def train(self, network: Network, neurons: Sequence[str], task: Task, rng: Generator) -> None:
-        if not neurons:
+        function = Differentiable(network, neurons, skip_frozen=True)
+        if not function.free.size:
             return
-        function = Differentiable(network, neurons)
-        loss = Loss.of(network, function, task, self.loss, self.weight_decay)
-        start = function.parameters
-        rate = self.learning_rate or (0.1 if self.optimizer == "sgd" else 0.01)
-        size = len(task) if self.batch_size == "full" else min(self.batch_size or 32, len(task))
-
-        def epoch() -> Iterator[Objective]:
-            network.budget.check()
-            order = rng.permutation(len(task))
-            return (partial(loss, rows=order[first : first + size]) for first in range(0, len(task), size))
-
-        epochs = (epoch() for _ in range(self.epochs))
-        if self.optimizer == "lbfgs":
-            found = lbfgs(loss, start, self.epochs)
-        elif self.optimizer == "sgd":
-            found = sgd(epochs, start, rate, self.momentum)
-        else:
-            found = adam(epochs, start, rate)
+        decay = WEIGHT_DECAY if self.weight_decay is None else self.weight_decay
+        loss = Loss.of(network, function, task, self.loss, decay)
+        network.weight_decay = decay
+        try:
+            if self._takes_all_rows:
+                found = self._on_all_rows(loss, network.budget)
+            else:
+                found = self._on_batches(loss, network.budget, rng)
+        except (BudgetReached, KeyboardInterrupt):
+            if np.isfinite(function.store).all():
+                function.write(function.parameters)
+            raise
         function.write(found)
-        network.weight_decay = self.weight_decay
 
+    def _on_all_rows(self, loss: Loss, budget: Budget) -> Array:
+        function = loss.function
+        start = best = function.parameters
+        lowest = np.inf
+        loss = loss.by_column(np.float32 if len(loss.inputs) * len(start) >= SINGLE_PRECISION else np.float64)
 
-@dataclass(frozen=True)
-class Loss:
-    """The objective on some rows, scaled so that its mean over batches is that of all rows."""
+        def objective(parameters: Array) -> tuple[float, Array]:
+            nonlocal best, lowest
+            value, gradient = loss(parameters)
+            if value < lowest:
+                best, lowest = parameters.copy(), value
+            budget.check()
+            return value, gradient
 
-    function: Differentiable
-    inputs: Array
-    targets: Array
-    """0/1 for cross-entropy; for squared error, the values wanted of the outputs."""
-    weights: Array
-    """The rows' weights, with a mean of 1."""
-    decay: Array
-    """For each parameter."""
-    probability: Activation | None
-    """The outputs' activation, if the loss is its cross-entropy."""
+        try:
+            if self.optimizer == "lbfgs":
+                return lbfgs(objective, start, self.epochs or EPOCHS)
+            return quickprop(objective, start, self.epochs or EPOCHS, self.learning_rate or RATES["quickprop"])
+        finally:
+            function.store[function.free] = best  # the last point tried may be a failed leap
 
-    @classmethod
-    def of(cls, network: Network, function: Differentiable, task: Task, kind: str | None, decay: float) -> Self:
-        outputs = [network[name] for name in network.outputs]
-        first = outputs[0]
-        alike = all((n.activation, n.group, n.gate) == (first.activation, first.group, None) for n in outputs)
-        whole = first.group is None or sum(n.group == first.group for n in network.neurons.values()) == len(outputs)
-        suits = task.has_labels and alike and whole and first.activation.probabilistic
-        if kind == "cross-entropy" and not suits:
-            raise TrainingError("cross-entropy needs labels, and outputs that are all logistic, tanh or one softmax")
-        probability = first.activation if suits and kind != "squared" else None
-        targets = task.targets
-        if task.has_labels and probability is None:
-            low, high = np.array([neuron.activation.levels for neuron in outputs]).T
-            targets = low + targets * (high - low)
-        pull = function.is_weight * decay / task.weights.sum()
-        return cls(function, task.inputs, targets, task.weights / task.weights.mean(), pull, probability)
+    def _on_batches(self, loss: Loss, budget: Budget, rng: Generator) -> Array:
+        from neurogrow_plugins.rules import _backprop_kernel as compiled
 
-    def __call__(self, parameters: Array, rows: Index | slice = slice(None)) -> tuple[float, Array]:
-        done = self.function.forward(parameters, self.inputs[rows])
-        outputs = self.function.plan.outputs
-        if self.probability is None:
-            slopes = done.values[:, outputs] - self.targets[rows]
-            losses = 0.5 * np.square(slopes).sum(axis=1)
-        else:
-            losses, slopes = self.probability.cross_entropy(done.fields[:, outputs], self.targets[rows])
-        shares = self.weights[rows] / len(losses)
-        gradient = self.function.backward(done, slopes * shares[:, None], by_field=self.probability is not None)
-        pull = self.decay * parameters
-        return float(losses @ shares + 0.5 * pull @ parameters), gradient + pull
+        rows = len(loss.inputs)
+        size = rows if self.batch_size == "full" else min(self.batch_size or BATCH_SIZE, rows)
+        firsts = range(0, rows, size)
+        epochs = self.epochs or max(EPOCHS, -(-LEAST_STEPS // len(firsts)))
+        falling = self.learning_rate is None if self.falling is None else self.falling
+        rate = self.learning_rate or RATES[self.optimizer]
+        rates = (rate * (1 - falling * done / epochs) for done in range(epochs))
+
+        def orders() -> Iterator[Index]:
+            for _ in range(epochs):
+                yield rng.permutation(rows)
+                budget.check()
+
+        if compiled.covers(loss):
+            return compiled.descend(loss, orders(), size, rates, self.momentum if self.optimizer == "sgd" else None)
+        batches = ([partial(loss, rows=order[first : first + size]) for first in firsts] for order in orders())
+        start = loss.function.parameters
+        return sgd(batches, start, rates, self.momentum) if self.optimizer == "sgd" else adam(batches, start, rates)

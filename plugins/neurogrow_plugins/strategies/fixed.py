@@ -23,7 +23,7 @@ class Fixed(Strategy):
         self.outline(network, task, rule)
         trained = [name for name, neuron in network.neurons.items() if not neuron.frozen]
         if rule.units == "smooth":
-            _randomise(network, trained, rng)
+            randomise(network, trained, rng)
             rule.train(network, trained, task, rng)
             yield None
             return "training has finished"
@@ -57,8 +57,8 @@ class Fixed(Strategy):
         network.set_outputs(network.add_layer(activation, sources, weights, np.zeros(task.n_outputs), group=group))
 
 
-def _randomise(network: Network, names: Sequence[str], rng: Generator) -> None:
-    """Give the neurons that have no weights yet small random ones (Glorot and Bengio 2010)."""
+def randomise(network: Network, names: Sequence[str], rng: Generator) -> list[str]:
+    """Give the neurons that have no weights yet small random ones (Glorot and Bengio 2010), and name them."""
     graph, fresh = network.graph, {}
     for name in names:
         neuron = network[name]
@@ -68,6 +68,7 @@ def _randomise(network: Network, names: Sequence[str], rng: Generator) -> None:
             drawn = rng.uniform(-reach, reach, neuron.weights.size + 1)
             fresh[name] = replace(neuron, weights=drawn[1:], bias=neuron.bias or drawn[0])
     network.edit(fresh)
+    return list(fresh)
 
 
 def _check_single_layer(network: Network, trained: list[str], task: Task, rule: Rule) -> None:

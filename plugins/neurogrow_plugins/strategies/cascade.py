@@ -1,0 +1,107 @@
+"""Cascade-correlation (Fahlman and Lebiere 1990)."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import networkx as nx
+import numpy as np
+from numpy.random import Generator
+from pydantic import Field
+
+from neurogrow import Activation, Array, Network, Rule, Steps, Strategy, Task, TrainingError
+from neurogrow_plugins.strategies._cascade_pool import Pool
+from neurogrow_plugins.strategies.fixed import Fixed, randomise
+
+EXACT_DECAY = 1e-4
+"""Just enough to keep the output weights finite once the classes are separated."""
+
+
+class Cascade(Strategy):
+    """Add one frozen unit at a time, each fed by all before it and tuned to the error that is left
+    (Fahlman and Lebiere 1990).
+
+    The paper proves no convergence. A new unit enters with output weights of 0, so a rule that only
+    descends never makes the training loss worse.
+    """
+
+    name = "cascade"
+    tasks = Fixed.tasks
+    two_class = False
+    units = "smooth"
+    default_rule = {"name": "backprop", "optimizer": "lbfgs", "epochs": 50}  # noqa: RUF012
+    min_gain = 0.005
+    resumes = True
+    roles = {"cascade": "follows the error left by the units before it, then frozen"}  # noqa: RUF012
+
+    candidates: int = Field(8, ge=1, le=1000, description="How many units compete for each place.")
+    activations: list[str] = Field(
+        ["tanh"], min_length=1, description="The candidates' activations; several share the pool evenly."
+    )
+    epochs: int = Field(200, ge=1, description="The most quickprop epochs for a pool; it stops when it stagnates.")
+    candidate_decay: float | None = Field(
+        None, ge=0, description="The pull of candidates' weights towards 0. Default: 1, or 0 in an exact fit."
+    )
+
+    def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
+        kinds = self._kinds(network)
+        self.outline(network, task, rule)
+        outputs = [name for name in network.outputs if not network[name].frozen and network[name].centre is None]
+        if not outputs:
+            raise TrainingError("cascade needs an output that is a weighted sum and is not frozen")
+        blank = randomise(network, [name for name in network.hidden if not network[name].frozen], rng)
+        yield _trainings(network, [*blank, *outputs], task, rule, rng)
+
+        after = {later for name in network.outputs for later in nx.descendants(network.graph, name)}
+        sources = [*network.inputs, *(name for name in network.hidden if name not in after)]
+        decay = float(not task.exact) if self.candidate_decay is None else self.candidate_decay
+        while True:
+            network.budget.check(network.n_neurons + 1)
+            errors = (task.outputs(network) - task.targets)[:, np.isin(network.outputs, outputs)]
+            if np.ptp(errors, axis=0).max() < 1e-9:
+                return "no error is left for a new unit to follow"
+            pool = Pool(task.augmented(network, sources), errors, task.weights, decay, network.budget)
+            activation, weights = self._best_candidate(pool, kinds, task, rng)
+            del pool  # it holds a copy of every signal
+            unit = network.add_neuron(activation, sources, weights=weights[1:], bias=weights[0], role="cascade")
+            for output in outputs:
+                network.connect(unit, output)
+            sources.append(unit)
+            yield _trainings(network, outputs, task, rule, rng)
+
+    def outline(self, network: Network, task: Task, rule: Rule) -> None:
+        Fixed().outline(network, task, rule)
+
+    def _kinds(self, network: Network) -> list[Activation]:
+        kinds = [network.activation(name) for name in self.activations]
+        for kind in kinds:
+            if kind.joint or not kind.differentiable:
+                raise TrainingError(
+                    f"strategy.activations: a candidate needs a derivative of its own, and {kind.name} has none"
+                )
+        return kinds
+
+    def _best_candidate(
+        self, pool: Pool, kinds: Sequence[Activation], task: Task, rng: Generator
+    ) -> tuple[Activation, Array]:
+        """Teams of like candidates train independently. How they are formed does not depend on `jobs`."""
+        starts = pool.draw(max(self.candidates, len(kinds)), rng)
+        teams = [(kind, team) for n, kind in enumerate(kinds) for team in pool.teams(starts[n :: len(kinds)])]
+        each = task.map if pool.large else lambda work, items: list(map(work, items))
+        results = each(lambda team: pool.train(team[0], team[1], self.epochs), teams)
+        winner = max(range(len(teams)), key=lambda n: results[n][0])
+        return teams[winner][0], results[winner][1]
+
+
+def _trainings(
+    network: Network, neurons: Sequence[str], task: Task, rule: Rule, rng: Generator
+) -> list["partial[None]"]:
+    """Ways to train the outputs. A rule that leaves its weight decay open is offered a few near the last one."""
+    rules = [rule]
+    if getattr(rule, "weight_decay", 0) is None:
+        last = network.weight_decay or 1.0
+        decays = [EXACT_DECAY] if task.exact else [last] if task.seen else [last, last / 4, last * 4]
+        rules = [rule.model_copy(update={"weight_decay": decay}) for decay in decays]
+    # A generator each, so that the choice gives the same result whether or not the others were tried.
+    return [
+        partial(each.train, network, neurons, task, own) for each, own in zip(rules, rng.spawn(len(rules)), strict=True)
+    ]
