@@ -119,33 +119,13 @@ def _epoch(
             upstream = scratch[2, : n_slots * n].reshape(n_slots, n)
             deltas = scratch[3, : n_slots * n].reshape(n_slots, n)
             spare = scratch[4, : n_slots * n].reshape(n_slots, n)
-            for p in range(n):
-                for i in range(inputs.shape[1]):
-                    values[i, p] = inputs[rows[p], i]
+            _gather(inputs, rows, values)
             _forward(store, layers, sources, values, fields, spare)
-
-            for i in range(inputs.shape[1] * n, n_slots * n):
-                scratch[2, i] = scratch[3, i] = 0.0
+            _gather(targets, rows, spare)
+            shares = row_weights[rows]
             for p in range(n):
-                share = row_weights[rows[p]] / (end - begin)
-                best = outputs[0]
-                for o in range(len(outputs)):
-                    slot, target = outputs[o], targets[rows[p], o]
-                    if kind == SQUARED:
-                        error = values[slot, p] - target
-                        upstream[slot, p] = share * error
-                        total += 0.5 * share * error * error
-                    elif kind == CROSS_ENTROPY:
-                        logit = steepness * fields[slot, p]
-                        odds = _exp_minus(abs(logit))
-                        deltas[slot, p] = share * steepness * ((1 if logit >= 0 else odds) / (1 + odds) - target)
-                        total += share * (max(logit, 0.0) + math.log1p(odds) - target * logit)
-                    else:
-                        deltas[slot, p] = share * (values[slot, p] - target)
-                        total -= share * target * fields[slot, p]
-                        best = slot if values[slot, p] > values[best, p] else best
-                if kind == JOINT_CROSS_ENTROPY:  # log Σ exp(field), from the output that cannot underflow
-                    total += share * (fields[best, p] - math.log(values[best, p]))
+                shares[p] /= end - begin
+            total += _compare(kind, steepness, outputs, spare, shares, values, fields, upstream, deltas)
             _backward(store, layers, sources, values, fields, upstream, deltas, spare, gradient)
 
         steps += 1
@@ -159,6 +139,58 @@ def _epoch(
             for i in range(len(store)):
                 mean[i] = momentum * mean[i] - rate * gradient[i]
                 store[i] += free[i] * mean[i]
+    return total
+
+
+@kernel
+def _gather(table: Array, rows: Index, into: Array) -> None:
+    for p in range(len(rows)):
+        row = rows[p]
+        for i in range(table.shape[1]):
+            into[i, p] = table[row, i]
+
+
+@kernel(fastmath=True)
+def _compare(
+    kind: int,
+    steepness: float,
+    outputs: Index,
+    targets: Array,
+    shares: Array,
+    values: Array,
+    fields: Array,
+    upstream: Array,
+    deltas: Array,
+) -> float:
+    """The rows' loss. Its slopes go to `upstream` if they are by the values, to `deltas` if by the fields."""
+    n, total = len(shares), 0.0
+    upstream.fill(0.0)
+    deltas.fill(0.0)
+    for o in range(len(outputs)):
+        slot = outputs[o]
+        value, field, target = values[slot], fields[slot], targets[o]
+        if kind == SQUARED:
+            for p in range(n):
+                upstream[slot, p] = shares[p] * (value[p] - target[p])
+                total += 0.5 * shares[p] * (value[p] - target[p]) ** 2
+        elif kind == CROSS_ENTROPY:
+            for p in range(n):
+                logit = steepness * field[p]
+                odds = _exp_minus(abs(logit))
+                deltas[slot, p] = shares[p] * steepness * ((1 if logit >= 0 else odds) / (1 + odds) - target[p])
+                total += shares[p] * (max(logit, 0.0) + math.log(1 + odds) - target[p] * logit)
+        else:
+            for p in range(n):
+                deltas[slot, p] = shares[p] * (value[p] - target[p])
+                total -= shares[p] * target[p] * field[p]
+    if kind == JOINT_CROSS_ENTROPY:  # log Σ exp(field), from the best output, which cannot underflow
+        top, likeliest = np.full(n, -np.inf), np.zeros(n)
+        for slot in outputs:
+            value, field = values[slot], fields[slot]
+            for p in range(n):
+                top[p], likeliest[p] = max(top[p], field[p]), max(likeliest[p], value[p])
+        for p in range(n):
+            total += shares[p] * (top[p] - math.log(likeliest[p]))
     return total
 
 
