@@ -1,6 +1,7 @@
 """Backpropagation's loop over the batches, for layers of weighted sums with the built-in activations.
 
 Values are laid out (slots, rows), so that a layer is one matrix product and its activation one vectorised loop.
+They are in single precision, whose rounding is far below the noise of a batch; the optimiser works in double.
 """
 
 import math
@@ -37,7 +38,7 @@ LAYER = np.dtype(
 SQUARED, CROSS_ENTROPY, JOINT_CROSS_ENTROPY = range(3)
 BLOCK = 128
 """A larger batch goes through in blocks of this many rows, which stay in the processor's cache."""
-TAYLOR = tuple(1 / math.factorial(n) for n in range(14, -1, -1))
+TAYLOR = tuple(1 / math.factorial(n) for n in range(9, -1, -1))
 
 
 def covers(loss: Loss) -> bool:
@@ -67,12 +68,12 @@ def descend(loss: Loss, orders: Iterable[Index], size: int, rates: Iterable[floa
     kind = SQUARED if loss.probability is None else JOINT_CROSS_ENTROPY if loss.probability.joint else CROSS_ENTROPY
     steepness = 2.0 if type(loss.probability) is Tanh else getattr(loss.probability, "slope", 1.0)
     # One array type for every caller, so that the kernel is compiled once.
-    data = [np.require(array, np.float64, ["C", "W"]) for array in (loss.inputs, loss.targets, loss.weights)]
-    free, decay, mean, square, gradient = np.zeros((5, len(store)))
+    data = [np.require(array, np.float32, ["C", "W"]) for array in (loss.inputs, loss.targets, loss.weights)]
+    free, decay, mean, square = np.zeros((4, len(store)))
     free[function.free], decay[function.free] = 1, loss.decay
-    scratch = np.empty((5, min(size, BLOCK) * function.plan.n_slots))
+    scratch = np.empty((5, min(size, BLOCK) * function.plan.n_slots), np.float32)
     problem = layers, sources, function.plan.outputs, kind, steepness, *data
-    state = free, decay, mean, square, gradient, scratch
+    state = free, decay, mean, square, scratch
     batches = -(-len(loss.inputs) // size)
 
     def starting_loss() -> float:
@@ -102,15 +103,17 @@ def _epoch(
 ) -> float:
     """Take a step for each batch, changing `store` in place, and sum the batches' losses."""
     layers, sources, outputs, kind, steepness, inputs, targets, row_weights = problem
-    free, decay, mean, square, gradient, scratch = state
+    free, decay, mean, square, scratch = state
+    weights, gradient = np.empty(len(store), np.float32), np.empty(len(store))
     n_slots = layers[-1].slot + layers[-1].size
     total = 0.0
     for begin in range(0, len(order), size):
         end = min(begin + size, len(order))
         for i in range(len(store)):
-            # The tiny addend keeps a dead unit's moments from becoming denormal, which is very slow.
+            # A dead unit's weights and moments must not fade into denormal numbers, which are very slow.
             gradient[i] = decay[i] * store[i] + 1e-100
             total += 0.5 * gradient[i] * store[i]
+            weights[i] = store[i] if abs(store[i]) > 1e-20 else 0.0
         for first in range(begin, end, BLOCK):
             rows = order[first : min(first + BLOCK, end)]
             n = len(rows)
@@ -120,13 +123,13 @@ def _epoch(
             deltas = scratch[3, : n_slots * n].reshape(n_slots, n)
             spare = scratch[4, : n_slots * n].reshape(n_slots, n)
             _gather(inputs, rows, values)
-            _forward(store, layers, sources, values, fields, spare)
+            _forward(weights, layers, sources, values, fields, spare)
             _gather(targets, rows, spare)
             shares = row_weights[rows]
             for p in range(n):
                 shares[p] /= end - begin
             total += _compare(kind, steepness, outputs, spare, shares, values, fields, upstream, deltas)
-            _backward(store, layers, sources, values, fields, upstream, deltas, spare, gradient)
+            _backward(weights, layers, sources, values, fields, upstream, deltas, spare, gradient)
 
         steps += 1
         if adam:
@@ -184,7 +187,7 @@ def _compare(
                 deltas[slot, p] = shares[p] * (value[p] - target[p])
                 total -= shares[p] * target[p] * field[p]
     if kind == JOINT_CROSS_ENTROPY:  # log Σ exp(field), from the best output, which cannot underflow
-        top, likeliest = np.full(n, -np.inf), np.zeros(n)
+        top, likeliest = np.full(n, -np.inf, np.float32), np.zeros(n, np.float32)
         for slot in outputs:
             value, field = values[slot], fields[slot]
             for p in range(n):
@@ -210,7 +213,7 @@ def _forward(store: Array, layers: NDArray[Any], sources: Index, values: Array, 
         if layer.code == SOFTMAX:
             top, total = spare[0], spare[1]
             for p in range(n):
-                top[p], total[p] = field[0, p], 0.0
+                top[p], total[p] = field[0, p], 0
             for u in range(units):
                 for p in range(n):
                     top[p] = field[u, p] if field[u, p] > top[p] else top[p]
@@ -226,7 +229,7 @@ def _forward(store: Array, layers: NDArray[Any], sources: Index, values: Array, 
                 v[i] = _exp_minus(0.5 * f[i] * f[i])
         elif layer.code == RELU:
             for i in range(len(f)):
-                v[i] = f[i] if f[i] > 0 else 0.0
+                v[i] = f[i] if f[i] > 0 else np.float32(0)
         elif layer.code == LINEAR:
             for i in range(len(f)):
                 v[i] = f[i]
@@ -287,7 +290,7 @@ def _backward(
         for i in range(len(into)):
             into[i] += by_weight[i]
         for u in range(units):
-            total = 0.0
+            total = np.float32(0)
             for p in range(n):
                 total += delta[u, p]
             gradient[split + u] += total
@@ -313,8 +316,8 @@ def _signals(values: Array, reads: Index, spare: Array) -> Array:
 
 @kernel(fastmath=True)
 def _exp_minus(x: float) -> float:
-    """exp(−x) for x >= 0, within 1e-13. Unlike a call to the C library, this vectorises."""
-    r = -(x if x < 40.0 else 40.0) / 64
+    """exp(−x) for x >= 0, to single precision. Unlike a call to the C library, this vectorises."""
+    r = -(x if x < 32.0 else 32.0) / 64
     series = 0.0
     for coefficient in TAYLOR:
         series = series * r + coefficient
