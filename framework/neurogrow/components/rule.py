@@ -53,6 +53,10 @@ class ThresholdRule(Rule):
         `targets` are ±1 and `row_weights` positive. An all-zero `start` means that there is none.
         """
 
+    def cautious(self) -> ThresholdRule | None:
+        """This rule set to give up training rows for a wider margin, if it can be; held-out rows may prefer that."""
+        return None
+
     def train(self, network: Network, neurons: Sequence[str], task: Task, rng: Generator) -> None:
         """Train the i-th neuron on the i-th target column. Rows of weight 0 are not learned."""
         if len(neurons) != task.n_outputs:

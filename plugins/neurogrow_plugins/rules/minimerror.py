@@ -43,6 +43,12 @@ class Minimerror(ThresholdRule):
         description="How many times warmer the wrong rows are than the right ones. Each value gets a descent.",
     )
 
+    def cautious(self) -> ThresholdRule | None:
+        usual = Minimerror()
+        if (self.final_temperature, self.asymmetries) != (usual.final_temperature, usual.asymmetries):
+            return None  # the user has chosen
+        return self.model_copy(update={"final_temperature": 0.2, "asymmetries": [1.0]})
+
     def fit(self, inputs: Array, targets: Array, row_weights: Array, start: Array, rng: Generator) -> Array:
         from neurogrow_plugins.rules._minimerror_kernel import anneal
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow import Array, Mask, Network, Neuron, Rule, Task, settle_threshold
+from neurogrow import Array, Mask, Network, Neuron, Rule, Task, Variants, settle_threshold
 from neurogrow_plugins.strategies._patches import Patch, find_ball, find_slab
-from neurogrow_plugins.strategies._planes import fit_plane, wrong_weight
+from neurogrow_plugins.strategies._planes import first_step, fit_plane, wrong_weight
 
 ROLES = {
     "hidden": "learns where the units before it went wrong",
@@ -32,24 +32,24 @@ class HiddenLayer:
     def error(self) -> float:
         return wrong_weight(self.task.fires(self.network, self.output), self.task.on, self.task.weights)
 
-    def fit_unit(self, on: Mask, row_weights: Array) -> Neuron:
+    def fit_unit(self, on: Mask, row_weights: Array, rule: Rule | None = None) -> Neuron:
         """A hidden unit trained to fire where `on`."""
-        plane = fit_plane(self.rule, self.inputs, on, row_weights, self.rng)
+        plane = fit_plane(rule or self.rule, self.inputs, on, row_weights, self.rng)
         return Neuron(self.sign, tuple(self.network.inputs), plane[1:], plane[0], role="hidden")
 
-    def start(self) -> None:
+    def start(self) -> Variants:
         """The first unit learns the target, and is the whole network until there is a second."""
-        name = self.network.new_name("hidden")
-        self.network.add_neurons({name: self.fit_unit(self.task.on, self.task.weights)})
-        self.network.set_outputs([name])
+        task = self.task
+        return first_step(
+            self.network, task, self.rule, lambda rule: self._place(self.fit_unit(task.on, task.weights, rule))
+        )
 
     def add(self, unit: Neuron, weight: float = 0.0) -> str:
         """Add a hidden unit with that weight to the output."""
         network = self.network
         if network.n_neurons == 1:
             network.set_outputs([network.add_neuron("sign", [self.output], weights=[1.0], role="output")])
-        name = network.new_name(unit.role or "hidden")
-        network.add_neurons({name: unit})
+        name = self._place(unit)
         network.connect(name, self.output, weight)
         return name
 
@@ -104,6 +104,11 @@ class HiddenLayer:
         best = max(filter(None, found), key=lambda patch: patch.gain / len(patch.units), default=None)
         return best or find_ball(*search, flat=False)
 
+    def _place(self, unit: Neuron) -> str:
+        name = self.network.new_name("hidden")
+        self.network.add_neurons({name: unit})
+        return name
+
     def _clear(self) -> bool:
         """Whether the output's threshold is still clear of every row."""
         fields = self.task.field(self.network, self.output)
@@ -113,14 +118,14 @@ class HiddenLayer:
 class SphereLayer(HiddenLayer):
     """The hidden units are spheres. A plane over the inputs and ‖x‖² is one, so any rule can train them."""
 
-    def fit_unit(self, on: Mask, row_weights: Array) -> Neuron:
+    def fit_unit(self, on: Mask, row_weights: Array, rule: Rule | None = None) -> Neuron:
         inputs = self.task.inputs
         middle = np.average(inputs, axis=0, weights=row_weights)
         squares = np.square(inputs - middle).sum(axis=1)
         mean = np.average(squares, weights=row_weights)
         reach = np.sqrt(mean) or 1.0
         lifted = np.column_stack([self.inputs[:, 0], inputs - middle, (squares - mean) / reach])
-        plane = fit_plane(self.rule, lifted, on, row_weights, self.rng)
+        plane = fit_plane(rule or self.rule, lifted, on, row_weights, self.rng)
         bias, normal, curvature = plane[0], plane[1:-1], plane[-1]
         # A flat unit has its centre at infinity: bend it slightly.
         curvature = np.copysign(max(abs(curvature), 1e-3 * np.abs(plane).max()), curvature) / reach

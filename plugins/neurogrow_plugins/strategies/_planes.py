@@ -1,9 +1,12 @@
 """Training one threshold unit on chosen rows and targets, as the constructive strategies need."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow import Array, Mask, Rule, ThresholdRule, TrainingError, settle_threshold
+from neurogrow import Array, Mask, Network, Rule, Task, ThresholdRule, TrainingError, Variants, settle_threshold
 
 
 def fit_plane(
@@ -28,6 +31,24 @@ def fit_plane(
     found = rule.fit(seen, np.where(on[rows], 1.0, -1.0), row_weights[rows], begin, rng)
     plane = np.append(found[0] - found[1:] @ mean[1:] / scale, found[1:] / scale)
     return settle_threshold(inputs, plane / (np.abs(plane).max() or 1.0))
+
+
+def add_plane(network: Network, activation: str, sources: list[str], plane: Array, role: str) -> str:
+    return network.add_neuron(activation, sources, weights=plane[1:], bias=plane[0], role=role)
+
+
+def first_step(network: Network, task: Task, rule: Rule, add_unit: Callable[[Rule], str]) -> Variants:
+    """What a strategy yields first: the network of one unit, which `add_unit` trains with the rule given.
+
+    On noisy rows one unit is often the answer, and the one with the fewest training errors is not the
+    best. So if the rule has a cautious form, the growth loop may choose that instead.
+    """
+
+    def begin(rule: Rule) -> None:
+        network.set_outputs([add_unit(rule)])
+
+    cautious = rule.cautious() if isinstance(rule, ThresholdRule) and not task.exact else None
+    return [partial(begin, each) for each in (cautious, rule) if each]
 
 
 def wrong_weight(fires: Mask, on: Mask, row_weights: Array) -> float:

@@ -25,8 +25,7 @@ class Monoplane(Strategy):
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
         layer = HiddenLayer(network, task, rule, rng)
-        layer.start()
-        yield None
+        yield layer.start()
         while True:
             best, error = network.snapshot(), layer.error
             right, gained = ~task.wrong(network), False

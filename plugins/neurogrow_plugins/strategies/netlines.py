@@ -27,9 +27,8 @@ class NetLines(Strategy):
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
         layer = self.layer(network, task, rule, rng)
-        layer.start()
+        yield layer.start()
         while True:
-            yield None
             before, error = network.snapshot(), layer.error
             layer.add(layer.fit_unit(~task.wrong(network), task.weights))
             layer.train_output()
@@ -40,3 +39,4 @@ class NetLines(Strategy):
                     return TOO_CLOSE
                 layer.train_output()
                 layer.backfit(self.backfit)
+            yield None

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Array, Index, Mask, Network, Rule, Steps, Strategy, Task
-from neurogrow_plugins.strategies._planes import fit_plane, wrong_weight
+from neurogrow_plugins.strategies._planes import add_plane, first_step, fit_plane, wrong_weight
 
 WIDENING = 1.5
 """An unfinished layer is tried under a master each time it has grown by this factor."""
@@ -28,10 +28,12 @@ class Tiling(Strategy):
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
         sources = network.inputs
         inputs = task.augmented(network, sources)
-        master = _add(network, sources, fit_plane(rule, inputs, task.on, task.weights, rng), "master")
-        network.set_outputs([master])
-        yield None
 
+        def add_first_master(rule: Rule) -> str:
+            return add_plane(network, "sign", sources, fit_plane(rule, inputs, task.on, task.weights, rng), "master")
+
+        yield first_step(network, task, rule, add_first_master)
+        (master,) = network.outputs
         while True:
             layer, tried = [master], 1
             classes = task.fires(network, master).astype(np.intp)
@@ -42,17 +44,13 @@ class Tiling(Strategy):
                     network.set_outputs([trial or master])
                     yield None
                     network.remove(*filter(None, [trial]))
-                layer.append(_add(network, sources, _split(inputs, rows, task, rule, rng), "ancillary"))
+                layer.append(add_plane(network, "sign", sources, _split(inputs, rows, task, rule, rng), "ancillary"))
                 classes = np.unique(2 * classes + task.fires(network, layer[-1]), return_inverse=True)[1]
             if (above := _add_master(network, task, layer, classes, rule, rng)) is None:
                 return "the last master makes no error"
             master, sources, inputs = above, layer, task.augmented(network, layer)
             network.set_outputs([master])
             yield None
-
-
-def _add(network: Network, sources: list[str], plane: Array, role: str) -> str:
-    return network.add_neuron("sign", sources, weights=plane[1:], bias=plane[0], role=role)
 
 
 def _unfaithful_class(classes: Index, task: Task) -> Mask | None:
@@ -97,4 +95,4 @@ def _add_master(
     proof[1] = len(layer) - 1
     trained = fit_plane(rule, prototypes, on, weights, rng, proof)
     best = min(trained, proof, key=lambda plane: wrong_weight(prototypes @ plane >= 0, on, weights))
-    return _add(network, layer, best, "master")
+    return add_plane(network, "sign", layer, best, "master")

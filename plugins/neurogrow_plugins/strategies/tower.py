@@ -1,13 +1,14 @@
 """The tower (Gallant 1990)."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Neuron, Rule, Steps, Strategy, Task
 from neurogrow_plugins.strategies._patches import TOO_CLOSE, find_ball
-from neurogrow_plugins.strategies._planes import fit_plane, wrong_weight
+from neurogrow_plugins.strategies._planes import add_plane, first_step, fit_plane, wrong_weight
 
 
 class Tower(Strategy):
@@ -24,21 +25,24 @@ class Tower(Strategy):
     }
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
-        stack: list[str] = []
-        error = np.inf
+        def add_storey(sources: list[str], rule: Rule) -> str:
+            plane = fit_plane(rule, task.augmented(network, sources), task.on, task.weights, rng)
+            return add_plane(network, "sign", sources, plane, "storey")
+
+        def error(unit: str) -> float:
+            return wrong_weight(task.fires(network, unit), task.on, task.weights)
+
+        yield first_step(network, task, rule, partial(add_storey, network.inputs))
+        stack = network.outputs
         while True:
-            sources = [*network.inputs, *self.seen_from_above(stack)]
-            inputs = task.augmented(network, sources)
-            plane = fit_plane(rule, inputs, task.on, task.weights, rng)
-            if wrong_weight(inputs @ plane >= 0, task.on, task.weights) < error:
-                unit = network.add_neuron("sign", sources, weights=plane[1:], bias=plane[0], role="storey")
-            elif patch := _patch(network, task, stack[-1], sources, rng):
-                network.add_neurons({(unit := network.new_name("patch")): patch})
-            else:
-                return TOO_CLOSE
+            top, sources = stack[-1], [*network.inputs, *self.seen_from_above(stack)]
+            unit = add_storey(sources, rule)
+            if error(unit) >= error(top):
+                if (patch := _patch(network, task, top, sources, rng)) is None:
+                    return TOO_CLOSE
+                network.edit({unit: patch})
             stack.append(unit)
             network.set_outputs([unit])
-            error = wrong_weight(task.fires(network, unit), task.on, task.weights)
             yield None
 
     def seen_from_above(self, stack: list[str]) -> list[str]:

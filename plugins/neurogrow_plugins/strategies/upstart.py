@@ -1,14 +1,15 @@
 """The upstart algorithm (Frean 1990)."""
 
 import heapq
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Mask, Network, Rule, Steps, Strategy, Task
 from neurogrow_plugins.strategies._patches import TOO_CLOSE, find_ball
-from neurogrow_plugins.strategies._planes import fit_plane, wrong_weight
+from neurogrow_plugins.strategies._planes import add_plane, first_step, fit_plane, wrong_weight
 
 
 @dataclass(frozen=True, order=True)
@@ -38,23 +39,22 @@ class Upstart(Strategy):
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
         inputs = task.augmented(network, network.inputs)
-        plane = fit_plane(rule, inputs, task.on, task.weights, rng)
-        root = network.add_neuron("step", network.inputs, weights=plane[1:], bias=plane[0], role="root")
-        network.set_outputs([root])
-        yield None
 
+        def add_unit(on: Mask, role: str, rule: Rule) -> str:
+            return add_plane(network, "step", network.inputs, fit_plane(rule, inputs, on, task.weights, rng), role)
+
+        yield first_step(network, task, rule, partial(add_unit, task.on, "root"))
+        (root,) = network.outputs
         vacancies = sorted(_vacancies(network, task, root, task.on))
         while vacancies:
             vacancy = heapq.heappop(vacancies)
             on, role = vacancy.mistakes, "exciter" if vacancy.weight > 0 else "inhibitor"
-            plane = fit_plane(rule, inputs, on, task.weights, rng)
-            weights, bias, centre = plane[1:], plane[0], None
-            if wrong_weight(inputs @ plane >= 0, on, task.weights) >= task.weights[on].sum():
+            daughter = add_unit(on, role, rule)
+            if wrong_weight(task.fires(network, daughter), on, task.weights) >= task.weights[on].sum():
                 ball = find_ball(task, network.inputs, network[root].activation, on, ~on, rng, flat=task.two_valued)
                 if ball is None:
                     return TOO_CLOSE
-                weights, bias, centre = ball.units[0].weights, ball.units[0].bias, ball.units[0].centre
-            daughter = network.add_neuron("step", network.inputs, weights=weights, bias=bias, centre=centre, role=role)
+                network.edit({daughter: replace(ball.units[0], role=role)})
             for opened in _vacancies(network, task, daughter, on):
                 heapq.heappush(vacancies, opened)
             _adopt(network, vacancy.parent, daughter, vacancy.weight)
