@@ -10,7 +10,7 @@ from neurogrow.errors import NetworkError, listing
 from neurogrow.executor.plan import Layer, Plan, Tree
 from neurogrow.executor.trees import Branching, find_trees
 from neurogrow.network.network import Network
-from neurogrow.network.neuron import Neuron
+from neurogrow.network.neuron import Neuron, groups_of
 
 Unit = tuple[str, str]
 """What must run as one: ("neuron", its name), ("group", its name) or ("tree", its root group)."""
@@ -69,18 +69,17 @@ def compile_plan(
 
 
 def _groups(neurons: Mapping[str, Neuron]) -> dict[str, list[str]]:
-    groups: dict[str, list[str]] = {}
-    for name, neuron in neurons.items():
-        if neuron.group is not None:
-            members = groups.setdefault(neuron.group, [])
-            first = neurons[members[0]] if members else neuron
+    groups = groups_of(neurons)
+    for group, members in groups.items():
+        first = neurons[members[0]]
+        for name in members[1:]:
+            neuron = neurons[name]
             alike = first.gate == neuron.gate and (first.centre is None) == (neuron.centre is None)
             if not (alike and (first.activation is neuron.activation or first.activation == neuron.activation)):
                 raise NetworkError(
-                    f"{members[0]!r} and {name!r} compete in the group {neuron.group!r}, so they need the "
+                    f"{members[0]!r} and {name!r} compete in the group {group!r}, so they need the "
                     "same activation and gate, and either both or neither must have a centre"
                 )
-            members.append(name)
     return groups
 
 

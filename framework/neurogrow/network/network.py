@@ -15,7 +15,7 @@ from neurogrow.components.activation import Activation
 from neurogrow.components.registry import Registry
 from neurogrow.errors import NetworkError, listing, suggest
 from neurogrow.network.budget import Budget
-from neurogrow.network.neuron import Input, Neuron, Snapshot
+from neurogrow.network.neuron import Input, Neuron, Snapshot, groups_of
 
 
 class Network:
@@ -28,6 +28,8 @@ class Network:
         self._graph: nx.DiGraph[str] = nx.DiGraph()
         self._registry = registry
         self._inputs: dict[str, Input] = {}
+        self._neurons: dict[str, Neuron] = {}
+        """An index of the graph's neurons, in its order: reading them through networkx is several times slower."""
         self._revisions: dict[str, object] = {}
         self._serials: dict[str, int] = {}
         self._outputs: tuple[str, ...] = ()
@@ -64,7 +66,7 @@ class Network:
 
     @property
     def neurons(self) -> dict[str, Neuron]:
-        return {name: node["neuron"] for name, node in self._graph.nodes(data=True) if "neuron" in node}
+        return dict(self._neurons)
 
     @property
     def outputs(self) -> list[str]:
@@ -73,12 +75,12 @@ class Network:
     @property
     def hidden(self) -> list[str]:
         outputs = set(self._outputs)
-        return [name for name in self.neurons if name not in outputs]
+        return [name for name in self._neurons if name not in outputs]
 
     @property
     def n_neurons(self) -> int:
         """Every node but the inputs."""
-        return len(self._graph) - len(self._inputs)
+        return len(self._neurons)
 
     @property
     def n_parameters(self) -> int:
@@ -87,7 +89,11 @@ class Network:
 
     def width(self, *names: str) -> int:
         """How many columns these nodes give together."""
-        return sum(self._inputs[name].width if name in self._inputs else 1 for name in names)
+        width = len(names)
+        for name in names:
+            if name in self._inputs:
+                width += self._inputs[name].width - 1
+        return width
 
     def spans(self, sources: Iterable[str]) -> Iterator[tuple[str, slice]]:
         """Each source with its part of a weight vector."""
@@ -102,13 +108,13 @@ class Network:
         return self._revisions.get(name)
 
     def __contains__(self, name: object) -> bool:
-        return name in self._graph
+        return name in self._neurons or name in self._inputs
 
     def __getitem__(self, name: str) -> Neuron:
         try:
-            return cast("Neuron", self._graph.nodes[name]["neuron"])
+            return self._neurons[name]
         except KeyError:
-            raise NetworkError(f"no neuron {name!r}{suggest(name, self.neurons)}") from None
+            raise NetworkError(f"no neuron {name!r}{suggest(name, self._neurons)}") from None
 
     def __repr__(self) -> str:
         return f"<Network: {self.width(*self.inputs)} inputs, {self.n_neurons} neurons, {self.n_parameters} parameters>"
@@ -215,21 +221,22 @@ class Network:
 
     def upstream(self, names: Iterable[str], known: Collection[str] = ()) -> set[str]:
         """These nodes and all that they depend on, rivals in a group included, stopping short of `known`."""
+        rivals: dict[str, list[str]] | None = None
         found: set[str] = set()
-        rivals: dict[str | None, list[str]] | None = None
         pending = list(names)
         while pending:
             name = pending.pop()
             if name in found or name in known:
                 continue
             found.add(name)
-            pending.extend(self._graph.predecessors(name))
-            if name not in self._inputs and (group := self[name].group) is not None:
-                if rivals is None:
-                    rivals = {}
-                    for other, neuron in self.neurons.items():
-                        rivals.setdefault(neuron.group, []).append(other)
-                pending.extend(rivals.pop(group, ()))
+            if name in self._inputs:
+                pending += self._inputs[name].norm_of
+                continue
+            neuron = self[name]
+            pending += neuron.parents
+            if neuron.group is not None:
+                rivals = groups_of(self._neurons) if rivals is None else rivals
+                pending += rivals.pop(neuron.group, ())
         return found
 
     def set_outputs(self, names: Sequence[str]) -> None:
@@ -241,7 +248,7 @@ class Network:
 
     def edit(self, neurons: Mapping[str, Neuron], remove: Collection[str] = ()) -> None:
         """Add or replace `neurons` and remove others, all at once. Every other edit comes down to this."""
-        old = {name: self[name] for name in (*remove, *(name for name in neurons if name in self))}
+        old = {name: self[name] for name in (*remove, *(name for name in neurons if name in self._revisions))}
         gone = set(remove) - neurons.keys()
         for name, neuron in neurons.items():
             self._check_neuron(name, neuron, neurons, gone)
@@ -260,8 +267,9 @@ class Network:
         graph.add_nodes_from((name, {"neuron": neuron}) for name, neuron in neurons.items())
         graph.add_edges_from(edge for name, neuron in neurons.items() for edge in self._edges(name, neuron))
         self._revisions.update(dict.fromkeys((*neurons, *affected), object()))
+        self._neurons.update(neurons)
         for name in gone:
-            del self._revisions[name]
+            del self._revisions[name], self._neurons[name]
         self._outputs = tuple(name for name in self._outputs if name not in gone)
         self._n_parameters = parameters
 
@@ -332,19 +340,17 @@ class Network:
 
     def _downstream(self, old: Mapping[str, Neuron], new: Mapping[str, Neuron]) -> set[str]:
         """The existing neurons whose outputs an edit may change: a group's members change together."""
+        groups = {neuron.group for neuron in (*old.values(), *new.values())} - {None}
+        rivals = groups_of(self._neurons) if groups else None
         found: set[str] = set()
-        pending = list(old)
-        groups = {neuron.group for neuron in (*old.values(), *new.values())}
-        done: set[str | None] = {None}
-        while pending or groups - done:
-            if fresh := groups - done:
-                pending += [name for name, neuron in self.neurons.items() if neuron.group in fresh]
-                done |= fresh
-            while pending:
-                if (name := pending.pop()) not in found:
-                    found.add(name)
-                    groups.add(self[name].group)
-                    pending.extend(self._graph.successors(name))
+        pending = [*old, *(name for group in groups if rivals and group is not None for name in rivals.pop(group, ()))]
+        while pending:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += self._graph.successors(name)
+                if (group := self._neurons[name].group) is not None:
+                    rivals = groups_of(self._neurons) if rivals is None else rivals
+                    pending += rivals.pop(group, ())
         return found
 
     def _check_acyclic(self, new: Mapping[str, Neuron], old: Mapping[str, Neuron], affected: set[str]) -> None:
@@ -352,7 +358,7 @@ class Network:
         unsafe = affected | new.keys()
         for name, neuron in new.items():
             kept = old[name].parents if name in old else ()
-            if neuron.parents != kept and not unsafe.isdisjoint(set(neuron.parents).difference(kept)):
+            if not unsafe.isdisjoint(set(neuron.parents).difference(kept) if kept else neuron.parents):
                 break
             if not old:
                 unsafe.discard(name)
@@ -365,11 +371,14 @@ class Network:
             raise NetworkError(f"the neurons form a cycle: {' -> '.join([*cycle, cycle[0]])}")
 
     def _edges(self, name: str, neuron: Neuron) -> Iterator[tuple[str, str, dict[str, Any]]]:
-        for source, span in self.spans(neuron.sources):
-            part = span.start if span.stop - span.start == 1 else span
-            edge = {"weight": neuron.weights[part]} if neuron.weights.size else {}
-            if neuron.centre is not None:
-                edge["centre"] = neuron.centre[part]
+        weights, centre, start = neuron.weights, neuron.centre, 0
+        for source in neuron.sources:
+            width = self._inputs[source].width if source in self._inputs else 1
+            part = start if width == 1 else slice(start, start + width)
+            edge = {"weight": weights[part]} if weights.size else {}
+            if centre is not None:
+                edge["centre"] = centre[part]
             yield source, name, edge
+            start += width
         if neuron.gate is not None:
             yield neuron.gate, name, {"gate": True}

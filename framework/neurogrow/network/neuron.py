@@ -81,11 +81,20 @@ class Snapshot:
         return sum(neuron.n_parameters for neuron in self.neurons.values())
 
 
+def groups_of(neurons: Mapping[str, Neuron]) -> dict[str, list[str]]:
+    """The members of each competing group, in order."""
+    groups: dict[str, list[str]] = {}
+    for name, neuron in neurons.items():
+        if neuron.group is not None:
+            groups.setdefault(neuron.group, []).append(name)
+    return groups
+
+
 def _immutable(values: ArrayLike) -> Array:
     array = np.asarray(values, dtype=np.float64)
     if array.flags.writeable or array.ndim != 1:
         array = array.flatten()
         array.flags.writeable = False
-    if not np.isfinite(array).all():
+    if array.size and np.count_nonzero(np.isfinite(array)) < array.size:
         raise NetworkError("weights and centres must be finite")
     return array
