@@ -1,7 +1,11 @@
 from . import limits as limits
+from . import testing as testing
 from .arrays import Array as Array
 from .arrays import Index as Index
 from .arrays import Mask as Mask
+from .comparison.results import Comparison as Comparison
+from .comparison.running import ComparisonInterrupted as ComparisonInterrupted
+from .comparison.running import compare as compare
 from .components.activation import TIE_TOLERANCE as TIE_TOLERANCE
 from .components.activation import Activation as Activation
 from .components.activation import Winner as Winner
@@ -39,6 +43,7 @@ from .errors import OutputError as OutputError
 from .errors import PluginError as PluginError
 from .errors import SpecError as SpecError
 from .errors import TrainingError as TrainingError
+from .estimators.clusterer import GrowingClusterer as GrowingClusterer
 from .estimators.supervised import GrowingClassifier as GrowingClassifier
 from .estimators.supervised import GrowingRegressor as GrowingRegressor
 from .executor.backward import Differentiable as Differentiable
@@ -50,6 +55,7 @@ from .executor.plan import Tree as Tree
 from .kernels import kernel as kernel
 from .model.criteria import Estimate as Estimate
 from .model.criteria import estimate_error as estimate_error
+from .model.hierarchy import hierarchy as hierarchy
 from .model.loading import load as load
 from .model.model import Model as Model
 from .model.scores import Scores as Scores

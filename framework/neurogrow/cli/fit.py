@@ -36,9 +36,9 @@ def fit(
     criterion: Annotated[str | None, Option(help="What chooses the size. Default: validation.")] = None,
     refine: Annotated[list[str] | None, Option(help="A refiner to apply after growth. Repeats.")] = None,
     exact: Annotated[bool | None, Option("--exact/--no-exact", help="Grow until no training row is wrong.")] = None,
-    max_neurons: Annotated[int | None, Option(help="The most neurons, outputs included.")] = None,
-    max_parameters: Annotated[int | None, Option(help="The most weights and biases.")] = None,
-    max_seconds: Annotated[float | None, Option(help="The most time for growth.")] = None,
+    max_neurons: o.MaxNeurons = None,
+    max_parameters: o.MaxParameters = None,
+    max_seconds: o.MaxSeconds = None,
     clusters: Annotated[int | None, Option(help="For clustering: how many clusters.")] = None,
     data: Annotated[str | None, Option(metavar="TABLE", help="A table in place of the spec's own data.")] = None,
     validation: Annotated[str | None, Option(metavar="TABLE", help="A table that chooses the size.")] = None,
@@ -83,6 +83,8 @@ def fit(
 
     setup = set_up(checked)
     tell_notes(setup.rows.notes)
+    if setup.rows.kind == "clustering" and (validation or test):
+        raise SpecError("a clustering has no targets, so it takes no --validation or --test table")
     judge, unseen = (_other_table(path, setup, context) for path in (validation, test))
     try:
         with showing_progress(checked.registry, setup.rows.kind != "regression"):

@@ -22,6 +22,10 @@ Sets = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any key of the spec: rule.epochs=50. Repeats.")
 ]
 
+MaxNeurons = Annotated[int | None, Option(help="The most neurons, outputs included.")]
+MaxParameters = Annotated[int | None, Option(help="The most weights and biases.")]
+MaxSeconds = Annotated[float | None, Option(help="The most time for growth.")]
+
 TextEncoding = Annotated[str | None, Option("--encoding", help="The table's text encoding, such as cp1250.")]
 Separator = Annotated[str | None, Option(help="The character between cells, or `tab` or `space`.")]
 DecimalMark = Annotated[str | None, Option("--decimal", metavar=".|,", help="The decimal mark.")]

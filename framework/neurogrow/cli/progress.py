@@ -1,7 +1,7 @@
 """The progress bar, shown on a terminal only."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich import progress
@@ -40,6 +40,22 @@ def showing_progress(registry: Registry, labelled: bool) -> Iterator[None]:
         progress.TextColumn("{task.fields[figures]}"),
         progress.TimeElapsedColumn(),
     )
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with _bar(*columns) as bar:
         registry.add(_Observer(bar, labelled))
         yield
+
+
+@contextmanager
+def counting(title: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar to be told how many jobs are done, and of how many."""
+    columns = (title, progress.BarColumn(20), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    with _bar(*columns) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def _bar(*columns: str | progress.ProgressColumn) -> progress.Progress:
+    return progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)

@@ -9,11 +9,13 @@ import numpy as np
 from neurogrow.cli.terminal import show, show_json, show_table, tell_notes
 from neurogrow.data.table import Table
 from neurogrow.errors import listing
+from neurogrow.model.hierarchy import hierarchy
 from neurogrow.model.model import Model
 from neurogrow.model.scores import MEASURES, Scores, format_score
 from neurogrow.text import count
 from neurogrow.training.fitting import Setup
 
+MOST_BRANCHES = 40
 UNBALANCED = 1.5
 """Classes count as unbalanced where the commonest has more than this many times the rows of the rarest."""
 
@@ -52,6 +54,28 @@ class Outcome:
         if figures:
             show()
             self._show_scores(figures, baseline)
+        if model.encoding.task == "clustering":
+            show()
+            show_table(self._hierarchy(), "<>")
+
+    def _hierarchy(self) -> list[tuple[str, str]]:
+        """The tree down to where a branch lies within one cluster, and then the clusters' sizes."""
+        tree = hierarchy(self.model)
+        sizes = np.bincount(self.model.predict(self.setup.rows.table), minlength=len(self.model.network.outputs))
+        rows = [("all rows", "")]
+
+        def descend(node: str, indent: str) -> None:
+            children = list(tree.successors(node))
+            for child in children if tree.nodes[node].get("cluster") is None else ():
+                last, cluster = child == children[-1], tree.nodes[child]["cluster"]
+                rows.append(
+                    (f"{indent}{'└─' if last else '├─'} {'branch' if cluster is None else f'cluster {cluster}'}", "")
+                )
+                descend(child, indent + ("   " if last else "│  "))
+
+        descend(tree.graph["root"], "")
+        shown = rows[:MOST_BRANCHES] + [("…", "")] * (len(rows) > MOST_BRANCHES)
+        return [*shown, ("", ""), *((f"cluster {n}", count(size, "row")) for n, size in enumerate(sizes.tolist()))]
 
     def _facts(self) -> dict[str, Any]:
         model, history = self.model, self.model.history

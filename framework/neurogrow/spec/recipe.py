@@ -66,6 +66,8 @@ def choose_recipe(
         problems.append((("stop", "criterion"), "`exact` grows until no row is wrong, so it takes no criterion"))
     if spec.stop.exact and kind in ("regression", "clustering"):
         problems.append((("stop", "exact"), f"`exact` is for classification, and this task is {kind}"))
+    if spec.stop.criterion and kind == "clustering":
+        problems.append((("stop", "criterion"), "a clustering has no targets to be scored against"))
     if strategy is not None:
         others = registry.all(Strategy)
         if kind is not None and kind not in strategy.tasks:

@@ -114,11 +114,11 @@ class _Diagram:
     def _add(self, key: Hashable, lines: Sequence[str], shape: Literal["circle", "box", "box3d"], **look: str) -> None:
         width, height = _text_size(lines)
         if shape == "circle" and width < 44:
-            width = height = max(float(np.hypot(width, 0.75 * height)) + 5, 24)
+            width = height = max(float(np.hypot(width, 0.85 * height)) + 6, 24)
         elif shape == "circle":
             width, height = 1.15 * width + 10, 1.3 * height + 8
         else:
-            width, height = max(width + 16, 30), height + (18 if shape == "box3d" else 8)
+            width, height = max(width + 16, 30), max(height, 10) + (18 if shape == "box3d" else 8)
         names = self.members.get(key, [])
         part: Literal["input", "hidden", "output"] = "hidden" if names else "input"
         part = "output" if not set(self.network.outputs).isdisjoint(names) else part
@@ -143,7 +143,7 @@ class _Diagram:
                 self._add(("input", column), [shorten(feature)], "box", **look)
         for name in self.network.derived_inputs:
             self._add(name, [shorten(name)], "box", **look, style="filled,rounded,dashed")
-            self.legend.symbols["the sum of the squared inputs"] = shorten(name)
+            self.legend.symbols[shorten(name)] = "the sum of the squared inputs"
 
     def _add_neuron(self, name: str) -> None:
         neuron = self.neurons[name]
@@ -168,15 +168,18 @@ class _Diagram:
             where = (
                 "" if not shown else " (in brackets)" if raw is None else " (in brackets, in the columns' own units)"
             )
-            self.legend.symbols[f"measures the distance to a centre{where}"] = "▢"
+            if where or "▢" not in self.legend.symbols:
+                self.legend.symbols["▢"] = f"measures the distance to a centre{where}"
             return at if activation.joint else [activation.name, *at]
         if activation.threshold and self.numbered:
             low, high = map(number, activation.levels)
-            self.legend.symbols[f"gives {high} if the weighted sum reaches this threshold, else {low}"] = "≥"
+            rule = f"gives {high} if the weighted sum reaches this threshold, else {low}"
+            same = self.legend.symbols.get("≥", rule) == rule
+            self.legend.symbols["≥"] = rule if same else "fires if the weighted sum reaches this threshold"
             return [f"≥ {number(-neuron.bias)}"]
         bias = f"{'+' * (neuron.bias > 0)}{number(neuron.bias)}" if self.numbered and neuron.bias else ""
         if bias:
-            self.legend.symbols["a signed number in a neuron is its bias"] = "±"
+            self.legend.symbols["±"] = "a signed number in a neuron is its bias"
         unsaid = self.captions.weighted and (activation.threshold or activation.joint)
         return ["" if unsaid else activation.name, bias]
 
@@ -208,12 +211,18 @@ class _Diagram:
         largest: dict[str | None, float] = {}
         for (_, target), weight in self.edges.items():
             largest[scale_of.get(target)] = max(largest.get(scale_of.get(target), 0), abs(weight or 0))
-        arcs = {(a, b): route(self.boxes[a], self.boxes[b], list(self.boxes.values())) for a, b in self.edges}
+        arcs = {
+            (a, b): route(self.boxes[a], self.boxes[b], list(self.boxes.values()), 12 if self.numbered else 3)
+            for a, b in self.edges
+        }
         spots = dict(zip(arcs, label_spots(list(arcs.values())), strict=True)) if self.numbered else {}
+        deep = len({self.boxes[b].column for a, b in arcs if self.boxes[a].part == "input"}) > 2
         for (source, target), weight in sorted(self.edges.items(), key=lambda edge: abs(edge[1] or 0)):
-            look = {"color": NEUTRAL, "penwidth": "0.8"}
+            # Where the inputs feed every depth, their edges would hide the shape that the neurons make.
+            faint = deep and self.boxes[source].part == "input" and not self.numbered
+            look = {"color": NEUTRAL, "penwidth": "0.5" if faint else "0.8"}
             if weight:
-                share = abs(weight) / largest[scale_of.get(target)] * (0.4 if source in self.folding.in_trees else 1)
+                share = abs(weight) / largest[scale_of.get(target)] * (0.4 if faint else 1)
                 opacity = "" if self.numbered else f"{int(90 + 150 * share):02x}"
                 colour = POSITIVE if weight > 0 else NEGATIVE
                 look = {"color": colour + opacity, "penwidth": f"{0.5 + 1.8 * share:.2f}", "tooltip": number(weight)}
@@ -242,7 +251,7 @@ class _Diagram:
             if box.gate is not None:
                 pos = spline(route(self.boxes[box.gate], box, list(self.boxes.values())), ARROW)
                 self.dot.edge(ids[box.gate], ids[key], pos=pos, color=INK, arrowhead="odot", arrowsize="0.7")
-                self.legend.symbols["a gate: the neuron runs, on the same inputs, where its parent has won"] = "–o"
+                self.legend.symbols["–o"] = "a gate: the neuron runs, on the same inputs, where its parent has won"
 
     def _draw_answers(self, ids: dict[Hashable, str]) -> None:
         answers: dict[Hashable, list[str]] = {}
@@ -296,7 +305,7 @@ class _Diagram:
     def _add_remarks(self) -> None:
         remarks, outputs = self.legend.remarks, [self.neurons[name] for name in self.network.outputs]
         if self.folding.answers_at_leaves:
-            self.legend.symbols[f"the answer at that leaf, from the {count(len(outputs), 'output')} (not drawn)"] = "→"
+            self.legend.symbols["→"] = f"the answer at that leaf, from the {count(len(outputs), 'output')} (not drawn)"
         elif outputs and all(neuron.group for neuron in outputs):
             remarks.append(f"The outputs, with thick rims, compete ({outputs[0].activation.name}).")
         folded = [count(len(self.captions.features), "input")] if self.folding.inputs_folded else []

@@ -13,7 +13,9 @@ ROLE_FILLS = ["#F7C96B", "#9AD2F2", "#80CFB9", "#E0AFCA", "#F0E442", "#C2B5E3", 
 
 def label(*lines: str) -> str:
     """A Graphviz label. It reads backslashes, entities and angle brackets even between quotes."""
-    return r"\n".join(html.escape(printable(line).replace("\\", "\\\\")) for line in lines if line)
+    return r"\n".join(
+        html.escape(printable(line).replace("\\", "\\\\")).replace("&#x27;", "'") for line in lines if line
+    )
 
 
 @dataclass
@@ -23,7 +25,7 @@ class Legend:
     roles: dict[str, str] = field(default_factory=dict)
     """Each fill, by its explanation."""
     symbols: dict[str, str] = field(default_factory=dict)
-    """Each symbol, by its explanation."""
+    """What each symbol means."""
     remarks: list[str] = field(default_factory=list)
 
     def as_table(self) -> str:
@@ -34,15 +36,14 @@ class Legend:
                 f"{_key('▬', POSITIVE)} positive and {_key('▬', NEGATIVE)} negative weights; the wider, the larger"
             )
         lines += [f"{_key('●', fill)} {_markup(shorten(meaning, 110))}" for meaning, fill in self.roles.items()]
-        lines += [f"<b>{_markup(symbol)}</b>  {_markup(meaning)}" for meaning, symbol in self.symbols.items()]
+        lines += [f"<b>{_markup(symbol)}</b>  {_markup(meaning)}" for symbol, meaning in self.symbols.items()]
         lines += [_markup(line) for remark in self.remarks for line in textwrap.wrap(remark, 84)]
         rows = "".join(f'<tr><td align="left">{line}</td></tr>' for line in lines)
         return f'<<table border="0" cellspacing="1" cellpadding="0"><tr><td> </td></tr>{rows}</table>>' if lines else ""
 
 
 def _markup(text: str) -> str:
-    """Text inside a table, which Graphviz unescapes twice."""
-    return html.escape(label(text)) or " "
+    return label(text) or " "
 
 
 def _key(glyph: str, colour: str) -> str:

@@ -13,7 +13,7 @@ from typing import Literal
 import networkx as nx
 import numpy as np
 
-from neurogrow.arrays import Array
+from neurogrow.arrays import Array, Mask
 
 Link = tuple[Hashable, Hashable]
 
@@ -34,7 +34,7 @@ class Box:
     x: float = 0.0
     y: float = 0.0
 
-    def holds(self, points: Array, margin: float = 0.0) -> Array:
+    def holds(self, points: Array, margin: float = 0.0) -> Mask:
         offsets = np.abs(points - (self.x, self.y)) / (self.width / 2 + margin, self.height / 2 + margin)
         return np.asarray((np.square(offsets).sum(axis=-1) if self.round else offsets.max(axis=-1)) < 1)
 
@@ -47,7 +47,7 @@ def place(boxes: Mapping[Hashable, Box], links: Sequence[Link], roomy: bool) -> 
     _choose_columns(boxes, graph)
     spacing = 26 if roomy else 12
     inputs = [box for box in boxes.values() if box.part == "input"]
-    lanes: dict[Hashable, dict[Hashable, Box]] = {}
+    lanes: dict[Hashable, dict[Hashable, Box]] = {box.lane: {} for box in boxes.values() if box.part == "output"}
     for key, box in boxes.items():
         if box.part != "input":
             lanes.setdefault(box.lane, {})[key] = box
@@ -136,14 +136,14 @@ def _extent(boxes: Sequence[Box]) -> tuple[float, float]:
     return max(box.y + box.height / 2 for box in boxes), min(box.y - box.height / 2 for box in boxes)
 
 
-def route(source: Box, target: Box, boxes: Sequence[Box]) -> Array:
+def route(source: Box, target: Box, boxes: Sequence[Box], clearance: float = 3) -> Array:
     """Points along an edge, from the source's rim to the target's: the flattest arc that misses other boxes."""
     start = np.array([source.x + (0 if source.round else source.width / 2), source.y])
     end = np.array([target.x - (0 if target.round else target.width / 2), target.y])
     between = [box for box in boxes if source.column < box.column < target.column]
     lifts = np.array(_BENDS if between else [0.0]) * (1 if source.y >= target.y else -1)
     arcs = start + _ALONG * (end - start) + (2 * _ALONG * (1 - _ALONG) * (0, 1)) * lifts[:, None, None]
-    hits = sum((box.holds(arcs, 3).sum(axis=1) for box in between), np.zeros(len(lifts)))
+    hits = sum((box.holds(arcs, clearance).sum(axis=1) for box in between), np.zeros(len(lifts)))
     arc = arcs[int(np.argmin(hits + np.abs(lifts) / 200))]
     fine = np.column_stack([np.interp(np.linspace(0, 1, 600), _ALONG[:, 0], axis) for axis in arc.T])
     return np.asarray(fine[~source.holds(fine, -0.5) & ~target.holds(fine)])

@@ -1,0 +1,1 @@
+"""Cross-validating strategies and baselines on the same folds, on one machine or a cluster."""
