@@ -1,5 +1,7 @@
 """An exact test of linear separability."""
 
+from typing import Any
+
 import numpy as np
 from numpy.random import Generator
 
@@ -22,7 +24,7 @@ class LinearProgram(ThresholdRule):
         rows, width = inputs.shape
         # The unknowns are the weights, which are free, and then a shortfall >= 0 for each row.
         costs = np.concatenate([np.zeros(width), row_weights / row_weights.mean()])
-        constraints = sparse.hstack([sparse.csr_array(-targets[:, None] * inputs), -sparse.eye_array(rows)])
+        constraints: Any = sparse.hstack([sparse.csr_array(-targets[:, None] * inputs), -sparse.eye_array(rows)])
         result = linprog(
             costs, A_ub=constraints, b_ub=-np.ones(rows), bounds=[(None, None)] * width + [(0, None)] * rows
         )
