@@ -25,6 +25,8 @@ class Rule(Component):
 
     units: ClassVar[Units] = "smooth"
     """The kind of neuron that it can train."""
+    interruptible: ClassVar[bool] = False
+    """Whether it watches `network.budget`, and leaves what it has learned in the network when it is cut short."""
 
     @abstractmethod
     def train(self, network: Network, neurons: Sequence[str], task: Task, rng: Generator) -> None:
