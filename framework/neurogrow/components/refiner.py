@@ -39,6 +39,11 @@ class Refiner(Component):
         fold of the rows, so the n-th proposal should mean the same on all of them.
         """
 
+    @property
+    def allowed_rise(self) -> float:
+        """The fraction by which the user lets the held-out error rise."""
+        return 0.0
+
     def account(self, before: Network, after: Network) -> str:
         """What it did, to follow its name in a note to the user."""
         return "changed the network"
