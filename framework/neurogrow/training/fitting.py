@@ -121,25 +121,25 @@ def train(setup: Setup, *, validation: Table | None = None, jobs: int = 1) -> Mo
         exact = True
         notes.append("The data is a complete truth table, so it was fitted exactly (--no-exact overrides).")
     task = replace(task, exact=exact, saturated=saturated, jobs=jobs if jobs > 0 else os.cpu_count() or 1)
-    judge = None
+    judge, sized = None, stop.max_neurons or stop.max_parameters
     if validation is not None:
         if exact:
             raise TrainingError("`exact` grows until no row is wrong, so it takes no validation table")
         judge = make_task(keep_labelled(validation, encoding.target_columns(validation), encoding.task), encoding)
-    elif setup.resumed and not exact and (strategy.holds_out or stop.criterion is not None):
-        if not (stop.max_neurons or stop.max_parameters):
-            raise TrainingError(
-                "a saved model has seen its training rows, so holding some out cannot choose its size; give a size "
-                "(--max-neurons or --max-parameters), --exact, or a separate --validation table"
-            )
-        task = replace(task, seen=True)
+    elif setup.resumed and (strategy.holds_out or stop.criterion is not None) and not (exact or sized):
+        raise TrainingError(
+            "a saved model has seen its training rows, so holding some out cannot choose its size; give a size "
+            "(--max-neurons or --max-parameters), --exact, or a separate --validation table"
+        )
+    task = replace(task, seen=setup.resumed and judge is None)
 
     try:
         with blaming_plugins():
             growth = grow_and_refine(setup.start, task, recipe, np.random.default_rng(recipe.seed), judge, notes)
             network = Network.from_snapshot(growth.best, recipe.registry)
             network.remove_unused()
-            notes += strategy.notes(network, task)
+            if not growth.refinements:
+                notes += strategy.notes(network, task)
     except BudgetReached as reached:
         raise TrainingError(f"the network does not fit in {reached.limit}") from None
     history = record(growth, network, recipe, setup.rows.table, rows, exact, notes)

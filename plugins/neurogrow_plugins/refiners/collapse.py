@@ -1,0 +1,71 @@
+"""Merging stacked linear layers."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from neurogrow import Array, Network, Neuron, Proposals, Refiner, Task, Units
+
+
+class Collapse(Refiner):
+    """Merge hidden linear layers into the neurons that they feed, by multiplying the weight matrices.
+
+    The network computes the same function as before, and never has more parameters: a narrow layer between two
+    wide ones is left, since the product would be larger than its factors.
+    """
+
+    name = "collapse"
+    goal = "size"
+    lossless = True
+
+    def objection(self, units: Units | None, exact: bool) -> str | None:
+        return None if units == "smooth" else "threshold networks and trees have no linear layers"
+
+    def refine(self, network: Network, task: Task, rng: Generator) -> Proposals:
+        neurons = network.n_neurons
+        while any(_merge(network, layer, readers) for readers, layer in _linear_layers(network).items()):
+            pass
+        if network.n_neurons < neurons:
+            yield network
+        if _linear_layers(network):
+            return "merging its linear layers would add parameters"
+        return "there is no hidden linear layer that feeds only weighted sums"
+
+    def account(self, before: Network, after: Network) -> str:
+        return f"merged {before.n_neurons - after.n_neurons} of the {len(before.hidden)} hidden neurons away"
+
+
+def _linear_layers(network: Network) -> dict[frozenset[str], list[str]]:
+    """The hidden linear neurons that can be merged, grouped by the neurons that they feed."""
+    graph, linear = network.graph, network.activation("linear")
+    layers: dict[frozenset[str], list[str]] = {}
+    for name in network.hidden:
+        neuron, readers = network[name], frozenset(graph.successors(name))
+        summed = all(network[reader].centre is None and network[reader].gate != name for reader in readers)
+        if neuron.activation == linear and neuron.centre is None and neuron.gate is None and summed:
+            layers.setdefault(readers, []).append(name)
+    return layers
+
+
+def _merge(network: Network, layer: list[str], readers: frozenset[str]) -> bool:
+    """Put the layer's sums in its place, unless that adds parameters. Returns whether it was done."""
+    merged = {name: _substituted(network, network[name], set(layer)) for name in sorted(readers)}
+    if sum(n.n_parameters for n in merged.values()) > sum(network[n].n_parameters for n in (*layer, *readers)):
+        return False
+    network.edit(merged, remove=layer)
+    return True
+
+
+def _substituted(network: Network, reader: Neuron, layer: set[str]) -> Neuron:
+    weights: dict[str, Array] = {}
+    bias = reader.bias
+    for source, span in network.spans(reader.sources):
+        terms = {source: reader.weights[span]}
+        if source in layer:
+            inner, factor = network[source], reader.weights[span.start]
+            terms = {name: factor * inner.weights[part] for name, part in network.spans(inner.sources)}
+            bias += factor * inner.bias
+        for name, term in terms.items():
+            weights[name] = weights.get(name, 0) + term
+    return replace(reader, sources=tuple(weights), weights=np.concatenate([[], *weights.values()]), bias=bias)
