@@ -8,6 +8,7 @@ from .comparison.running import ComparisonInterrupted as ComparisonInterrupted
 from .comparison.running import compare as compare
 from .components.activation import TIE_TOLERANCE as TIE_TOLERANCE
 from .components.activation import Activation as Activation
+from .components.activation import OnnxOperators as OnnxOperators
 from .components.activation import Winner as Winner
 from .components.activation import first_best as first_best
 from .components.base import Component as Component
@@ -55,6 +56,7 @@ from .executor.plan import Tree as Tree
 from .kernels import kernel as kernel
 from .model.criteria import Estimate as Estimate
 from .model.criteria import estimate_error as estimate_error
+from .model.exporting import Exported as Exported
 from .model.hierarchy import hierarchy as hierarchy
 from .model.loading import load as load
 from .model.model import Model as Model

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from neurogrow.cli import catalogue, evaluate, fit, predict, render, report, specs
+from neurogrow.cli import catalogue, evaluate, export, fit, predict, render, report, specs
 from neurogrow.cli.terminal import tell
 from neurogrow.errors import NeurogrowError, NeurogrowWarning
 
@@ -28,6 +28,7 @@ for command in (
     evaluate.evaluate,
     render.render,
     report.report,
+    export.export,
     specs.validate,
     specs.truth_table,
     specs.schema,

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from typing import ClassVar
+from collections.abc import Callable
+from typing import ClassVar, Literal, Protocol
 
 import numpy as np
 
@@ -12,6 +13,19 @@ from neurogrow.components.base import Component
 
 TIE_TOLERANCE = 1e-9
 """A competitor within this fraction of the best field ties with it, and the first of those wins."""
+
+
+class OnnxOperators(Protocol):
+    """The operators of ONNX opset 17, as methods that take and give tensors' names: `op.Max(x, 0)`.
+
+    A Python number stands for a constant in the export's precision, and a NumPy array of integers
+    for an integer constant. Keywords are the operator's attributes.
+    """
+
+    def __getattr__(self, operator: str) -> Callable[..., str]: ...
+
+    def first_best(self, scores: str) -> str:
+        """The column that wins each row, (rows, 1)."""
 
 
 class Activation(Component):
@@ -45,6 +59,23 @@ class Activation(Component):
         """
         raise NotImplementedError
 
+    def c_form(self) -> str:
+        """`value` as a C expression in the field `x`. Write it for `double`; a float32 export adapts it.
+
+        A joint activation gives statements that overwrite the fields `x[0]` to `x[n - 1]`. They may use the
+        type `real`, the counter `i` and the function `first_best(x, n)`.
+        """
+        raise NotImplementedError
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        """`value` in ONNX operators, from the tensor of fields `x`."""
+        raise NotImplementedError
+
+    def has_form(self, form: Literal["c_form", "onnx_form"]) -> bool:
+        """Whether it has that form. A subclass with a `value` of its own does not inherit one."""
+        own = next(vars(owner) for owner in type(self).__mro__ if vars(owner).keys() & {form, "value"})
+        return form in own and own[form] is not vars(Activation)[form]
+
     def on_distance(self) -> Activation:
         """The form that this activation takes in a distance unit, whose field is already a square."""
         return self
@@ -75,3 +106,10 @@ class Winner(Activation):
         won = np.zeros_like(field)
         won[np.arange(len(field)), first_best(field)] = 1
         return won
+
+    def c_form(self) -> str:
+        return "const int best = first_best(x, n);\nfor (i = 0; i < n; i++) x[i] = i == best;"
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        columns = op.Range(np.int64(0), op.Gather(op.Shape(x), np.int64(1)), np.int64(1))
+        return op.Where(op.Equal(op.first_best(x), columns), 1, 0)

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from neurogrow.arrays import Array
 from neurogrow.components.base import Component
+from neurogrow.errors import OutputError
 
 if TYPE_CHECKING:
     from neurogrow.model.model import Model
@@ -18,6 +20,10 @@ class Export:
     files: Mapping[str, str | bytes]
     """Each file's content, by its suffix."""
     notes: Sequence[str] = ()
+    weight_bytes: int | None = None
+    """The size of its constant numbers: weights, the encoding's figures and indices."""
+    scratch_bytes: int | None = None
+    """The size of the working values that one prediction needs, where the export decides that."""
 
 
 class Exporter(Component):
@@ -29,3 +35,11 @@ class Exporter(Component):
     @abstractmethod
     def export(self, model: Model, stem: str) -> Export:
         """Translate the model. `stem` is the output's file name without its suffix."""
+
+    def run(self, model: Model, rows: Array) -> tuple[Array, str]:
+        """Run the exported model itself, so that it can be checked. Leave this out if it cannot run.
+
+        `rows` has a column for each of `model.encoding.columns`: raw numbers, or categories' numbers, and NaN
+        where there is none. Returns the answers in the form of `Encoding.decide`, and the name of what ran them.
+        """
+        raise OutputError(f"the {self.name} export cannot be run, so there are no predictions to check")

@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,6 +21,8 @@ from neurogrow.executor.compiler import compile_plan
 from neurogrow.executor.forward import run
 from neurogrow.executor.plan import Plan
 from neurogrow.files import write_atomically
+from neurogrow.model.exporting import Exported, export
+from neurogrow.model.graphs import to_networkx
 from neurogrow.model.scores import Scores, score_outputs
 from neurogrow.network.network import Network
 from neurogrow.spec.json_text import format_json
@@ -53,6 +56,11 @@ class Model:
     def plan(self) -> Plan:
         """The executor's plan, compiled again if the network has been edited."""
         return self._compile()[1]
+
+    @property
+    def output_levels(self) -> Array | None:
+        """(2, outputs): the values that `outputs` turns into 0 and 1, or None if it changes nothing."""
+        return self._compile()[2]
 
     @property
     def labels(self) -> list[Any]:
@@ -94,7 +102,7 @@ class Model:
         shares = np.clip(outputs, 0, 1)
         if self.encoding.task == "multilabel":
             return shares
-        if shares.shape[1] == 1:
+        if shares.shape[1] == 1 and self.encoding.task == "classification":
             return np.hstack([1 - shares, shares])
         shares[~shares.any(axis=1)] = 1
         return np.asarray(shares / shares.sum(axis=1, keepdims=True))
@@ -137,6 +145,17 @@ class Model:
             advice = "; save it as .json" if limit == limits.YAML_BYTES else ""
             raise OutputError(f"{path}: the file would pass the limit of {limit:,} bytes, and not open again{advice}")
         write_atomically(path, content)
+
+    def export(self, path: str | os.PathLike[str], *, check: Any = None, **options: Any) -> Exported:
+        """Write the model as .onnx, .c or .graphml, with the exporter's `options`, such as `precision="float32"`.
+
+        Given rows to `check`, this runs the export on them and compares its predictions with the model's.
+        """
+        return export(self, path, check=check, **options)
+
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """A plain graph of its own, with a node for each feature and each neuron."""
+        return to_networkx(self)
 
     def render(self, path: str | os.PathLike[str]) -> None:
         """Draw the network to an .svg, .png, .pdf or .dot file."""

@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import Field
 
-from neurogrow import Activation, Array
+from neurogrow import Activation, Array, OnnxOperators
 
 
 class Linear(Activation):
@@ -17,6 +17,12 @@ class Linear(Activation):
     def derivative(self, field: Array, value: Array) -> Array:
         return np.ones_like(field)
 
+    def c_form(self) -> str:
+        return "x"
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        return x
+
 
 class Logistic(Activation):
     """1 / (1 + exp(−slope·field))."""
@@ -26,7 +32,8 @@ class Logistic(Activation):
     slope: float = Field(1.0, gt=0, description="How steep it is.")
 
     def value(self, field: Array) -> Array:
-        return 0.5 + 0.5 * np.tanh(0.5 * self.slope * field)  # the same function, with no overflow
+        with np.errstate(over="ignore"):  # 1 / infinity is the right answer
+            return np.asarray(1 / (1 + np.exp(-self.slope * field)))
 
     def derivative(self, field: Array, value: Array) -> Array:
         return self.slope * value * (1 - value)
@@ -34,6 +41,13 @@ class Logistic(Activation):
     def cross_entropy(self, field: Array, targets: Array) -> tuple[Array, Array]:
         logit = self.slope * field
         return (np.logaddexp(0, logit) - targets * logit).sum(axis=1), self.slope * (self.value(field) - targets)
+
+    def c_form(self) -> str:
+        return f"1 / (1 + exp({-self.slope} * x))"
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        # Sigmoid rounds small outputs to 0, and one of them may still have to open a gate or win.
+        return op.Reciprocal(op.Add(1, op.Exp(op.Mul(-self.slope, x))))
 
 
 class Tanh(Activation):
@@ -51,6 +65,13 @@ class Tanh(Activation):
     def cross_entropy(self, field: Array, targets: Array) -> tuple[Array, Array]:
         return Logistic(slope=2).cross_entropy(field, targets)
 
+    def c_form(self) -> str:
+        # Faster than libm's tanh, and within a few roundings of it. Near 0 the formula would lose the sign.
+        return "fabs(x) < 1e-5 ? x : copysign(1 - 2 / (1 + exp(2 * fabs(x))), x)"
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        return op.Tanh(x)
+
 
 class Relu(Activation):
     """The field where it is positive, else 0."""
@@ -62,6 +83,12 @@ class Relu(Activation):
 
     def derivative(self, field: Array, value: Array) -> Array:
         return (field > 0).astype(field.dtype)
+
+    def c_form(self) -> str:
+        return "x > 0 ? x : 0"
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        return op.Relu(x)
 
 
 class Gaussian(Activation):
@@ -79,6 +106,12 @@ class Gaussian(Activation):
 
     def on_distance(self) -> Activation:
         return self if self.squared else Gaussian(squared=True)
+
+    def c_form(self) -> str:
+        return "exp(-0.5 * fabs(x))" if self.squared else "exp(-0.5 * x * x)"
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        return op.Exp(op.Mul(-0.5, op.Abs(x) if self.squared else op.Mul(x, x)))
 
 
 class Softmax(Activation):
@@ -98,3 +131,14 @@ class Softmax(Activation):
         shifted = field - field.max(axis=1, keepdims=True)
         logs = shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
         return -(targets * logs).sum(axis=1), np.exp(logs) * targets.sum(axis=1, keepdims=True) - targets
+
+    def c_form(self) -> str:
+        return """
+            real top = x[0], sum = 0;
+            for (i = 1; i < n; i++) top = x[i] > top ? x[i] : top;
+            for (i = 0; i < n; i++) sum += x[i] = exp(x[i] - top);
+            for (i = 0; i < n; i++) x[i] /= sum;
+        """
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        return op.Softmax(x, axis=1)

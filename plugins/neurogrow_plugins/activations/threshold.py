@@ -1,6 +1,6 @@
 """Activations that give one of two values, the higher where the field is >= 0."""
 
-from neurogrow import Activation, Array
+from neurogrow import Activation, Array, OnnxOperators
 
 
 class Step(Activation):
@@ -12,6 +12,12 @@ class Step(Activation):
     def value(self, field: Array) -> Array:
         return (field >= 0).astype(field.dtype)
 
+    def c_form(self) -> str:
+        return "x >= 0"
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        return op.Where(op.GreaterOrEqual(x, 0), 1, 0)
+
 
 class Sign(Activation):
     """+1 where the field is >= 0, else −1."""
@@ -22,3 +28,9 @@ class Sign(Activation):
 
     def value(self, field: Array) -> Array:
         return 2 * (field >= 0).astype(field.dtype) - 1
+
+    def c_form(self) -> str:
+        return "x >= 0 ? 1 : -1"
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        return op.Where(op.GreaterOrEqual(x, 0), 1, -1)

@@ -1,0 +1,75 @@
+"""neurogrow export"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from neurogrow.cli import options as o
+from neurogrow.cli.outputs import check_outputs, stem_of
+from neurogrow.cli.terminal import show, tell, tell_notes
+from neurogrow.errors import listing
+from neurogrow.files import unused_path
+from neurogrow.text import count
+
+if TYPE_CHECKING:
+    from neurogrow.model.exporting import Check
+
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set an exporter's option: prefix=iris. Repeats.")
+]
+
+
+def export(
+    context: typer.Context,
+    source: o.ModelPath,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help=".onnx, .c (with its .h) or .graphml. Default: STEM.onnx.")
+    ] = None,
+    precision: Annotated[str | None, Option(help="float64, or float32 for microcontrollers. Default: float64.")] = None,
+    check: Annotated[
+        str | None, Option(metavar="TABLE", help="Run the export on a table, and count the predictions that change.")
+    ] = None,
+    assignments: Assignments = None,
+    encoding: o.TextEncoding = None,
+    separator: o.Separator = None,
+    decimal: o.DecimalMark = None,
+    header: o.Header = None,
+    sheet: o.Sheet = None,
+    day_first: o.DayFirst = None,
+    plugins: o.Plugins = None,
+) -> None:
+    """Write a model as ONNX, C or GraphML."""
+    from neurogrow.components.registry import Registry
+    from neurogrow.model.exporting import choose_exporter, destinations, write_export
+    from neurogrow.model.loading import model_of
+    from neurogrow.spec.checking import check_spec
+    from neurogrow.spec.sources import open_document
+
+    output = output or unused_path(stem_of(source), ".onnx")
+    registry = Registry(plugins or ())
+    options = ({} if precision is None else {"precision": precision}) | o.assigned(assignments or (), "prefix=iris")
+    exporter = choose_exporter(registry, output, options)
+    checked = check_spec(open_document(source), registry)
+    check_outputs(destinations(exporter, output).values(), [source, check, checked.data_file, *(plugins or ())])
+    model = model_of(checked)
+    table = None if check is None else model.read(check, o.read_options(context))
+    exported = write_export(model, output, exporter, table)
+
+    tell(f"Wrote {' and '.join(map(str, exported.paths))}")
+    tell_notes([*exported.notes, *(() if table is None else table.notes)])
+    for title, size in (("Weights", exported.weight_bytes), ("Scratch memory", exported.scratch_bytes)):
+        if size is not None:
+            show(f"{title}: {count(size, 'byte')}")
+    if exported.check is not None and table is not None:
+        show(_describe(exported.check, table.row_word))
+
+
+def _describe(check: "Check", row_word: str) -> str:
+    line = f"Check with {check.ran_with}: {len(check.changed):,} of {count(check.rows, 'prediction')} changed"
+    if check.changed:
+        line += f" ({row_word}{'s' * (len(check.changed) > 1)} {listing(check.changed, 8)})"
+    if check.largest_change is not None:
+        line += f"; the largest difference is {check.largest_change:.2g}"
+    return line

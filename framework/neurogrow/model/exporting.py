@@ -1,0 +1,119 @@
+"""Writing a model in another form, and checking what that does to its predictions."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from neurogrow.arrays import Array
+from neurogrow.components.base import blaming_plugins
+from neurogrow.components.exporter import Exporter
+from neurogrow.components.registry import Registry
+from neurogrow.data.columns import CategoryColumn, NumberColumn
+from neurogrow.data.encoding import Encoding
+from neurogrow.data.table import Table, as_table
+from neurogrow.errors import DataError, OutputError, SpecError, listing
+from neurogrow.files import replacing
+from neurogrow.spec.document import Problem
+from neurogrow.spec.problems import validate
+
+if TYPE_CHECKING:
+    from neurogrow.model.model import Model
+
+NEGLIGIBLE = 1e-4
+"""A predicted value counts as changed if it moves by more than this share of its target's scale."""
+
+
+@dataclass(frozen=True)
+class Check:
+    """How the export's predictions for a table differ from the model's."""
+
+    rows: int
+    changed: Sequence[int]
+    """The rows whose prediction changed: their lines in the file, or else counted from 1."""
+    largest_change: float | None
+    """For regression, in the targets' own units."""
+    ran_with: str
+
+
+@dataclass(frozen=True)
+class Exported:
+    paths: Sequence[Path]
+    weight_bytes: int | None
+    scratch_bytes: int | None
+    notes: Sequence[str]
+    check: Check | None
+
+
+def export(model: Model, path: str | os.PathLike[str], *, check: Any = None, **options: Any) -> Exported:
+    """Write the model in the form that the path's suffix names."""
+    return write_export(model, Path(path), choose_exporter(model.network.registry, Path(path), options), check)
+
+
+def choose_exporter(registry: Registry, path: Path, options: Mapping[str, Any]) -> Exporter:
+    offered = registry.all(Exporter).values()
+    suited = [exporter for exporter in offered if exporter.suffixes[0] == path.suffix.lower()]
+    if not suited:
+        raise OutputError(f"{path}: the name must end in one of {listing(each.suffixes[0] for each in offered)}")
+    if len(suited) > 1:
+        raise OutputError(f"{path}: the exporters {listing(each.name for each in suited)} all write such files")
+    problems: list[Problem] = []
+    exporter = validate(suited[0], dict(options), (f"the {suited[0].name} exporter",), problems)
+    if exporter is None:
+        raise SpecError("\n".join(": ".join(map(str, (*where, cause))) for where, cause in problems))
+    return exporter
+
+
+def destinations(exporter: Exporter, path: Path) -> dict[str, Path]:
+    """The files that the exporter will write, by suffix."""
+    main, *others = exporter.suffixes
+    return {main: path} | {suffix: path.with_suffix(suffix) for suffix in others}
+
+
+def write_export(model: Model, path: Path, exporter: Exporter, check: Any = None) -> Exported:
+    """No file is replaced until the check has run and every file has been drafted."""
+    paths = destinations(exporter, path)
+    with blaming_plugins():
+        made = exporter.export(model, path.stem)
+        checked = None if check is None else _check(model, exporter, check)
+    if made.files.keys() != paths.keys():
+        raise OutputError(f"the {exporter.name} exporter gave {listing(made.files)}, but declares {listing(paths)}")
+    with ExitStack() as drafts:
+        for suffix, content in made.files.items():
+            file = drafts.enter_context(replacing(paths[suffix]))
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+    return Exported(list(paths.values()), made.weight_bytes, made.scratch_bytes, made.notes, checked)
+
+
+def _check(model: Model, exporter: Exporter, data: Any) -> Check:
+    table = model.read(data) if isinstance(data, str | os.PathLike) else as_table(data)
+    if not len(table):
+        raise DataError(f"{table.source} has no rows to check")
+    encoding = model.encoding
+    expected = encoding.decide(model.outputs(table))
+    answers, ran_with = exporter.run(model, _raw_rows(encoding, table))
+    change = np.abs(answers - expected)
+    regression = encoding.task == "regression"
+    allowed = [NEGLIGIBLE * target.scale for target in encoding.targets] if regression else 0
+    changed = np.flatnonzero(~(change <= allowed).all(axis=1))  # written so that NaN counts as a change
+    return Check(len(table), table.row_numbers(changed), float(change.max()) if regression else None, ran_with)
+
+
+def _raw_rows(encoding: Encoding, table: Table) -> Array:
+    names = encoding.locate(list(table.columns), table.named)
+    rows = np.full((len(table), len(encoding.columns)), np.nan)
+    for place, column in enumerate(encoding.columns):
+        if isinstance(column, NumberColumn):
+            rows[:, place] = column.read(table, names[column.name])
+        elif isinstance(column, CategoryColumn):
+            numbers = column.read(table, names[column.name], Counter())
+            rows[:, place] = np.where(numbers < 0, np.nan, numbers)
+    return rows

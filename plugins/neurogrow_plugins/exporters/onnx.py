@@ -1,0 +1,34 @@
+"""The ONNX exporter."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from neurogrow import OutputError
+from neurogrow_plugins.exporters._translation import ComputingExporter, require_forms
+
+if TYPE_CHECKING:
+    from neurogrow import Array, Export, Model
+
+
+class Onnx(ComputingExporter):
+    """An ONNX graph that takes raw columns and gives labels and probabilities, or values."""
+
+    name = "onnx"
+    suffixes = (".onnx",)
+
+    def export(self, model: Model, stem: str) -> Export:
+        if find_spec("onnx") is None:
+            raise OutputError("exporting to ONNX needs the onnx package: pip install 'neurogrow[onnx]'")
+        from neurogrow_plugins.exporters._onnx_interface import write_model
+
+        require_forms(model, "onnx_form", "ONNX")
+        return write_model(model, self.precision)
+
+    def run(self, model: Model, rows: Array) -> tuple[Array, str]:
+        content = self.export(model, "net").files[".onnx"]
+        assert isinstance(content, bytes)
+        from neurogrow_plugins.exporters._onnx_trial import load_and_run
+
+        return load_and_run(content, model.encoding, rows, self.precision)

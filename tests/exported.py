@@ -1,0 +1,213 @@
+"""Running exports as their users do: raw numbers and texts in, through onnxruntime or a C compiler."""
+
+import os
+import shutil
+import struct
+import subprocess
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+
+import neurogrow as ng
+
+STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Werror", "-pedantic"]
+
+MAIN = r"""
+#include <stdio.h>
+#include "net.h"
+
+static void text(const char *label) { do putchar(*label); while (*label++); }
+static void numbers(const net_real *values, int n) {
+    for (int j = 0; j < n; j++) { printf("%.17g", (double)values[j]); putchar(0); }
+}
+
+int main(void) {
+    static char cell[8192];
+    for (;;) {
+        net_real row[NET_N_COLUMNS], out[1000];
+        for (int column = 0; column < NET_N_COLUMNS; column++) {
+            int kind = getchar(), length = 0;
+            double value = 0;
+            if (kind == EOF || (kind == 'n' && !fread(&value, sizeof value, 1, stdin))) return 0;
+            row[column] = (net_real)value;
+            if (kind == 't') while ((cell[length] = (char)getchar())) length++;
+#ifdef CATEGORIES
+            if (kind == 't') row[column] = net_category(column, cell);
+#endif
+        }
+#if defined(classification)
+        if (net_predict(row) < 0 || net_probabilities(row, out) != net_predict(row)) return 3;
+        text(net_labels[net_predict(row)]);
+        numbers(out, NET_N_LABELS);
+#elif defined(clustering)
+        if (net_probabilities(row, out) < 0) return 3;
+        snprintf(cell, sizeof cell, "%d", net_predict(row));
+        text(cell);
+        numbers(out, NET_N_CLUSTERS);
+#elif defined(multilabel)
+        int labels[NET_N_TARGETS];
+        if (net_predict(row, labels) || net_probabilities(row, out)) return 3;
+        for (int j = 0; j < NET_N_TARGETS; j++) text(net_labels[j][labels[j]]);
+        numbers(out, NET_N_TARGETS);
+#else
+        if (net_predict(row, out)) return 3;
+        numbers(out, NET_N_TARGETS);
+        (void)text;
+#endif
+    }
+}
+"""
+
+
+class RowRefused(Exception):
+    pass
+
+
+def program(name):
+    """The path of an outside program. Without it the test skips, or fails in CI."""
+    path = shutil.which(name)
+    if path is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
+    return path
+
+
+def build(folder, *arguments, compiler="cc", flags=STRICT):
+    done = subprocess.run([program(compiler), *flags, *arguments], cwd=folder, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def raw_columns(model, rows):
+    """Each of the model's columns as numbers or texts, made without the model's own readers."""
+    frame = pd.DataFrame(rows)
+    for place, column in enumerate(model.encoding.columns):
+        cells = frame[column.name] if isinstance(rows, pd.DataFrame) else frame[place]
+        if column.kind == "category":
+            yield np.array(["" if pd.isna(cell) else str(cell) for cell in cells], dtype=object)
+        elif column.kind == "date":
+            yield ((pd.to_datetime(cells) - pd.Timestamp("1970-01-01")) / pd.Timedelta(days=1)).to_numpy()
+        else:
+            yield cells.to_numpy(dtype=float) if column.kind == "number" else np.full(len(cells), np.nan)
+
+
+def run_c(model, rows, folder, precision="float64", flags=("-O1",)):
+    """Labels as text (None for regression), and probabilities or values."""
+    model.export(folder / "net.c", precision=precision)
+    columns, task = list(raw_columns(model, rows)), model.encoding.task
+    switches = [f"-D{task}", *["-DCATEGORIES"] * any(cells.dtype == object for cells in columns)]
+    (folder / "main.c").write_text(MAIN)
+    build(folder, *switches, *flags, "main.c", "net.c", "-o", "net", "-lm")
+    cells = (cell for row in zip(*columns, strict=True) for cell in row)
+    given = b"".join(b"t%b\0" % c.encode() if isinstance(c, str) else b"n" + struct.pack("d", c) for c in cells)
+    done = subprocess.run([folder / "net"], input=given, capture_output=True)
+    if done.returncode == 3:
+        raise RowRefused
+    assert (done.returncode, done.stderr) == (0, b"")
+    answers = np.array(done.stdout.decode().split("\0")[:-1], dtype=object).reshape(len(rows), -1)
+    n_labels = {"regression": 0, "clustering": 1}.get(task, len(model.encoding.targets))
+    return answers[:, :n_labels] if n_labels else None, answers[:, n_labels:].astype(float)
+
+
+def open_onnx(path):
+    onnx.checker.check_model(str(path), full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(path, options)
+
+
+def run_onnx(model, rows, folder, precision="float64"):
+    """As `run_c`."""
+    model.export(folder / "net.onnx", precision=precision)
+    session = open_onnx(folder / "net.onnx")
+    columns = [cells if cells.dtype == object else cells.astype(precision) for cells in raw_columns(model, rows)]
+    if any(cells.dtype == object for cells in columns):
+        named = dict(zip((column.name for column in model.encoding.columns), columns, strict=True))
+        feed = {given.name: named[given.name][:, None] for given in session.get_inputs()}
+    else:
+        feed = {"X": np.column_stack(columns)}
+    try:
+        answers = session.run(None, feed)
+    except onnxruntime.capi.onnxruntime_pybind11_state.InvalidArgument as error:
+        raise RowRefused from error
+    assert answers[0].shape == model.predict(rows).shape
+    assert answers[-1].dtype == precision
+    return as_text(answers[0]) if len(answers) > 1 else None, answers[-1].reshape(len(rows), -1)
+
+
+def as_text(labels):
+    return np.array([str(label) for label in labels.flat], dtype=object).reshape(len(labels), -1)
+
+
+def assert_agrees(run, model, rows, folder, tolerance=1e-9, **options):
+    labels, numbers = run(model, rows, folder, **options)
+    if model.encoding.task == "regression":
+        expected = model.predict(rows).reshape(len(rows), -1)
+    else:
+        expected = model.predict_proba(rows)
+        np.testing.assert_array_equal(labels, as_text(model.predict(rows)))
+    np.testing.assert_allclose(numbers, expected, rtol=tolerance, atol=tolerance)
+
+
+def model_of(network, task="regression", labels=None):
+    """The network on unscaled numbers. Given `labels`, it classifies."""
+    columns = [{"kind": "number", "name": f"x{n}"} for n in range(1, network.width(*network.inputs) + 1)]
+    if labels:
+        task, targets = "classification", [{"name": "y", "labels": labels}]
+    else:
+        answers = {"labels": ["no", "yes"]} if task == "multilabel" else {}
+        targets = [] if task == "clustering" else [{"name": name, **answers} for name in network.outputs]
+    return ng.Model(network, ng.Encoding.model_validate({"task": task, "columns": columns, "targets": targets}))
+
+
+def messy_table(rng, size):
+    """Every kind of column, with gaps, and a target for every task."""
+    frame = pd.DataFrame(
+        {
+            "size": rng.normal(50, 10, size),
+            "soil": rng.choice(["clay", "lœss", "Sand"], size),
+            "constant": 7.0,
+            "income": np.exp(rng.normal(size=size) * 3),
+            "wet": rng.choice(["no", "yes"], size),
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(0, 900, size), unit="D"),
+            "flag": rng.integers(0, 2, size).astype(float),
+        }
+    )
+    signal = (frame["size"] - 50) / 10 + (frame["soil"] == "clay") - (frame["wet"] == "yes")
+    other = (frame["income"] > 1) ^ (frame["flag"] > 0)
+    frame = frame.mask(rng.random(frame.shape) < 0.06).assign(constant=7.0)
+    return frame.assign(
+        kind=np.where(other, "c", np.where(signal > 0, "a", "b")),
+        high=np.where(signal > 0, "high", "low"),
+        odd=np.where(other, "odd", "even"),
+        price=1000 + 200 * np.sin(signal) + 50 * other,
+        depth=signal**2 / 100,
+    )
+
+
+HOSTILE = [
+    "*/ #error out /*",
+    'a"b\\',
+    "??/",
+    "???=??/\nx",
+    "*\\\n/",
+    "%s\t\r\x01\x7f1",
+    "лёсс 🌱\u202e",
+    "]]></data><!--&amp;",
+    "{0} {{",
+    "x" * 5000,
+]
+
+
+def hostile_model(texts=HOSTILE):
+    """The texts serve as the names of columns, categories, neurons and labels."""
+    columns = [{"kind": "category", "name": text, "categories": texts} for text in texts]
+    network = ng.Network({"x": len(texts) ** 2})
+    for n, text in enumerate(texts):
+        network.add_neuron("linear", ["x"], weights=np.eye(len(texts) ** 2)[n * len(texts) + n], name=text, role=text)
+    network.set_outputs(texts)
+    encoding = {"task": "classification", "columns": columns, "targets": [{"name": texts[0], "labels": texts}]}
+    rows = pd.DataFrame(np.where(np.eye(len(texts)), np.array(texts, dtype=object), None), columns=texts)
+    return ng.Model(network, ng.Encoding.model_validate(encoding)), rows
