@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from neurogrow.cli import catalogue, evaluate, export, fit, predict, render, report, specs
+from neurogrow.cli import catalogue, compare, evaluate, export, fit, new, predict, render, report, specs
 from neurogrow.cli.terminal import tell
 from neurogrow.errors import NeurogrowError, NeurogrowWarning
 
@@ -29,6 +29,7 @@ for command in (
     render.render,
     report.report,
     export.export,
+    compare.compare,
     specs.validate,
     specs.truth_table,
     specs.schema,
@@ -36,6 +37,7 @@ for command in (
     catalogue.examples,
 ):
     app.command()(command)
+app.add_typer(new.app, name="new")
 
 
 def _show_version(wanted: bool) -> None:
