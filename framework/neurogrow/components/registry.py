@@ -63,7 +63,11 @@ class Registry:
         try:
             self._register(_import_file(Path(label)) if is_file else plugin, label)
         except (Exception, SystemExit) as error:
-            lines = [f":{at.lineno}" for at in traceback.extract_tb(error.__traceback__) if at.filename == label]
+            lines = [
+                f":{at.lineno}"
+                for at in traceback.extract_tb(error.__traceback__)
+                if Path(at.filename).resolve() == Path(label).resolve()
+            ]
             raise PluginError(f"plugin {label}{''.join(lines[-1:])}: {_describe(error)}") from error
 
     def all(self, base: type[C]) -> dict[str, type[C]]:

@@ -167,7 +167,11 @@ def _data_rows(batch: Batch, layout: Layout) -> Batch:
     needed = max(layout.places.values(), default=-1) + 1
     kept_lines, kept = [], []
     for line, row in zip(lines, rows, strict=True):
-        if line < layout.first_line or not "".join(row).strip(" \t\xa0\x1a"):
+        if line < layout.first_line:
+            continue
+        if not "".join(row).strip(" \t\xa0\x1a"):
+            if len(row) > 1 and not any(note.startswith("Skipped rows") for note in layout.notes):
+                layout.notes.append(f"Skipped rows whose cells are all empty, the first on line {line}.")
             continue
         if len(row) < needed or "".join(row[layout.width :]).strip():
             raise DataError(f"line {line} has {len(row)} cell{'s' * (len(row) != 1)}, not {layout.width}")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,7 @@ from neurogrow.components.base import Component, TaskKind
 from neurogrow.components.registry import Registry
 from neurogrow.data.table import Table, as_cells, as_table
 from neurogrow.errors import DataError, NeurogrowWarning
+from neurogrow.model.loading import load
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.spec.checking import check_spec
@@ -43,6 +45,24 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
     plugins: Sequence[object] | None
     n_jobs: int | None
     random_state: Any
+
+    @classmethod
+    def from_model(cls, model: Model | str | os.PathLike[str], **parameters: Any) -> Self:
+        """A fitted estimator around a model or a saved one. Where it can warm start, `fit` grows it further."""
+        estimator = cls(**parameters)
+        if hasattr(estimator, "warm_start"):
+            estimator.warm_start = parameters.get("warm_start", True)
+        estimator.model_ = model if isinstance(model, Model) else load(model, estimator.plugins or ())
+        encoding = estimator.model_.encoding
+        kind = {"regression": "regressor", "clustering": "clusterer"}.get(encoding.task, "classifier")
+        if estimator.__sklearn_tags__().estimator_type != kind:
+            raise DataError(f"this model does {encoding.task}, which {cls.__name__} does not")
+        estimator.n_features_in_ = len(encoding.columns)
+        if encoding.named:
+            estimator.feature_names_in_ = np.array([column.name for column in encoding.columns], dtype=object)
+        if kind == "classifier":
+            estimator.classes_ = np.unique([label for target in encoding.targets for label in target.labels or ()])
+        return estimator
 
     @property
     def network_(self) -> Network:

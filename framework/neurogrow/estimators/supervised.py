@@ -67,8 +67,6 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         self._grow(X, y, "classification", self._weights(labels, sample_weight), validation)
         if labels.ndim == 1:
             self.classes_ = self.classes_ if resuming else np.unique(labels)
-            places = {str(label): place for place, label in enumerate(self.classes_)}
-            self._places = np.array([places[str(label)] for label in self.model_.labels])
         else:
             self.classes_ = np.unique(labels.astype(str) if labels.dtype == object else labels)
         return self
@@ -93,6 +91,12 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = True
         return tags
+
+    @property
+    def _places(self) -> list[int]:
+        """Where each of the model's labels stands in `classes_`. Dates and the like are saved as text."""
+        places = {key: place for place, label in enumerate(self.classes_) for key in (str(label), label)}
+        return [places[label] for label in self.model_.labels]
 
     def _weights(self, labels: NDArray[Any], given: ArrayLike | None) -> ArrayLike | None:
         if self.class_weight is None:
@@ -157,7 +161,7 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         outputs = self._outputs(X)
         values = self.model_.encoding.decide(outputs)
-        return values if self._column or values.shape[1] > 1 else values[:, 0]
+        return values if getattr(self, "_column", False) or values.shape[1] > 1 else values[:, 0]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

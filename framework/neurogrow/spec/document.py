@@ -7,12 +7,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from neurogrow import limits
 from neurogrow.errors import SpecError
 
 KeyPath: TypeAlias = tuple[str | int, ...]
 Problem: TypeAlias = tuple[KeyPath, str]
 
 MOST_PROBLEMS = 30
+TOO_DEEP = f"the nesting is deeper than the limit of {limits.NESTING}"
 
 
 @dataclass(frozen=True)

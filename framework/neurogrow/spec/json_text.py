@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
+from itertools import chain
 from typing import Any
 
 from neurogrow import limits
 from neurogrow.errors import SpecError
-from neurogrow.spec.document import Document, KeyPath
+from neurogrow.spec.document import TOO_DEEP, Document, KeyPath
 
 _SKIP = re.compile(r"[\s,:]*")
 _SHOWN_DEPTH = {"network": 3, "encoding": 3, "history": 3, "trained_with": 2}
@@ -38,21 +39,32 @@ def parse_json(content: bytes, source: str) -> Document:
     try:
         data = json.loads(content, object_pairs_hook=to_dict)
     except json.JSONDecodeError as error:
-        cut = error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated")
+        rest = error.doc[error.pos : error.pos + 100]
+        cut = re.fullmatch(r"[\w.+-]*\s*", rest) or error.msg.startswith("Unterminated")
         cause = "the file ends too soon; it may be truncated" if cut else f"{error.msg} (column {error.colno})"
         raise SpecError(f"{source}:{error.lineno}: not valid JSON: {cause}") from None
     except RecursionError:
-        raise SpecError(f"{source}: the nesting is deeper than the limit of {limits.NESTING}") from None
+        raise SpecError(f"{source}: {TOO_DEEP}") from None
     except ValueError as error:
         raise SpecError(f"{source}: not valid JSON: {error}") from None
+    if _too_deep(data):
+        raise SpecError(f"{source}: {TOO_DEEP}")
     lines = _Lines(content)
     twice = _repeats(data, ()) if repeating else ()
     return Document(data, source, lines.of, [(lines.of(p), p, f"{p[-1]!r} is defined twice") for p in twice])
 
 
+def _too_deep(data: Any) -> bool:
+    level = [data] if isinstance(data, dict | list) else []
+    for _ in range(limits.NESTING):
+        members = chain.from_iterable(value.values() if isinstance(value, dict) else value for value in level)
+        level = [member for member in members if type(member) is not float and isinstance(member, dict | list)]
+    return bool(level)
+
+
 def _repeats(value: Any, path: KeyPath) -> Iterator[KeyPath]:
     yield from ((*path, key) for key in getattr(value, "repeated", ()))
-    if isinstance(value, dict | list) and len(path) < limits.NESTING:
+    if isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _repeats(item, (*path, key))
 

@@ -167,7 +167,7 @@ class History(Strict):
 class Spec(Strict):
     """A neurogrow spec or saved model."""
 
-    version: Literal[1] = Field(description="The format's version.")
+    version: int = Field(ge=1, le=limits.FORMAT_VERSION, description="The format's version.")
     description: str | None = Field(None, description="A note for people.")
     network: NetworkSpec | None = Field(None, description="A network to run, or to train.")
     data: DataSpec | None = Field(None, description="The table to learn.")

@@ -23,9 +23,8 @@ def json_schema(registry: Registry) -> Schema:
     for kind, slot in slots:
         components = registry.all(KINDS[kind])
         names = [{"const": name, "description": component.summary()} for name, component in components.items()]
-        parts[kind] = {
-            "anyOf": [*names, *(_with_options(component, "name", parts) for component in components.values())]
-        }
+        choices = [*names, *(_with_options(component, "name", parts) for component in components.values())]
+        parts[kind] = {"anyOf": choices or [False]}
         slot["anyOf"] = [{"$ref": f"#/$defs/{kind}"}, *([{"type": "null"}] if "default" in slot else [])]
     del parts["Choice"]
 

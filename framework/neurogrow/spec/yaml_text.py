@@ -1,19 +1,20 @@
 """YAML in and out. Only plain data is ever built, so no tag can make code run."""
 
 import io
+import re
 from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+from ruamel.yaml.representer import SafeRepresenter
 
 from neurogrow import limits
 from neurogrow.errors import SpecError
-from neurogrow.spec.document import Document, KeyPath
+from neurogrow.spec.document import TOO_DEEP, Document, KeyPath
 
 _CORE = "tag:yaml.org,2002:"
-_TOO_DEEP = f"the nesting is deeper than the limit of {limits.NESTING}"
 
 
 def parse_yaml(content: bytes, source: str) -> Document:
@@ -22,7 +23,7 @@ def parse_yaml(content: bytes, source: str) -> Document:
     try:
         root = yaml.compose(io.BytesIO(content))
     except (MaxDepthExceededError, RecursionError):
-        raise SpecError(f"{source}: {_TOO_DEEP}") from None
+        raise SpecError(f"{source}: {TOO_DEEP}") from None
     except MarkedYAMLError as error:
         opened = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
         problem = "indent with spaces, not tabs" if r"'\t'" in error.problem else error.problem + opened
@@ -36,11 +37,23 @@ def parse_yaml(content: bytes, source: str) -> Document:
 
 def format_yaml(data: Any) -> str:
     yaml, text = YAML(typ="safe", pure=True), io.StringIO()
+    yaml.Representer = _Representer
     yaml.representer.sort_base_mapping_type_on_output = False
-    yaml.representer.ignore_aliases = lambda _: True
-    yaml.width = 110
+    yaml.width = 100_000
     yaml.dump(data, text)
     return text.getvalue()
+
+
+class _Representer(SafeRepresenter):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> ScalarNode:
+        """ruamel leaves some text bare that it cannot read back, such as `:0` between braces."""
+        return self.represent_scalar(_CORE + "str", text, style=None if re.fullmatch(r"\w[\w .-]*", text) else '"')
+
+
+_Representer.add_representer(str, _Representer.represent_text)
 
 
 class _Builder:
@@ -60,7 +73,7 @@ class _Builder:
         if self._count > limits.YAML_VALUES:
             raise self._refuse(node, f"its aliases expand past the limit of {limits.YAML_VALUES:,} values")
         if depth > limits.NESTING:
-            raise self._refuse(node, _TOO_DEEP)
+            raise self._refuse(node, TOO_DEEP)
         tag = str(node.tag).removeprefix(_CORE)
         if isinstance(node, MappingNode) and tag == "map":
             return self._mapping(node, path, depth)

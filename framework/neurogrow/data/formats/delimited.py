@@ -23,11 +23,16 @@ def read_delimited(lines: Iterator[str], separator: str | None) -> Grid:
 
 
 def _find_separator(head: list[str]) -> str:
-    from clevercsv import Detector
+    from clevercsv import Detector, Error
 
     # Padding is squeezed out, so that a space is a candidate only where it stands between cells.
     sample = "\n".join(re.sub(r" *([,;|\t]) *|( ) +", r"\1\2", line.strip(" \r\n"))[:2000] for line in head)
-    dialect = Detector().detect(sample, delimiters=SEPARATORS)
+    if "\0" in sample:
+        raise DataError("this is not a table: it holds null bytes. If it is text, name its --encoding")
+    try:
+        dialect = Detector().detect(sample, delimiters=SEPARATORS)
+    except Error:
+        dialect = None
     if dialect is None:
         raise DataError("cannot tell what separates its cells; pass --separator")
     return str(dialect.delimiter or ",")

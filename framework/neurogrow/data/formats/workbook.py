@@ -21,15 +21,19 @@ def read_workbook(file: BinaryIO, sheet: str | int | None) -> Grid:
             if (name := find_column(sheet, names)) is None:
                 raise DataError(f"no sheet {sheet!r}{suggest(str(sheet), names)}")
         else:
-            sheets = {name: book.get_sheet_by_name(name) for name in names}
+            sheets = {name: book.get_sheet_by_name(name, load_merged_cells=False) for name in names}
             tables = [name for name, cells in sheets.items() if cells.height > 1 and cells.width > 1]
             if len(tables) > 1:
                 raise DataError(f"several sheets hold a table ({listing(map(repr, tables))}); choose one with --sheet")
             name = (tables or names)[0]
             notes = [f"Read the sheet {name!r}."] if len(names) > 1 else []
-        cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        chosen = book.get_sheet_by_name(name, load_merged_cells=True)
+        cells = chosen.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise DataError(f"not a workbook that can be read: {error}") from None
+    for (top, left), (bottom, _) in chosen.merged_cell_ranges or ():  # a cell merged downwards serves all its rows
+        for row in cells[top + 1 : bottom + 1]:
+            row[left : left + 1] = cells[top][left : left + 1]
     starts = range(0, len(cells), BATCH_ROWS)
     batches = ([[as_text(cell) for cell in row] for row in cells[start : start + BATCH_ROWS]] for start in starts)
     numbered = ((range(start + 1, start + 1 + len(rows)), rows) for start, rows in zip(starts, batches, strict=True))

@@ -1,0 +1,254 @@
+import contextlib
+import json
+import os
+import pty
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import neurogrow as ng
+from neurogrow.spec.sources import examples
+
+
+@pytest.fixture
+def clean(here, tables):
+    return shutil.copy(tables / "clean.csv", "clean.csv")
+
+
+def test_the_main_job(cli, clean, here):
+    fitted = cli("fit", clean, "--test", clean, "--diagram", "net.svg")
+    assert fitted.code == 0
+    for words in ("30 rows from clean.csv", "classification of 'kind', 3 classes (inferred", "widen", "Stopped"):
+        assert words in fitted.out
+    for words in (
+        "training rows",
+        "(used to choose the size)",
+        "(untouched)",
+        "linear baseline",
+        "clean.model.json, net.svg",
+    ):
+        assert words in fitted.out
+    truth = [line.split(",")[-1] for line in (here / clean).read_text(encoding="utf-8").splitlines()]
+    assert cli("predict", "clean.model.json", clean).out.splitlines() == truth
+    scores = json.loads(cli("evaluate", "clean.model.json", clean, "--json").out)
+    assert (scores["rows"], scores["accuracy"], scores["confusion"][0]) == (30, 1, [10, 0, 0])
+    assert "true \\ predicted  None  mild  severe" in cli("evaluate", "clean.model.json", clean).out
+    assert "soil=lœss" in (here / "net.svg").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("name", sorted(set(examples()) - {"and", "xor"}))
+def test_every_example_runs_by_name(cli, name):
+    done = cli("fit", name, "--json", "--no-baseline", "--diagram", "net.svg")
+    assert done.code == 0, done.err
+    summary = json.loads(done.out)
+    assert summary["neurons"] == ng.load(summary["files"][0]).network.n_neurons
+    if name not in ("delta-xor", "linear-program") and summary["task"] != "clustering":
+        assert summary.get("train_accuracy", summary.get("train_r2")) > 0.75
+
+
+def test_every_rule_and_strategy_has_an_example():
+    registry, used = ng.Registry(), set()
+    for name, path in examples().items():
+        used |= {name, *path.read_text(encoding="utf-8").replace(",", " ").replace("}", " ").split()}
+    assert {*registry.all(ng.Rule), *registry.all(ng.Strategy)} <= used
+
+
+def test_delta_learns_and_but_finds_no_line_for_xor(cli):
+    assert json.loads(cli("fit", "delta", "--json").out)["train_accuracy"] == 1
+    assert "no separating line was found" in cli("fit", "delta-xor").out
+
+
+def test_json_has_the_documented_keys_and_nothing_else_is_on_standard_output(cli, tables):
+    done = cli("fit", tables / "missing.csv", "--json")
+    summary = json.loads(done.out)
+    assert {"rows", "neurons", "parameters", "train_accuracy", "stop_reason"} <= summary.keys()
+    assert summary["rows"] == 29
+    assert "Left out 1 row with no label (line 11)" in done.err
+    assert len(cli("predict", "missing.model.json", tables / "missing.csv").out.splitlines()) == 31
+
+
+def test_regression_and_unbalanced_classes_get_their_own_scores(cli, here):
+    (here / "t.csv").write_text("a,rare,y\n" + "".join(f"{n},{int(n > 34)},{3 * n + 0.5}\n" for n in range(40)))
+    summary = json.loads(cli("fit", "t.csv", "--json").out)
+    assert (summary["task"], summary["hidden_neurons"]) == ("regression", 0)
+    assert summary["validation_rmse"] < 2 and summary["baseline"]["train_r2"] > 0.99
+    assert "balanced accuracy" in cli("fit", "t.csv", "--target", "rare").out
+    assert "regression of 'rare'" in cli("fit", "t.csv", "--target", "rare", "--task", "regression").out
+
+
+def test_a_contradiction_ends_an_exact_fit_with_a_model_and_exit_1(cli, tables):
+    done = cli("fit", tables / "contradiction.csv", "--exact", "-o", "m.json")
+    assert done.code == 1
+    assert "lines 2 and 6 have equal inputs but different labels" in done.out
+    assert ng.load("m.json").evaluate(tables / "contradiction.csv").accuracy == 0.8
+
+
+def test_a_truth_table_is_fitted_exactly_unasked(cli, here):
+    (here / "xor.csv").write_text("a,b,y\n0,0,no\n0,1,yes\n1,0,yes\n1,1,no\n")
+    done = cli("fit", "xor.csv", "--json")
+    assert json.loads(done.out)["stop_reason"] == "exact"
+    assert "truth table" in done.err
+    assert "validation_accuracy" in json.loads(cli("fit", "xor.csv", "--json", "--no-exact").out)
+
+
+def test_a_table_that_repeats_its_few_inputs_is_learned(cli, here):
+    (here / "xor.csv").write_text("a,b,y\n" + "0,0,no\n0,1,yes\n1,0,yes\n1,1,no\n" * 25)
+    assert json.loads(cli("fit", "xor.csv", "--json").out)["train_accuracy"] == 1
+
+
+def test_flags_override_the_spec(cli, clean):
+    cli(
+        "fit",
+        clean,
+        "--strategy",
+        "tower",
+        "--rule",
+        "pocket",
+        "--set",
+        "rule.epochs=7",
+        "--max-neurons",
+        9,
+        "--seed",
+        3,
+    )
+    model = ng.load("clean.model.json")
+    assert (model.trained_with["rule"]["epochs"], model.trained_with["stop"]["max_neurons"], model.seed) == (7, 9, 3)
+
+
+def test_a_spec_finds_its_table_beside_itself(cli, here, tables):
+    (here / "work").mkdir()
+    shutil.copy(tables / "clean.csv", "work/t.csv")
+    (here / "work" / "s.yaml").write_text("version: 1\ndata: {file: t.csv, target: soil}\nstrategy: fixed\n")
+    assert "classification of 'soil'" in cli("fit", "work/s.yaml").out
+
+
+def test_a_saved_model_grows_further(cli, clean):
+    cli("fit", clean, "--max-neurons", 3, "-o", "small.json")
+    assert "has seen its training rows" in cli("fit", "small.json", "--data", clean).err
+    assert cli("fit", "small.json", "--data", clean, "--max-neurons", 5, "-o", "more.json").code == 0
+    small, more = ng.load("small.json"), ng.load("more.json")
+    assert (small.network.n_neurons, more.network.n_neurons) == (3, 5)
+    assert more.encoding.model_dump() == small.encoding.model_dump()
+
+
+def test_clustering_shows_the_hierarchy_and_the_cut(cli, clean):
+    done = cli("fit", clean, "--task", "clustering", "--clusters", 3, "--ignore", "kind")
+    assert "clustering into 3 clusters" in done.out and "└─" in done.out
+    assert set(cli("predict", "clean.model.json", clean).out.split()) == {"cluster", "0", "1", "2"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["claen.csv"], "claen.csv: no such file; did you mean 'clean.csv'?"),
+        (["irsi"], "did you mean 'iris'?"),
+        (["."], "this is a folder"),
+        (["xor"], "there is no data to learn from"),
+        (["clean.csv", "--target", "knid"], "no column 'knid'; did you mean 'kind'?"),
+        (["clean.csv", "--strategy", "towr"], "did you mean 'tower'?"),
+        (["clean.csv", "--task", "regression"], "line 3, column 'kind': 'mild' is not a number"),
+        (["clean.csv", "--set", "rule"], "expected KEY=VALUE"),
+        (["clean.csv", "--max-neurons", "2"], "does not fit in max_neurons = 2"),
+        (["clean.csv", "--diagram", "net.gif"], "must end in .svg"),
+        (["clean.csv", "--plugin", "gone.py"], "plugin gone.py"),
+        (["clean.csv", "-o", "./clean.csv"], "will not write over it"),
+        (["clean.csv", "-o", "a.svg", "--diagram", "a.svg"], "two outputs"),
+        (["clean.csv", "-o", "nowhere/m.json"], "its folder does not exist"),
+    ],
+)
+def test_bad_input_exits_2_and_writes_nothing(cli, clean, here, tables, arguments, message):
+    done = cli("fit", *arguments)
+    assert (done.code, done.out) == (2, "")
+    assert message in done.err
+    assert [path.read_bytes() for path in here.iterdir()] == [(tables / "clean.csv").read_bytes()]
+
+
+def test_without_an_output_name_nothing_is_replaced(cli, here):
+    (here / "delta.model.json").write_text("mine")
+    (here / "xor.svg").write_text("mine")
+    assert "delta-2.model.json" in cli("fit", "delta").out
+    assert "xor-2.svg" in cli("render", "xor").err
+    assert (here / "delta.model.json").read_text() == (here / "xor.svg").read_text() == "mine"
+
+
+def test_a_failure_to_draw_keeps_the_model_and_the_dot(cli, here, monkeypatch):
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)
+    done = cli("fit", "delta", "--diagram", "net.svg")
+    assert done.code == 2
+    assert "install Graphviz" in done.err
+    assert ng.load("delta.model.json").predict([[1, 1]]).tolist() == [1]
+    assert (here / "net.dot").read_text(encoding="utf-8").startswith("digraph")
+
+
+def test_a_model_that_cannot_be_saved_as_asked_is_rescued(cli, monkeypatch, here):
+    monkeypatch.setattr(ng.limits, "YAML_BYTES", 600)
+    monkeypatch.setattr("tempfile.tempdir", str(here))
+    done = cli("fit", "delta", "-o", "m.yaml")
+    assert ng.load(done.err.split("The model is safe in ")[1].strip()).network.n_neurons == 1
+
+
+STALLING = """
+import sys, time
+import neurogrow as ng
+
+class Stalling(ng.Strategy):
+    name = "stalling"
+    def grow(self, network, task, rule, rng):
+        network.set_outputs([network.add_neuron("step", network.inputs)])
+        yield
+        print("stalled", file=sys.stderr, flush=True)
+        time.sleep(200)
+"""
+
+
+def test_ctrl_c_saves_the_best_so_far_under_a_name_of_its_own(here, clean):
+    (here / "stalling.py").write_text(STALLING)
+    (here / "m.json").write_text("earlier")
+    command = [
+        sys.executable,
+        "-m",
+        "neurogrow",
+        "fit",
+        clean,
+        "--plugin",
+        "stalling.py",
+        "--strategy",
+        "stalling",
+        "-o",
+        "m.json",
+    ]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as running:
+        assert running.stderr.readline() == "stalled\n"
+        running.send_signal(signal.SIGINT)
+        said = running.stderr.read()
+    assert running.returncode == 130
+    assert "m.interrupted.model.json" in said and "trained on 80% of the rows" in said
+    assert (here / "m.json").read_text() == "earlier"
+    assert ng.load("m.interrupted.model.json").history.stop_reason == "interrupted"
+
+
+def test_a_terminal_gets_a_progress_bar(here):
+    reading, writing = pty.openpty()
+    command = [sys.executable, "-m", "neurogrow", "fit", "half-adder", "--no-baseline"]
+    shown = b""
+    with subprocess.Popen(
+        command, stderr=writing, stdout=subprocess.DEVNULL, env=os.environ | {"TERM": "xterm", "COLUMNS": "120"}
+    ):
+        os.close(writing)
+        with contextlib.suppress(OSError):  # Linux signals the end of a terminal's output with an error
+            while chunk := os.read(reading, 4096):
+                shown += chunk
+    os.close(reading)
+    assert b"of at most" in shown
+
+
+def test_a_table_can_come_from_standard_input(process, tables):
+    table = (tables / "clean.csv").read_text(encoding="utf-8")
+    assert json.loads(process("fit", "-", "--json", "--strategy", "fixed", input=table).stdout)["rows"] == 30
+    assert process("predict", "stdin.model.json", "-", input=table).stdout.split()[:3] == ["kind", "None", "mild"]

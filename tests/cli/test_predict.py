@@ -1,0 +1,95 @@
+import csv
+import json
+import subprocess
+import sys
+import tracemalloc
+
+import pytest
+
+import neurogrow as ng
+from neurogrow.text import spreadsheet_safe
+
+
+@pytest.fixture
+def hostile(cli, tables):
+    cli("fit", tables / "hostile-names.csv", "--no-baseline", "-o", "m.json")
+    return "m.json", tables / "hostile-names.csv"
+
+
+def test_labels_are_no_formulas_in_csv_and_verbatim_elsewhere(cli, hostile):
+    assert cli("predict", *hostile).out.split()[1:4] == ["'=1+1", "-1", "<b>&amp;"]
+    assert cli("predict", *hostile, "--raw").out.split()[1] == "=1+1"
+    assert json.loads(cli("predict", *hostile, "--json").out)[0] == {"kind": "=1+1"}
+
+
+@pytest.mark.parametrize("text", ["=A1", "+1+1", "-x", "@SUM(A1)", "\t=1", " =1", "-1+1", "--"])
+def test_what_a_spreadsheet_would_run_gets_an_apostrophe(text):
+    assert spreadsheet_safe(text) == "'" + text
+
+
+@pytest.mark.parametrize("text", ["-1", "+2.5", "-1e-3", "+", "-", "a=b", ""])
+def test_numbers_and_lone_signs_get_none(text):
+    assert spreadsheet_safe(text) == text
+
+
+def test_control_characters_do_not_reach_the_terminal(cli, here):
+    (here / "t.csv").write_text("a,\x1b[2Jy\n1,\x1b[31mred\n2,[bold]x\n3,[bold]x\n")
+    said = [cli("fit", "t.csv", "--strategy", "fixed"), cli("evaluate", "t.model.json", "t.csv")]
+    assert not any("\x1b" in done.out + done.err for done in said)
+    assert r"\x1b[31mred" in said[1].out and "[bold]x" in said[1].out
+
+
+def test_probabilities_follow_the_prediction(cli, hostile, here):
+    cli("predict", *hostile, "--probabilities", "--raw", "-o", "out.csv")
+    rows = list(csv.DictReader((here / "out.csv").read_text(encoding="utf-8").splitlines()))
+    assert len(rows) == 30
+    for row in rows:
+        label = row.pop("kind")
+        assert max(row, key=lambda key: float(row[key])) == f"p({label})"
+
+
+def test_a_fault_late_in_the_table_leaves_the_old_output(cli, here):
+    (here / "t.csv").write_text("x1,x2\n" + "0,1\n" * 5000 + "0,oops\n")
+    (here / "out.csv").write_text("earlier")
+    done = cli("predict", "xor", "t.csv", "-o", "out.csv")
+    assert done.code == 2 and "line 5002, column 'x2'" in done.err
+    assert (here / "out.csv").read_text() == "earlier"
+    assert cli("predict", "xor", "t.csv", "-o", "t.csv").code == 2
+
+
+def test_memory_does_not_grow_with_the_file(cli, here):
+    peaks = []
+    for rows in (5_000, 12_000, 60_000):  # the first run pays for imports
+        (here / "t.csv").write_text("x1,x2,note\n" + f"0,1,{'n' * 100}\n" * rows)
+        tracemalloc.start()
+        cli("predict", "xor", "t.csv", "-o", "out.csv")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert (here / "out.csv").read_text() == "y\n" + "1\n" * 60_000
+    assert peaks[2] < 1.5 * peaks[1]
+
+
+def test_a_closed_pipe_prints_no_traceback(here):
+    (here / "t.csv").write_text("x1,x2\n" + "0,1\n" * 100_000)
+    command = [sys.executable, "-m", "neurogrow", "predict", "xor", "t.csv"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
+        assert running.stdout.readline() == b"y\n"
+        running.stdout.close()
+        assert running.stderr.read() == b""
+
+
+def test_labels_new_to_the_model_count_as_wrong(cli, here):
+    (here / "t.csv").write_text("x1,x2,y\n0,1,1\n1,1,0.0\n0,0,7\n1,0,\n")
+    done = cli("evaluate", "xor", "t.csv", "--json")
+    assert json.loads(done.out)["accuracy"] == pytest.approx(2 / 3)
+    assert "no label (line 5)" in done.err and "does not know" in done.err
+
+
+def test_regression_scores_match_scikit_learns(cli, here):
+    from sklearn.metrics import r2_score, root_mean_squared_error
+
+    ng.fit("rbf").save("m.json")
+    (here / "t.csv").write_text("x,y\n0,0.3\n1,0.5\n2,1.5\n")
+    scores, answers = json.loads(cli("evaluate", "m.json", "t.csv", "--json").out), ng.load("m.json").predict("t.csv")
+    assert scores["rmse"] == pytest.approx(root_mean_squared_error([0.3, 0.5, 1.5], answers))
+    assert scores["r2"] == pytest.approx(r2_score([0.3, 0.5, 1.5], answers))

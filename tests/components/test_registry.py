@@ -1,0 +1,124 @@
+from types import SimpleNamespace
+
+import pytest
+
+import neurogrow as ng
+from neurogrow.components import registry
+
+
+class Cube(ng.Activation):
+    """The field cubed."""
+
+    name = "cube"
+
+    def value(self, field):
+        return field**3
+
+    def derivative(self, field, value):
+        return 3 * field**2
+
+
+class Misspelt:
+    @ng.hookimpl
+    def neurogrow_componentz(self):
+        return []
+
+
+class Raising:
+    @ng.hookimpl
+    def neurogrow_components(self):
+        raise RuntimeError("no licence")
+
+
+def explode():
+    raise ImportError("No module named 'torch'")
+
+
+@pytest.fixture
+def install(monkeypatch):
+    def add(name, load):
+        entry = SimpleNamespace(name=name, dist=SimpleNamespace(name=f"{name}-dist"), load=load)
+        found = [entry, *registry._entry_points()]
+        monkeypatch.setattr(registry, "_entry_points", lambda: found)
+
+    return add
+
+
+def test_the_built_ins_come_through_entry_points():
+    assert not ng.Registry(installed=False).all(ng.Strategy)
+    found = ng.Registry()
+    assert found.provider(found.find("strategy", "fixed")) == "neurogrow:builtin"
+
+
+def test_registries_do_not_share_plugins():
+    assert "cube" in ng.Registry([Cube]).all(ng.Activation)
+    assert "cube" not in ng.Registry().all(ng.Activation)
+
+
+@pytest.mark.parametrize(
+    ("load", "cause"), [(explode, "torch"), (Misspelt, "neurogrow_componentz"), (Raising, "no licence")]
+)
+def test_a_broken_installed_plugin_is_named_and_the_rest_works(install, load, cause):
+    install("broken", load)
+    with pytest.warns(ng.NeurogrowWarning, match=f"broken-dist:broken.*{cause}"):
+        assert ng.load("xor").predict([[0, 1]]).tolist() == [1]
+
+
+def test_two_plugins_with_one_name_are_both_named(install):
+    class Rival(Cube):
+        name = "tanh"
+
+    install("rival", lambda: Rival)
+    with pytest.raises(
+        ng.PluginError, match=r"rival-dist:rival and neurogrow:builtin both offer the activation 'tanh'"
+    ):
+        ng.load("xor")
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("x = 1\n1 / 0\n", r"mine.py:2: ZeroDivisionError"),
+        ("def f(:\n", r"mine.py.*SyntaxError"),
+        ("x = 1\n", r"mine.py: it defines no hook"),
+        ("import neurogrow as ng\nclass A(ng.Strategy):\n    name = 'a'\n", r"mine.py: A must implement grow"),
+    ],
+)
+def test_a_broken_plugin_file_is_an_error(here, source, message):
+    (here / "mine.py").write_text(source)
+    with pytest.raises(ng.PluginError, match=message):
+        ng.Registry(["mine.py"]).all(ng.Strategy)
+
+
+def test_a_new_activation_works_everywhere_with_no_other_change(here):
+    spec = {"data": {"dataset": "sine", "noise": 0}, "network": {"layers": [{"size": 3, "activation": "cube"}]}}
+    model = ng.fit(spec, {"rule.optimizer": "lbfgs"}, plugins=[Cube])
+    assert model.history.steps[-1].error < 0.3
+    model.save("cube.json")
+    loaded = ng.load("cube.json", [Cube])
+    assert loaded.predict([[1.0]]) == model.predict([[1.0]])
+    assert "cube" in loaded._repr_svg_()
+
+
+def test_an_exception_inside_a_plugin_names_the_plugin():
+    class Clumsy(ng.ThresholdRule):
+        name = "clumsy"
+
+        def fit(self, inputs, targets, row_weights, start, rng):
+            return {}["weights"]
+
+    with pytest.raises(ng.PluginError, match=r"the rule 'clumsy' failed at .*test_registry.py:\d+: KeyError"):
+        ng.fit({"data": {"dataset": "iris"}, "strategy": "tower", "rule": "clumsy"}, plugins=[Clumsy])
+
+
+def test_an_observer_sees_each_step():
+    seen = []
+
+    class Log:
+        @ng.hookimpl
+        def neurogrow_observe(self, progress):
+            seen.append(progress)
+
+    model = ng.fit({"data": {"dataset": "parity"}, "strategy": "tower", "rule": "pocket"}, plugins=[Log()])
+    assert [progress.error for progress in seen] == [step.error for step in model.history.steps]
+    assert len(seen) > 1

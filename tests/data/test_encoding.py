@@ -1,0 +1,204 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import neurogrow as ng
+from neurogrow.data.cells import read_number
+from neurogrow.data.inference import MOST_CATEGORIES
+from tests.data.tables import prepared
+
+LINEAR = {"strategy": "fixed", "rule.optimizer": "lbfgs"}
+
+
+def column(cells, name="a", separator=","):
+    return f"{name}{separator}b{separator}y\n" + "".join(
+        separator.join([str(cell), f"{n % 3}.5", "pq"[n % 2]]) + "\n" for n, cell in enumerate(cells)
+    )
+
+
+def raw(encoding, task):
+    return encoding.used[0].decode(task.inputs[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("text", "mark", "number"),
+    [
+        ("1,289.8", ".", 1289.8),
+        ("1.289,8", ",", 1289.8),
+        ("1\xa0289,8", ",", 1289.8),
+        ("1'289.8", ".", 1289.8),
+        ("12,34,567", ".", 1234567),
+        ("−3", ".", -3),
+        ("(20)", ".", -20),
+        ("12 %", ".", 0.12),
+        ("-$5", ".", -5),
+        ("2,5E-3", ",", 0.0025),
+        (".5", ".", 0.5),
+        ("TRUE", ".", 1),
+        ("1,7", ".", None),
+        ("0,123", ".", None),
+        ("10_20", ".", None),
+        ("1-2", ".", None),
+        ("-", ".", None),
+    ],
+)
+def test_numbers_as_people_write_them(text, mark, number):
+    assert read_number(text, mark) == number
+
+
+def test_an_ambiguous_number_follows_the_rest_of_the_file(tmp_path):
+    encoding, task, _ = prepared(tmp_path / "t.csv", "a;b;y\n1.234;0,5;p\n2.000;1,5;q\n12;2,5;q\n")
+    assert raw(encoding, task) == pytest.approx([1234, 2000, 12])
+
+
+def test_missing_numbers_take_the_training_median(tmp_path):
+    blanks = ["", "?", "NA", "n/a", "NaN", "null", "-", "#DIV/0!", "None"]
+    encoding, task, _ = prepared(tmp_path / "t.csv", column([1, 2, 9, *blanks]))
+    assert raw(encoding, task) == pytest.approx([1, 2, 9] + [2] * len(blanks))
+
+
+def test_two_values_are_coded_exactly_and_other_numbers_standardised(tmp_path):
+    _, task, _ = prepared(tmp_path / "t.csv", "a,b,c,y\n0,no,1,p\n5,yes,2,q\n5,,6,q\n")
+    assert task.inputs[:, :2].tolist() == [[-1, -1], [1, 1], [1, 0]]
+    assert (task.inputs[:, 2].mean(), task.inputs[:, 2].std()) == pytest.approx((0, 1))
+
+
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "%d.%m.%Y",
+        "%d/%m/%Y",
+        "%m/%d/%y",
+        "%Y/%m/%d",
+        "%d %b %Y",
+        "%d-%b-%y",
+        '"%B %d, %Y"',
+        "%Y-%m-%dT00:00:00Z",
+        "%m/%d/%Y 12:00 AM",
+    ],
+)
+def test_a_date_is_a_point_in_time(tmp_path, spelling):
+    days = pd.date_range("2024-01-02", periods=12, freq="9D")
+    encoding, task, _ = prepared(tmp_path / "t.csv", column(days.strftime(spelling)))
+    assert raw(encoding, task) == pytest.approx((days - pd.Timestamp(0)).days.to_numpy())
+
+
+def test_iso_and_dotted_dates_give_the_same_model(tables):
+    assert ng.fit(tables / "dates-iso.csv", LINEAR).as_spec() == ng.fit(tables / "dates-dotted.csv", LINEAR).as_spec()
+
+
+def test_the_order_of_day_and_month_is_kept_for_a_single_row(tables, tmp_path):
+    (tmp_path / "one.csv").write_text("sown\n01/02/2024\n")
+    for day_first, iso in ((True, "2024-02-01"), (False, "2024-01-02")):
+        model = ng.fit(tables / "dates-ambiguous.csv", LINEAR | {"data.day_first": day_first})
+        assert model.outputs(tmp_path / "one.csv") == model.outputs({"sown": pd.to_datetime([iso])})
+
+
+def test_an_impossible_date_is_refused(tmp_path):
+    with pytest.raises(ng.DataError, match=r"line 4, column 'a': '2024-02-31' is not a date"):
+        prepared(tmp_path / "t.csv", column(["2024-01-01", "2024-01-05", "2024-02-31"]))
+
+
+@pytest.mark.parametrize(
+    ("name", "used"), [("id", False), ("PatientID", False), ("No.", False), ("x", True), ("year", True), ("grid", True)]
+)
+def test_only_a_column_named_like_an_id_can_be_a_row_number(tmp_path, name, used):
+    assert (name in prepared(tmp_path / "t.csv", column(range(2000, 2020), name))[0].features) == used
+
+
+def test_a_likely_id_is_pointed_out_and_can_be_ignored(tmp_path):
+    content = column(np.random.default_rng(0).integers(10**6, 2 * 10**6, 30)).split("\n", 1)[1]
+    assert (
+        "Column 1 ('column1') looks like an id; if it is one, pass --ignore 1"
+        in prepared(tmp_path / "t.data", content)[2]
+    )
+    assert prepared(tmp_path / "t.data", ignore=1)[0].features == ["column2"]
+
+
+def test_thousands_of_categories_give_few_inputs(tmp_path):
+    encoding, _, notes = prepared(tmp_path / "t.csv", column([f"town {n % 3000}" for n in range(6000)] + ["city"] * 9))
+    assert len(encoding.features) == MOST_CATEGORIES + 1
+    assert "a=city" in encoding.features
+    assert "3001 categories" in notes
+
+
+def test_numbers_mixed_with_words_can_be_categories(tmp_path):
+    assert prepared(tmp_path / "t.csv", column([2, 4, "more"] * 9))[0].features[:3] == ["a=2", "a=4", "a=more"]
+    assert prepared(tmp_path / "t.csv", column(["01", 2, 3] * 9), categorical="a")[0].features[0] == "a=01"
+
+
+def test_case_keeps_values_apart_and_the_user_is_told(tmp_path):
+    encoding, _, notes = prepared(tmp_path / "t.csv", "a,y\n1,hid\n2,hId\n3,had\n")
+    assert encoding.targets[0].labels == ["hId", "had", "hid"]
+    assert "differ only by case, and stay distinct: 'hId', 'hid'" in notes
+
+
+@pytest.mark.parametrize(
+    ("labels", "task"),
+    [(range(10), "classification"), (range(11), "regression"), ([0.5, 1], "regression"), ("ab", "classification")],
+)
+def test_the_task_is_inferred_from_the_target(tmp_path, labels, task):
+    content = "a,y\n" + "".join(f"{n * n},{label}\n" for n, label in enumerate([*labels] * 2))
+    assert prepared(tmp_path / "t.csv", content)[0].task == task
+
+
+def test_labels_come_back_as_written(tmp_path):
+    labels = ["01", "1.0", "1", "None", "no"]
+    (path := tmp_path / "t.csv").write_text("a,y\n" + "".join(f"{n},{label}\n" for n, label in enumerate(labels)) * 2)
+    ng.fit(path, {"strategy": "tower", "stop.exact": True}).save(tmp_path / "m.json")
+    model = ng.load(tmp_path / "m.json")
+    assert model.predict(path).tolist() == labels * 2
+    assert model.evaluate(path).accuracy == 1
+
+
+class TestReadingForAModel:
+    @pytest.fixture
+    def model(self, tables):
+        return ng.fit(tables / "clean.csv", LINEAR)
+
+    def test_columns_and_categories_match_in_any_order_and_case(self, model, tables):
+        assert np.array_equal(model.outputs(tables / "reordered.csv"), model.outputs(tables / "clean.csv"))
+
+    @pytest.mark.parametrize(
+        "content",
+        [
+            "length,mass,soil\n1.7,1289.8,sand\n",
+            "1.7,1289.8,sand\n",
+            "1.7 1289.8 sand None",
+            "soil;length;mass\nsand;1,7;1289,8\n",
+        ],
+    )
+    def test_one_row_reads_as_it_did_in_training(self, model, tables, tmp_path, content):
+        (tmp_path / "one.csv").write_text(content)
+        np.testing.assert_allclose(model.outputs(tmp_path / "one.csv"), model.outputs(tables / "clean.csv")[:1])
+
+    def test_an_empty_column_is_all_missing(self, model, tmp_path):
+        (tmp_path / "t.csv").write_text("length,mass,soil\n1.7,,\n4.0,,\n")
+        median = model.encoding.used[1].fill
+        expected = model.outputs({"length": [1.7, 4.0], "mass": [median] * 2, "soil": [None] * 2})
+        assert np.array_equal(model.outputs(tmp_path / "t.csv"), expected)
+
+    def test_a_missing_column_is_named(self, model, tmp_path):
+        (tmp_path / "t.csv").write_text("length,mas,soil\n1.7,3,sand\n")
+        with pytest.raises(ng.DataError, match="no column 'mass', which the model needs; did you mean 'mas'"):
+            model.predict(tmp_path / "t.csv")
+
+    def test_unseen_categories_are_counted(self, model):
+        with pytest.warns(ng.NeurogrowWarning, match=r"'soil': 2 rows have a category not seen in training \('peat'\)"):
+            model.predict({"length": [1, 2, 3], "mass": [900] * 3, "soil": ["peat", "sand", "peat"]})
+
+    def test_new_rows_do_not_change_the_coding(self, model):
+        row = {"length": 2.0, "mass": None, "soil": "clay"}
+        np.testing.assert_allclose(model.outputs([row]), model.outputs([row, row | {"length": 1e6, "mass": 1e9}])[:1])
+
+
+def test_declared_inputs_are_matched_by_name_and_never_rescaled():
+    spec = {
+        "data": {"columns": ["y", "b", "a"], "rows": [[0, 10, 1], [1, 30, 5], [1, 20, 7]]},
+        "network": {
+            "inputs": ["a", "b"],
+            "neurons": {"y": {"activation": "step", "sources": ["a", "b"]}},
+            "outputs": ["y"],
+        },
+    }
+    assert ng.fit(spec).encoding.encode({"a": [5], "b": [30]}).tolist() == [[5, 30]]

@@ -1,0 +1,98 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_iris, make_moons
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import PolynomialFeatures
+from sklearn.utils.estimator_checks import check_dataframe_column_names_consistency, parametrize_with_checks
+
+import neurogrow as ng
+
+MOONS = make_moons(200, noise=0.15, random_state=0)
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks([ng.GrowingClassifier(), ng.GrowingRegressor()])
+def test_scikit_learn_conventions(estimator, check):
+    check(estimator)
+
+
+def test_feature_names_are_checked():
+    check_dataframe_column_names_consistency("GrowingClassifier", ng.GrowingClassifier())
+
+
+def test_it_takes_a_frame_as_it_is_and_saves_its_names(tables, tmp_path):
+    frame = pd.read_csv(tables / "missing.csv", keep_default_na=False, na_values=["", "?", "NA"]).dropna(subset="kind")
+    X, y = frame.drop(columns="kind"), frame["kind"]
+    classifier = ng.GrowingClassifier().fit(X, y)
+    assert classifier.score(X, y) > 0.9
+    assert classifier.feature_names_in_.tolist() == ["length", "mass", "soil"]
+    classifier.model_.save(tmp_path / "m.json")
+    assert ng.load(tmp_path / "m.json").predict(X).tolist() == classifier.predict(X).tolist()
+    assert np.array_equal(pickle.loads(pickle.dumps(classifier)).predict_proba(X), classifier.predict_proba(X))
+
+
+@pytest.mark.parametrize("labels", [["10", "9", "02"], [True, False], [3.0, -1.0], np.array([7, 2], dtype=np.uint8)])
+def test_labels_keep_their_type_and_probabilities_follow_classes(labels):
+    y = np.repeat(labels, 12)
+    X = np.repeat(np.eye(len(labels)), 12, axis=0) + np.random.default_rng(0).normal(0, 0.05, (len(y), len(labels)))
+    classifier = ng.GrowingClassifier().fit(X, y)
+    assert classifier.predict(X).dtype == y.dtype
+    assert np.array_equal(classifier.classes_[classifier.predict_proba(X).argmax(axis=1)], y)
+
+
+def test_it_works_in_a_pipeline_under_a_grid_search():
+    pipeline = make_pipeline(PolynomialFeatures(1), ng.GrowingClassifier())
+    search = GridSearchCV(pipeline, {"growingclassifier__max_neurons": np.array([1, 12])}, cv=2).fit(*MOONS)
+    assert search.best_params_ == {"growingclassifier__max_neurons": 12}
+
+
+def test_the_classic_strategies_take_their_options():
+    X, y = load_iris(return_X_y=True)
+    classifier = ng.GrowingClassifier(strategy="upstart", rule={"name": "pocket", "epochs": 20}, exact=True)
+    assert clone(classifier).fit(X, y).score(X, y) == 1
+    with pytest.raises(ValueError, match="did you mean 'epochs'"):
+        classifier.set_params(rule={"name": "pocket", "epocs": 20}).fit(X, y)
+
+
+def test_class_weights_shift_the_answers():
+    rng = np.random.default_rng(0)
+    y = rng.random(400) < 0.1
+    X = rng.normal(y, 1)[:, None]
+    found = [ng.GrowingClassifier(class_weight=weight).fit(X, y).predict(X)[y].mean() for weight in (None, "balanced")]
+    assert found[0] < 0.3 < 0.6 < found[1]
+
+
+def test_several_regression_targets_come_back_in_their_units():
+    X = np.random.default_rng(0).normal(size=(80, 2))
+    y = np.column_stack([1e6 + 1e3 * X[:, 0], 1e-3 * X[:, 1]])
+    assert ng.GrowingRegressor().fit(X, y).score(X, y) > 0.99
+
+
+class TestGrowingFurther:
+    @pytest.fixture
+    def small(self):
+        return ng.GrowingClassifier(max_neurons=1, warm_start=True).fit(*MOONS)
+
+    def test_a_warm_start_keeps_the_encoding_and_grows(self, small):
+        encoding, before = small.model_.encoding, small.score(*MOONS)
+        small.set_params(max_neurons=9).fit(MOONS[0][:150], MOONS[1][:150])
+        assert small.model_.encoding.model_dump() == encoding.model_dump()
+        assert 1 < small.network_.n_neurons <= 9
+        assert small.score(*MOONS) > before + 0.05
+
+    def test_rows_that_it_has_seen_cannot_choose_the_size(self, small):
+        small.set_params(max_neurons=None)
+        with pytest.raises(ng.TrainingError, match="has seen its training rows"):
+            small.fit(*MOONS)
+        assert small.fit(*MOONS, validation=make_moons(200, noise=0.15, random_state=1)).score(*MOONS) > 0.95
+
+    def test_a_saved_model_becomes_an_estimator_again(self, small, tmp_path):
+        small.model_.save(tmp_path / "m.json")
+        loaded = ng.GrowingClassifier.from_model(tmp_path / "m.json", max_neurons=9)
+        assert np.array_equal(loaded.predict_proba(MOONS[0]), small.predict_proba(MOONS[0]))
+        assert loaded.fit(*MOONS).score(*MOONS) > 0.95
