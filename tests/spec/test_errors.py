@@ -9,7 +9,13 @@ from neurogrow.spec.checking import check_spec
 from neurogrow.spec.reading import read_document
 from tests.conftest import INPUTS
 
-AND = "version: 1\nnetwork:\n  inputs: [a, b]\n  neurons:\n    y: {activation: step, threshold: 1.5, weights: {a: 1, b: 1}}\n  outputs: [y]\n"
+AND = """version: 1
+network:
+  inputs: [a, b]
+  neurons:
+    y: {activation: step, threshold: 1.5, weights: {a: 1, b: 1}}
+  outputs: [y]
+"""
 
 
 def refusal(path, content=None):

@@ -11,7 +11,7 @@ SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_workbook(file: BinaryIO, sheet: str | int | None) -> Grid:
-    from python_calamine import CalamineError, CalamineWorkbook
+    from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
     notes = []
     try:
@@ -31,7 +31,11 @@ def read_workbook(file: BinaryIO, sheet: str | int | None) -> Grid:
         cells = chosen.to_python(skip_empty_area=False)
     except CalamineError as error:
         raise DataError(f"not a workbook that can be read: {error}") from None
-    for (top, left), (bottom, _) in chosen.merged_cell_ranges or ():  # a cell merged downwards serves all its rows
+    try:
+        merged = chosen.merged_cell_ranges
+    except MergedCellsNotSupported:  # in ods files
+        merged = []
+    for (top, left), (bottom, _) in merged:  # a cell merged downwards serves all its rows
         for row in cells[top + 1 : bottom + 1]:
             row[left : left + 1] = cells[top][left : left + 1]
     starts = range(0, len(cells), BATCH_ROWS)
