@@ -1,11 +1,57 @@
-"""NetSpheres (Torres Moreno and Gordon)."""
+"""NetSpheres (Torres Moreno and Gordon 1998)."""
 
-from neurogrow_plugins.strategies._hidden_layer import SphereLayer
+from dataclasses import replace
+
+import numpy as np
+
+from neurogrow import Array, Mask, Neuron, Rule, settle_threshold
+from neurogrow_plugins.strategies._hidden_layer import HiddenLayer
+from neurogrow_plugins.strategies._patches import Patch, find_ball
+from neurogrow_plugins.strategies._planes import fit_plane
 from neurogrow_plugins.strategies.netlines import NetLines
+
+LEAST_CURVATURE = 1e-3
+"""A flat unit would have its centre at infinity, so it is bent by this share of its largest weight."""
+
+
+class SphereLayer(HiddenLayer):
+    """A plane over the inputs and ‖x‖² is a sphere over the inputs, so any threshold rule can train one."""
+
+    def fit_unit(self, rule: Rule, on: Mask, row_weights: Array) -> tuple[Neuron, Mask]:
+        inputs, ones = self.task.inputs, self.inputs[:, 0]
+        middle = np.average(inputs, axis=0, weights=row_weights)
+        squares = np.square(inputs - middle).sum(axis=1)
+        mean_square = np.average(squares, weights=row_weights)
+        reach = np.sqrt(mean_square) or 1.0
+        lifted = np.column_stack([ones, inputs - middle, (squares - mean_square) / reach])
+        plane = fit_plane(rule, lifted, on, row_weights, self.rng)
+
+        side = 1.0 if plane[-1] >= 0 else -1.0
+        curvature = side * max(abs(plane[-1]), LEAST_CURVATURE * np.abs(plane).max()) / reach
+        centre = middle - plane[1:-1] / (2 * curvature)
+        squared_radius = np.square(centre - middle).sum() + mean_square - plane[0] / curvature
+        distances = np.square(inputs - centre).sum(axis=1)
+        far = distances.max() or 1.0
+        settled = settle_threshold(np.column_stack([ones, distances / far]), side * np.array([-squared_radius, far]))
+        weights = np.empty(0) if side > 0 else -np.ones(len(centre))
+        unit = Neuron(self.sign, tuple(self.network.inputs), weights, settled[0], centre=centre, role="hidden")
+        return unit, side * distances + unit.bias >= 0
+
+    def find_patch(self, wanted: Mask, barred: Mask) -> Patch | None:
+        return find_ball(self.task, self.network.inputs, self.sign, wanted, barred, self.rng, flat=False)
+
+    def train_output(self) -> None:
+        """First make every sphere fire on its outside, in which form it stores only a centre and a radius."""
+        network, output = self.network, self.network[self.output]
+        inward = {name: network[name] for name in output.sources if network[name].weights.size}
+        turned = {name: replace(unit, weights=np.empty(0), bias=-unit.bias) for name, unit in inward.items()}
+        signs = [-1 if name in inward else 1 for name in output.sources]
+        network.edit(turned | {self.output: replace(output, weights=output.weights * signs)})
+        super().train_output()
 
 
 class NetSpheres(NetLines):
-    """Grow one hidden layer of spheres, each learning where the output is wrong (Torres Moreno and Gordon).
+    """Grow one hidden layer of spheres; each learns where the output is wrong (Torres Moreno and Gordon 1998).
 
     This is NetLines with distance units. Every step lowers the training error, so growth ends with none.
     """

@@ -1,5 +1,8 @@
 """The tiling algorithm (Mézard and Nadal 1989)."""
 
+from collections.abc import Mapping
+from typing import ClassVar
+
 import numpy as np
 from numpy.random import Generator
 
@@ -20,7 +23,7 @@ class Tiling(Strategy):
     name = "tiling"
     default_rule = "minimerror"
     patience = 4
-    roles = {  # noqa: RUF012
+    roles: ClassVar[Mapping[str, str]] = {
         "master": "learns the target from the layer before",
         "ancillary": "parts rows that its layer would confuse",
     }

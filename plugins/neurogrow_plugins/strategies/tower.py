@@ -1,7 +1,9 @@
 """The tower (Gallant 1990)."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -19,7 +21,7 @@ class Tower(Strategy):
 
     name = "tower"
     default_rule = "minimerror"
-    roles = {  # noqa: RUF012
+    roles: ClassVar[Mapping[str, str]] = {
         "storey": "learns the target anew, helped by the units below",
         "patch": "repeats the unit below, except in one small region",
     }

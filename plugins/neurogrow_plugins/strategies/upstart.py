@@ -1,8 +1,10 @@
 """The upstart algorithm (Frean 1990)."""
 
 import heapq
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -31,7 +33,7 @@ class Upstart(Strategy):
 
     name = "upstart"
     default_rule = "minimerror"
-    roles = {  # noqa: RUF012
+    roles: ClassVar[Mapping[str, str]] = {
         "root": "learns the target",
         "inhibitor": "fires where its parent is wrongly on",
         "exciter": "fires where its parent is wrongly off",

@@ -1,0 +1,53 @@
+"""Seeded tables without contradictions, for the strategies that promise to fit any such table."""
+
+import numpy as np
+import pandas as pd
+
+
+def parity(bits):
+    X = (np.arange(2**bits)[:, None] >> np.arange(bits)) & 1
+    return X, X.sum(axis=1) % 2
+
+
+def _near(rng, rows, width, gap):
+    base = rng.normal(size=(rows // 3, width))
+    return np.vstack([base + gap * rng.integers(-3, 4, base.shape) for _ in range(3)])
+
+
+def _outliers(rng, rows, width):
+    X = rng.normal(size=(rows, width))
+    X[:2] *= [[1e6], [-1e10]]
+    return X
+
+
+def _mixed(rng, rows, width):
+    return pd.DataFrame(
+        {
+            "colour": rng.choice(["red", "green", "blue", None], rows),
+            "vote": rng.choice(["no", "yes", None], rows),
+            "size": rng.integers(width + 2, size=rows) / 2,
+        }
+    )
+
+
+SHAPES = {
+    "boolean": lambda rng, rows, width: rng.integers(2, size=(rows, width + 2)),
+    "real": lambda rng, rows, width: rng.normal(size=(rows, width)),
+    "grid": lambda rng, rows, width: rng.integers(5, size=(rows, width)) / 10,
+    "collinear": lambda rng, rows, width: np.outer(rng.normal(size=rows), rng.normal(size=width)),
+    "close": lambda rng, rows, width: _near(rng, rows, width, 1e-9),
+    "within rounding": lambda rng, rows, width: _near(rng, rows, width, 4e-15),
+    "outliers": _outliers,
+    "categories with gaps": _mixed,
+}
+
+
+def random_table(shape, seed):
+    """X with repeated rows, and 2 to 4 random classes, of which the last has one row if the seed is odd."""
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame(SHAPES[shape](rng, rng.integers(12, 40), rng.integers(1, 5))).drop_duplicates()
+    classes = min(2 + seed % 3, len(X))
+    y = rng.permutation(len(X)) % (classes - seed % 2)
+    y[0] = classes - 1 if seed % 2 else y[0]
+    rows = np.append(np.arange(len(X)), rng.integers(len(X), size=5))
+    return X.iloc[rows].rename(columns=str), y[rows]
