@@ -1,5 +1,6 @@
 """A tree over the training rows, held in arrays: how it is pruned, and how it enters a network."""
 
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,7 +13,7 @@ from neurogrow_plugins.strategies import _partition_kernel as sweeps
 
 Limit: TypeAlias = Literal["max_neurons", "max_parameters"]
 
-BISECTIONS = 24
+BISECTIONS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,24 +96,25 @@ class Partition:
         `errors` are each node's as a leaf. If `excess` names a limit that this subtree passes, the price
         rises until it does not, and that limit is returned too.
         """
-        # Slightly unequal prices let equally useful branches go one by one, not all at once.
-        shares = np.linspace(1, 1.001, len(self))
 
-        def at(price: float) -> Partition:
-            return self.collapsed(sweeps.not_worth_splitting(self.parent, errors, price * shares))
+        def stops(price: float) -> Mask:
+            return sweeps.not_worth_splitting(self.parent, errors, price)
 
-        wanted = at(price) if price else replace(self, origin=np.arange(len(self)))
+        wanted = self.collapsed(stops(price)) if price else replace(self, origin=np.arange(len(self)))
         if not (limit := excess(wanted)):
             return wanted, None
         high = float(errors[0]) or 1.0
-        low, best = max(price, 1e-12 * high), at(high)
+        low = max(price, 1e-12 * high)
         for _ in range(BISECTIONS):
             middle = (low * high) ** 0.5
-            if excess(trial := at(middle)):
-                low = middle
-            else:
-                high, best = middle, trial
-        return best, limit
+            low, high = (middle, high) if excess(self.collapsed(stops(middle))) else (low, middle)
+        # The next cheaper subtree can be far larger, so the room left is filled with its top levels.
+        small, large, numbers = stops(high), stops(low), np.arange(len(self))
+
+        def opened(count: int) -> Partition:
+            return self.collapsed(np.where(numbers < count, large, small))
+
+        return opened(bisect(range(1, len(self)), False, key=lambda count: bool(excess(opened(count))))), limit
 
 
 @dataclass(frozen=True)

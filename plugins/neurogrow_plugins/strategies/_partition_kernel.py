@@ -59,13 +59,13 @@ def highest(parent: Index, marked: Mask) -> Index:
 
 
 @kernel
-def not_worth_splitting(parent: Index, errors: Array, prices: Array) -> Mask:
-    """The leaves of the subtree with the least sum of its leaves' errors and its nodes' prices, and all below."""
+def not_worth_splitting(parent: Index, errors: Array, price: float) -> Mask:
+    """The leaves of the subtree with the least errors + price·nodes, and the nodes that would be, if reached."""
     below, inner = np.zeros(len(parent)), np.full(len(parent), False)
     stop = np.full(len(parent), True)
     for node in range(len(parent) - 1, -1, -1):
         stop[node] = not inner[node] or errors[node] <= below[node]
         if node:
-            below[parent[node]] += prices[node] + (errors[node] if stop[node] else below[node])
+            below[parent[node]] += price + (errors[node] if stop[node] else below[node])
             inner[parent[node]] = True
     return stop

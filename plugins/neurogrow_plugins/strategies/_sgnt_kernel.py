@@ -70,23 +70,19 @@ def rehome(
 
 @kernel
 def pair_siblings(parent: Index, first_child: Index, centres: Array, metric: Array) -> Index:
-    """The parents after each node that is nearer to a sibling than to its parent has joined it under a new node."""
+    """The parents after siblings that are nearer to each other than to any other, or their parent, pair up."""
     size = len(parent)
-    moved = np.full(2 * size, 0)
-    for node in range(size):
-        moved[node] = parent[node]
+    moved, nearest = np.full(2 * size, -1), np.full(size, 0)
     for node in range(1, len(parent)):
-        above = parent[node]
-        nearest, least = -1, distance(centres, node, centres, above, metric)
+        above = moved[node] = parent[node]
+        least = distance(centres, node, centres, above, metric)
         for sibling in range(first_child[above], first_child[above + 1]):
             gap = distance(centres, node, centres, sibling, metric)
             if sibling != node and gap < least:
-                nearest, least = sibling, gap
-        if nearest >= 0 and moved[node] == above:
-            if moved[nearest] == above:
-                moved[size], moved[nearest] = above, size
-                size += 1
-            moved[node] = moved[nearest]
+                nearest[node], least = sibling, gap
+        if nearest[nearest[node]] == node:
+            moved[size], moved[node], moved[nearest[node]] = above, size, size
+            size += 1
     return moved[:size]
 
 

@@ -96,7 +96,7 @@ class PrototypeTree:
         return self.reshaped(moved, self.shape.home)
 
     def balanced_horizontally(self) -> Self:
-        """Each node that is nearer to a sibling than to its parent is grouped with that sibling."""
+        """Two siblings that are nearer to each other than to their parent are grouped under a new node."""
         shape = self.shape
         return self.reshaped(
             loops.pair_siblings(shape.parent, shape.first_child, self.centres, self.metric), shape.home

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from functools import cache, partial
-from itertools import product
+from itertools import cycle, product
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
@@ -44,11 +44,16 @@ class Sgnt(Strategy):
         "output": "the answer of the winning leaves",
     }
 
-    trees: int = Field(1, ge=1, le=1000, description="How many trees vote, each grown in its own order of the rows.")
+    trees: int = Field(
+        1,
+        ge=1,
+        le=1000,
+        description="How many trees vote, each grown in its own order of the rows. An ensemble holds no rows out.",
+    )
     attribute_weights: Literal["auto", "equal", "correlation"] = Field(
         "auto",
         description="How much each input counts in a distance: equally, or by its squared correlation with the "
-        "targets. `auto` lets held-out rows choose, and is `equal` if none are held out.",
+        "targets. `auto` lets held-out rows choose; if none are held out, trees take the two in turn.",
     )
     balance: Literal["none", "vertical", "horizontal", "both"] = Field(
         "none", description="Move nodes up to a nearer grandparent (vertical), or to a nearer sibling (horizontal)."
@@ -77,29 +82,34 @@ class Sgnt(Strategy):
 
     @property
     def holds_out(self) -> bool:  # type: ignore[override]
-        return self.purity is None
+        return self.purity is None and self.trees == 1
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
         from neurogrow_plugins.strategies._partition import Room
-        from neurogrow_plugins.strategies._sgnt_clusters import cut
+        from neurogrow_plugins.strategies._sgnt_clusters import MOST_CHOSEN_CLUSTERS, cut
         from neurogrow_plugins.strategies._sgnt_network import install, pruned
         from neurogrow_plugins.strategies._sgnt_tree import Patterns
 
         self._check(task)
         patterns = Patterns.of(task)
-        room = Room.of(network, task.n_outputs or self.clusters or 20, self.trees)
+        # A clustering has an output for each cluster, and never more clusters than leaves.
+        outputs = task.n_outputs or min(self.clusters or MOST_CHOSEN_CLUSTERS, (network.budget.max_neurons + 1) // 2)
+        room = Room.of(network, outputs, self.trees)
         choosing = self.holds_out and not task.exact and task.kind != "clustering"
-        weightings = [self.attribute_weights]
-        if self.attribute_weights == "auto":
-            weightings = ["equal", "correlation"] if choosing else ["equal"]
+        weightings = (
+            ["equal", "correlation"] if choosing and self.attribute_weights == "auto" else [self.attribute_weights]
+        )
         generators = {weighting: rng.spawn(self.trees) for weighting in weightings}
 
         limits: dict[tuple[str, float], tuple[Limit | None, ...]] = {}
 
         @cache
-        def forest(weighting: Literal["equal", "correlation"]) -> list[PrototypeTree]:
-            metric = patterns.relevance() if weighting == "correlation" else np.ones(task.inputs.shape[1])
-            return task.map(partial(self._tree, task, patterns, metric, room), generators[weighting])
+        def forest(weighting: str) -> list[PrototypeTree]:
+            metrics = [np.ones(task.inputs.shape[1])] if weighting != "correlation" else []
+            if weighting == "correlation" or (weighting == "auto" and self.trees > 1):
+                metrics.append(patterns.relevance())
+            members = zip(cycle(metrics), generators[weighting], strict=False)
+            return task.map(lambda member: self._tree(task, patterns, room, *member), members)
 
         def finish(weighting: str, price: float) -> None:
             trees, limits[weighting, price] = zip(
@@ -117,7 +127,7 @@ class Sgnt(Strategy):
             raise BudgetReached(limit)
         return "the tree is complete"
 
-    def _tree(self, task: Task, patterns: Patterns, metric: Array, room: Room, rng: Generator) -> PrototypeTree:
+    def _tree(self, task: Task, patterns: Patterns, room: Room, metric: Array, rng: Generator) -> PrototypeTree:
         from neurogrow_plugins.strategies._sgnt_network import narrowed
         from neurogrow_plugins.strategies._sgnt_tree import PrototypeTree
 
