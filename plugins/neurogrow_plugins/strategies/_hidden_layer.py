@@ -82,9 +82,8 @@ class HiddenLayer:
                     continue
                 unit, fires = self.fit_unit(self.rule, task.on == (weight > 0), task.weights * decisive)
                 changed = others + np.where(fires, weight, -weight)
-                if (now := wrong_weight(changed >= 0, task.on, task.weights)) <= error and np.abs(
-                    changed
-                ).min() > clear:
+                now = wrong_weight(changed >= 0, task.on, task.weights)
+                if now <= error and np.abs(changed).min() > clear:
                     network.edit({name: unit})
                     fields, error = changed, now
             self.train_output()
