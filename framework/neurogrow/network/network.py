@@ -119,6 +119,11 @@ class Network:
     def __repr__(self) -> str:
         return f"<Network: {self.width(*self.inputs)} inputs, {self.n_neurons} neurons, {self.n_parameters} parameters>"
 
+    def _repr_svg_(self) -> str:
+        from neurogrow.views.rendering import draw
+
+        return draw(self).decode()
+
     # Editing
 
     def activation(self, activation: str | Activation) -> Activation:

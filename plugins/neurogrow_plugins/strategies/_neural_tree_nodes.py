@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow import Array, Index, Mask, Task, ThresholdRule, first_best, settle_threshold
+from neurogrow import TIE_TOLERANCE, Array, Index, Mask, Task, ThresholdRule, settle_threshold
 
 
 def divide(task: Task, rows: Index, rule: ThresholdRule, rng: Generator) -> tuple[Array, Index]:
     """The children's bias and weights, (children, 1 + inputs), and the child that wins each row.
 
-    Each class among the rows has a unit, and a unit that wins no row is dropped. There is only one child
-    if the rows cannot be told apart.
+    Each class among the rows has a unit, and a unit that wins no row is dropped. If training does not
+    divide the rows, one input does. There is only one child if all their inputs are equal.
     """
     weights, classes = task.weights[rows], task.classes[rows]
     inputs = np.column_stack([np.ones(len(rows)), task.inputs[rows]])
@@ -27,32 +27,34 @@ def divide(task: Task, rows: Index, rule: ThresholdRule, rng: Generator) -> tupl
     taught = present[1:] if len(present) == 2 else present
     units = np.array(task.map(train, zip(taught, rng.spawn(len(taught)), strict=True))) / scale
     units[:, 0] -= units @ centre
-    units, winners = _contest(inputs, units)
-    if len(units) == 1:
-        units, winners = _contest(inputs, _halving_plane(inputs, classes == present[0])[None])
-    return units, winners
+    return _contest(inputs, units) or _cut(inputs, classes == present[0])
 
 
-def _contest(inputs: Array, units: Array) -> tuple[Array, Index]:
-    """The units that win a row, and each row's winner. A lone unit competes with a constant 0."""
+def _contest(inputs: Array, units: Array) -> tuple[Array, Index] | None:
+    """The units that win a row, and each row's winner; None if one wins all, or rounding could change a winner."""
     if len(units) == 1:
         units = np.array([settle_threshold(inputs, units[0]), np.zeros(units.shape[1])])
     else:
-        # Unequal nudges break the exact ties of whole-number weights, which rounding could break either way.
-        units[:, 0] -= 1e-7 * np.abs(units).max() * np.sqrt(np.arange(len(units)))
-    used, winners = np.unique(first_best(inputs @ units.T), return_inverse=True)
-    return units[used], winners
+        # Unequal nudges break the exact ties of whole-number weights.
+        units[:, 0] -= 1e-6 * np.abs(inputs @ units.T).mean() * np.sqrt(np.arange(len(units)))
+    fields = inputs @ units.T
+    second, best = np.partition(fields, -2, axis=1)[:, -2:].T
+    doubt = 2 * TIE_TOLERANCE * np.abs(best) + 1e-13 * (np.abs(inputs) @ np.abs(units).max(axis=0))
+    used, winners = np.unique(fields.argmax(axis=1), return_inverse=True)
+    return (units[used], winners) if len(used) > 1 and (best - second > doubt).all() else None
 
 
-def _halving_plane(inputs: Array, side: Mask) -> Array:
-    """For rows that training left undivided: the plane across the line between two means that best halves them."""
-    offsets = inputs - inputs.mean(axis=0)
-    farthest = offsets[np.square(offsets).sum(axis=1).argmax()]
-    plane = offsets[side].mean(axis=0) + 1e-3 * farthest
-    plane /= np.abs(plane).max() or 1
-    heights = np.sort(inputs @ plane)
-    gaps = np.flatnonzero(np.diff(heights) > 1e-9 * (heights[-1] - heights[0]))
-    if len(gaps):
-        middle = gaps[np.abs(gaps + 1 - len(heights) / 2).argmin()]
-        plane[0] = -heights[middle : middle + 2].mean()
-    return np.asarray(plane)
+def _cut(inputs: Array, side: Mask) -> tuple[Array, Index]:
+    """Halve the rows along the input that best tells `side` from the rest. One input's sign is never rounded away."""
+    units, ranges = np.zeros((2, inputs.shape[1])), np.ptp(inputs, axis=0)
+    if not ranges.any():
+        return units[:1], np.zeros(len(inputs), dtype=np.intp)
+    varying = np.flatnonzero(ranges)
+    contrast = np.abs(inputs[side].mean(axis=0) - inputs[~side].mean(axis=0))[varying] / ranges[varying]
+    column = varying[contrast.argmax()]
+    values = np.sort(inputs[:, column])
+    gaps = np.flatnonzero(np.diff(values))
+    low, high = values[gaps[np.abs(gaps + 1 - len(values) / 2).argmin()] :][:2]
+    threshold = max((low + high) / 2, np.nextafter(low, high))
+    units[0, 0], units[0, column] = -threshold, 1
+    return units, (inputs[:, column] < threshold).astype(np.intp)

@@ -87,87 +87,85 @@ def pair_siblings(parent: Index, first_child: Index, centres: Array, metric: Arr
 
 
 @kernel
-def compete(seeds: Array, inputs: Array, weights: Array, metric: Array, rows: Index, rounds: int, choice: Index) -> int:
+def compete(
+    seeds: Array, inputs: Array, weights: Array, metric: Array, rows: Index, rounds: int, choice: Index
+) -> bool:
     """Give each of `rows` to the nearest seed, move the seeds to their rows' means, and so on until no row moves.
 
-    `choice[row]` receives the seed's number. Returns how many seeds have rows. Ties fall as in the executor.
+    `choice[row]` receives the seed's number, with ties settled as in the executor. Returns whether the rows divide.
     """
     count, width = seeds.shape
     gaps, mass = np.zeros(count), np.ones(count)
-    living = 0
-    for turn in range(rounds):
-        moved = turn == 0
+    divided = False
+    for turn in range(1, rounds + 1):
+        moved, divided = turn == 1, False
         for row in rows:
             least = np.inf
             for seed in range(count):
-                gaps[seed] = distance(seeds, seed, inputs, row, metric) if mass[seed] else np.inf
+                gaps[seed] = distance(inputs, row, seeds, seed, metric) if mass[seed] else np.inf
                 least = min(least, gaps[seed])
             seed = 0
             while gaps[seed] > least + TIE_TOLERANCE * least:
                 seed += 1
             moved |= choice[row] != seed
             choice[row] = seed
-        if not moved:
+            divided |= seed != choice[rows[0]]
+        if not moved or turn == rounds:
             break
-        mass[:] = 0
-        living = 0
+        mass[:], seeds[:] = 0, 0
         for row in rows:
             seed = choice[row]
-            living += mass[seed] == 0
             mass[seed] += weights[row]
             for i in range(width):
                 seeds[seed, i] += weights[row] / mass[seed] * (inputs[row, i] - seeds[seed, i])
-    return living
+    return divided
 
 
 @kernel
 def present_again(
     first_child: Index, centres: Array, inputs: Array, weights: Array, metric: Array, kinds: Index, rounds: int
-) -> tuple[Index, Index]:
-    """Send all rows down from the root, with `rounds` of competition at each node. Returns parents and leaves.
+) -> tuple[Index, Index, Array]:
+    """Send all rows down from the root, with `rounds` of competition at each node.
 
     A child that wins no row is cut. A node left with no rival children, but with rows of several kinds,
-    starts two: at one of its rows, and at the row farthest from that.
+    starts two: at one of its rows, and at the row farthest from that. Returns the new nodes' parents,
+    each row's leaf, and the centres by which the rows were sent there.
     """
     total, width = inputs.shape
-    parent, model = np.full(2 * total, -1), np.full(2 * total, 0)
+    parent, former, placed = np.full(2 * total, -1), np.full(2 * total, 0), np.zeros((2 * total, width))
     start, stop = np.full(2 * total, 0), np.full(2 * total, total)
     home, choice, queue = np.full(total, 0), np.full(total, 0), np.arange(total)
     node, size = -1, 1
     while node + 1 < size:
         node += 1
         rows = queue[start[node] : stop[node]].copy()
-        mixed = False
+        mixed, far, most = False, rows[0], 0.0
         for row in rows:
             home[row] = node
             mixed |= kinds[row] != kinds[rows[0]]
-        if not mixed:
+            gap = distance(inputs, row, inputs, rows[0], metric)
+            if gap > most:
+                far, most = row, gap
+        if not (mixed and most):
             continue
-        first, count = 0, 0
-        if model[node] >= 0:
-            first, count = first_child[model[node]], first_child[model[node] + 1] - first_child[model[node]]
-        if (
-            count < 2
-            or compete(centres[first : first + count].copy(), inputs, weights, metric, rows, rounds, choice) < 2
-        ):
-            far, most = rows[0], 0.0
-            for row in rows:
-                gap = distance(inputs, row, inputs, rows[0], metric)
-                if gap > most:
-                    far, most = row, gap
-            seeds, first, count = np.zeros((2, width)), -2, 2
+        first, last = (first_child[former[node]], first_child[former[node] + 1]) if former[node] >= 0 else (0, 0)
+        seeds, turns = centres[first:last].copy(), rounds
+        while len(seeds) < 2 or not compete(seeds, inputs, weights, metric, rows, turns, choice):
+            # If rounding makes even the two new means coincide, one round leaves them on their rows.
+            turns = 1 if first < 0 else rounds
+            seeds, first = np.zeros((2, width)), -2
             for i in range(width):
                 seeds[0, i], seeds[1, i] = inputs[rows[0], i], inputs[far, i]
-            if compete(seeds, inputs, weights, metric, rows, rounds, choice) < 2:
-                continue
         end = start[node]
-        for seed in range(count):
+        for seed in range(len(seeds)):
             begin = end
             for row in rows:
                 if choice[row] == seed:
                     queue[end] = row
                     end += 1
             if end > begin:
-                parent[size], model[size], start[size], stop[size] = node, first + seed, begin, end
+                parent[size], former[size], start[size], stop[size] = node, first + seed, begin, end
+                for i in range(width):
+                    placed[size, i] = seeds[seed, i]
                 size += 1
-    return parent[:size], home
+    return parent[:size], home, placed[:size]

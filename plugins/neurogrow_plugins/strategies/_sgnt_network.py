@@ -1,7 +1,6 @@
 """Fitting prototype trees into a budget, and into a network."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -19,7 +18,7 @@ def pruned(tree: PrototypeTree, price: float, room: Room) -> tuple[PrototypeTree
         return room.excess(len(shape) - 1, (len(shape) - 1) * width, int(fan_out[shape.origin[shape.leaves]].sum()))
 
     shape, limit = tree.shape.pruned(tree.errors, price * tree.errors[0] / len(tree.shape.home), excess)
-    return (tree if len(shape) == len(tree.shape) else replace(tree, shape=shape)), limit
+    return tree.cut_to(shape), limit
 
 
 def narrowed(tree: PrototypeTree, room: Room) -> PrototypeTree:

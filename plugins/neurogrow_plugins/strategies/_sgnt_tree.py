@@ -11,6 +11,8 @@ from neurogrow import Array, Index, Mask, Task, distinct_rows
 from neurogrow_plugins.strategies import _sgnt_kernel as loops
 from neurogrow_plugins.strategies._partition import Partition
 
+SETTLING_ROUNDS = 1000
+
 
 @dataclass(frozen=True, eq=False)
 class Patterns:
@@ -52,16 +54,18 @@ class PrototypeTree:
     metric: Array
     """The attribute weights."""
     shape: Partition
+    centres: Array
+
+    @classmethod
+    def of(cls, patterns: Patterns, metric: Array, parent: Index, home: Index) -> Self:
+        shape = Partition.of(parent, home)
+        return cls(patterns, metric, shape, shape.means(patterns.inputs, patterns.weights))
 
     @classmethod
     def generated(cls, patterns: Patterns, metric: Array, rng: Generator) -> Self:
         """One pass over the patterns in a random order, which leaves each in a leaf of its own."""
         order = rng.permutation(len(patterns.inputs))
-        return cls(patterns, metric, Partition.of(*loops.generate(patterns.inputs, patterns.weights, metric, order)))
-
-    @cached_property
-    def centres(self) -> Array:
-        return self.shape.means(self.patterns.inputs, self.patterns.weights)
+        return cls.of(patterns, metric, *loops.generate(patterns.inputs, patterns.weights, metric, order))
 
     @cached_property
     def answers(self) -> Array:
@@ -79,10 +83,13 @@ class PrototypeTree:
         return self.shape.scatter(rows.targets if rows.targets.size else rows.inputs * self.metric**0.5, rows.weights)
 
     def reshaped(self, parent: Index, home: Index) -> Self:
-        return replace(self, shape=Partition.of(parent, home))
+        return self.of(self.patterns, self.metric, parent, home)
+
+    def cut_to(self, subtree: Partition) -> Self:
+        return replace(self, shape=subtree, centres=self.centres[subtree.origin])
 
     def collapsed(self, nodes: Mask) -> Self:
-        return replace(self, shape=self.shape.collapsed(nodes))
+        return self.cut_to(self.shape.collapsed(nodes))
 
     def balanced_vertically(self) -> Self:
         """Each node that is nearer to its grandparent than to its parent moves up beside that parent."""
@@ -102,14 +109,22 @@ class PrototypeTree:
             loops.pair_siblings(shape.parent, shape.first_child, self.centres, self.metric), shape.home
         )
 
-    def presented_again(self, rounds: int = 1) -> Self:
-        """The patterns descend once more; branches that none enters are cut, and mixed leaves split.
+    def presented_again(self) -> Self:
+        """The patterns descend once more; branches that none enters are cut, and mixed leaves split."""
+        return self.reshaped(*self._present(1)[:2])
 
-        Given enough rounds, every pattern ends in the leaf that prediction takes it to.
-        """
+    def settled(self) -> Self:
+        """Presented until no pattern moves: each is then in the leaf that prediction takes it to, with its own kind."""
+        parent, home, centres = self._present(SETTLING_ROUNDS)
+        centres[0] = self.centres[0]
+        # Means summed in another order could round differently, and send a pattern elsewhere.
+        shape = Partition.of(parent, home)
+        return replace(self, shape=shape, centres=centres[shape.origin])
+
+    def _present(self, rounds: int) -> tuple[Index, Index, Array]:
         rows, first_child = self.patterns, self.shape.first_child
-        return self.reshaped(
-            *loops.present_again(first_child, self.centres, rows.inputs, rows.weights, self.metric, rows.kinds, rounds)
+        return loops.present_again(
+            first_child, self.centres, rows.inputs, rows.weights, self.metric, rows.kinds, rounds
         )
 
     def without(self, nodes: Mask) -> Self:

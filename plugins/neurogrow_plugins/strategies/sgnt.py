@@ -21,7 +21,6 @@ PRICES = (4.0, 2.0, 1.0, 0.5, 0.0)
 """What a node must save to stay, in one row's mean error. Held-out rows choose among these."""
 BALANCING_SWEEPS = 3
 """Balancing is not known to end by itself."""
-SETTLING_ROUNDS = 10_000
 
 
 class Sgnt(Strategy):
@@ -140,7 +139,7 @@ class Sgnt(Strategy):
         for _ in range(self.passes - 1):
             tree = tree.presented_again()
         if task.exact or task.kind == "clustering":
-            tree = tree.presented_again(SETTLING_ROUNDS)
+            tree = tree.settled()
         tree = tree.collapsed(tree.shape.uniform(patterns.kinds))
         if self.purity is not None and self.purity < 1 and not task.exact:
             tree = tree.collapsed(_purity(tree, task) >= self.purity)
