@@ -105,7 +105,7 @@ class _Refinery:
         if own_judge is not None:
             folds = [Fold(self.final, task, own_judge)]
         elif not (folds := list(growth.trials) or self._grow_folds(folds_rng)):
-            self.notes.append("The network was not refined, since there are too few rows to hold any out.")
+            self.notes.append("The network was not refined, since no rows could be held out to judge the result.")
             return
         held_out = own_judge is not task
 

@@ -1,6 +1,7 @@
 """The curvature of a network's training objective, from which its effective size follows."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class Curvature:
 
     def effective_parameters(self) -> float:
         """tr(JᵀJ·H⁻¹), which is Σ κ/(κ + λ) over the eigenvalues of JᵀJ where all parameters decay."""
-        inverse, added = self.inverse(self.function.parameters)
+        inverse, added = self._at_weights
         return float(len(added) - added @ inverse.diagonal())
 
     def sandwich(self) -> float:
@@ -63,8 +64,12 @@ class Curvature:
         parameters, weights = self.function.parameters, self.task.weights
         pull = self.decay * parameters / weights.sum()
         spread = _gram(self._by_parameters(parameters, self._slopes, pull))
-        inverse = self.inverse(parameters)[0]
+        inverse = self._at_weights[0]
         return float(2 * np.einsum("ij,ij", spread, inverse) - spread.diagonal() @ inverse.diagonal())
+
+    @cached_property
+    def _at_weights(self) -> tuple[Array, Array]:
+        return self.inverse(self.function.parameters)
 
     def _slopes(self, fields: Array, outputs: Array, targets: Array) -> Iterator[Array]:
         probability = self.loss.probability

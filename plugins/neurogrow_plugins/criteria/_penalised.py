@@ -4,10 +4,9 @@ import math
 from abc import abstractmethod
 from typing import Literal
 
-from numpy.random import Generator
 from pydantic import Field
 
-from neurogrow import Criterion, Network, Task, TrainingError, Units
+from neurogrow import Criterion, Network, Task, Units
 from neurogrow_plugins.criteria._curvature import MOST_PARAMETERS, Curvature, has_derivatives
 
 SATURATED = 1 - 1e-6
@@ -15,12 +14,7 @@ SATURATED = 1 - 1e-6
 
 
 class Penalised(Criterion):
-    """A criterion that needs targets and derivatives, and no held-out rows."""
-
-    def split(self, task: Task, rng: Generator) -> list[tuple[Task, Task]]:
-        if not task.n_outputs:
-            raise TrainingError(f"{self.name} estimates an error of prediction, and a clustering has no targets")
-        return []
+    """A criterion that needs derivatives, and no held-out rows."""
 
     def objection(self, units: Units | None) -> str | None:
         if units == "smooth":

@@ -1,8 +1,10 @@
 """The network information criterion."""
 
+import math
+
 from neurogrow import Network, Task
 from neurogrow_plugins.criteria._curvature import Curvature
-from neurogrow_plugins.criteria._penalised import Penalised
+from neurogrow_plugins.criteria._penalised import SATURATED, Penalised, observations
 
 
 class NetworkInformationCriterion(Penalised):
@@ -17,5 +19,7 @@ class NetworkInformationCriterion(Penalised):
 
     def score(self, network: Network, task: Task) -> float:
         curvature = Curvature(network, task)
+        if curvature.effective_parameters() >= SATURATED * observations(task):
+            return math.inf  # the residuals, and with them G, would say nothing about the noise
         mean_objective = curvature.loss(curvature.function.parameters)[0]
         return 2 * (mean_objective + curvature.sandwich() / float(task.weights.sum()))  # d is twice the objective

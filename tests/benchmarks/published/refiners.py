@@ -1,0 +1,39 @@
+"""Refiners. Each seed splits each table at random, by class: 70 % of the rows, but at most 400, for training, and
+the rest for the test. The same seed grows the same network with and without a refiner, so the pairs differ in
+the refiner alone. All options are the defaults. A figure is the mean over breast-w, pima, sonar, vehicle and
+waveform.
+"""
+
+import numpy as np
+from sklearn.model_selection import train_test_split
+
+import neurogrow as ng
+from tests.benchmarks.data import load
+from tests.benchmarks.results import Figure
+
+TABLES = ["breast-w", "pima", "sonar", "vehicle", "waveform"]
+TASK = "mean of five tables"
+
+
+def figures(folder, seeds):
+    tables = [load(folder, name) for name in TABLES]
+
+    def means(strategy, refine):
+        """Test accuracies and parameter counts, one of each for each seed."""
+        return np.mean([[measure(*table, strategy, refine, seed) for seed in seeds] for table in tables], axis=0).T
+
+    hard, smooth = means("netlines", [])[0], means("netlines", ["smooth"])[0]
+    yield Figure("netlines", TASK, "test accuracy, %", list(hard))
+    met = bool(np.median(smooth - hard) > 0)
+    yield Figure("netlines, then smooth", TASK, "test accuracy, %", list(smooth), "", "above netlines alone", met)
+    for method, refine in [("widen", []), ("widen, then prune", ["prune"])]:
+        accuracies, parameters = means("widen", refine)
+        yield Figure(method, TASK, "test accuracy, %", list(accuracies))
+        yield Figure(method, TASK, "parameters", list(parameters))
+
+
+def measure(X, y, strategy, refine, seed):
+    rows = min(400, int(0.7 * len(y)))
+    X_train, X_test, y_train, y_test = train_test_split(X, y, train_size=rows, stratify=y, random_state=seed)
+    fitted = ng.GrowingClassifier(strategy=strategy, refine=refine, random_state=seed).fit(X_train, y_train)
+    return 100 * fitted.score(X_test, y_test), fitted.network_.n_parameters
