@@ -38,6 +38,8 @@ class Strategy(Component):
     """The default budget; for a two-class strategy, the budget of each class."""
     patience: ClassVar[int] = 5
     """How many steps without a better score end the search."""
+    first_patience: ClassVar[int] = 0
+    """The same, if it is larger, while no step has improved on the first."""
     min_gain: ClassVar[float] = 0.0
     """The fraction by which a later step must lower the best score to replace it."""
     stops_at_zero_errors: ClassVar[bool] = True
@@ -46,6 +48,9 @@ class Strategy(Component):
     """Whether its steps are scored on held-out rows unasked. If not, its last step is the result."""
     resumes: ClassVar[bool] = False
     """Whether it can start from a declared or saved network."""
+    finishes_by_resuming: ClassVar[bool] = False
+    """Whether its first step from a given network only trains it. If so, the loop hands it the best fold's network
+    and all rows for that one step, instead of repeating every step on all rows."""
     interruptible: ClassVar[bool] = False
     """Whether it yields what it has when the time runs out, so that even its first step can be timed."""
     replays: ClassVar[bool] = True

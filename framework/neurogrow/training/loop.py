@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
 
+import numpy as np
 from numpy.random import Generator
 
 from neurogrow import limits
@@ -69,7 +70,7 @@ class _Loop:
         self.began = time.monotonic()
         usual = start.n_neurons + self.strategy.max_neurons * (task.n_outputs if self.per_class else 1)
         self.budget = Budget(
-            self.stop.max_neurons or min(max(usual, EXACT_NEURONS * task.exact), limits.NEURONS),
+            self.stop.max_neurons or min(max(usual, 2 * task.n_outputs, EXACT_NEURONS * task.exact), limits.NEURONS),
             self.stop.max_parameters or limits.PARAMETERS,
         )
 
@@ -77,7 +78,7 @@ class _Loop:
         task, criterion = self.task, self.recipe.criterion
         split_rng, search_rng, final_rng = self.rng.spawn(3)
         asked = self.strategy.holds_out or self.stop.criterion is not None or validation is not None
-        judged = asked and not (task.exact or task.seen)
+        judged = asked and task.n_outputs > 0 and not (task.exact or task.seen)
         folds = criterion.split(task, split_rng) if judged and validation is None else []
         if folds:
             runs = [self._run(rows, rng) for (rows, _), rng in zip(folds, search_rng.spawn(len(folds)), strict=True)]
@@ -90,40 +91,60 @@ class _Loop:
         elif judged:
             search.score, search.min_gain = criterion.score, self.strategy.min_gain
             search.patience = self.stop.patience or self.strategy.patience
+            search.first_patience = self.stop.patience or self.strategy.first_patience
         if self.strategy.interruptible:
             search.start_clock()
-        held_out = bool(folds) or (judged and validation is not None)
-        ending = self._drive(search, "search" if folds else "final", held_out)
+        search.held_out = bool(folds) or (judged and validation is not None)
+        ending = self._drive(search, "search" if folds else "final")
         growth = Growth(search.snapshots[search.best], ending, self.budget, search.best, search.steps, search.snapshots)
-        if held_out:
+        if search.held_out:
             growth = replace(growth, search=search.steps, folds=len(judges), steps=(), snapshots=())
         if not folds:
             return growth
         growth = replace(growth, share_seen=float(folds[0][0].weights.sum() / task.weights.sum()))
         if self.recipe.refiners:
-            pairs = zip(search.best_networks, folds, strict=True)
+            pairs = zip(search.networks[search.best], folds, strict=True)
             growth = replace(growth, trials=[Fold(network, *rows) for network, rows in pairs])
         del folds, runs, judges
         search.runs = search.judges = ()  # frees the folds' rows and caches
-        return growth if ending.reason == "interrupted" else self._repeat(growth, search.choices, final_rng)
-
-    def _repeat(self, found: Growth, choices: Sequence[int], rng: Generator) -> Growth:
-        """Take the chosen steps again, on all rows. If that is cut short, a fold's network stands."""
-        final = Search([self._run(self.task, rng)], [self.task], None, deadline=self._deadline(1))
-        final.start_clock()
+        if ending.reason == "interrupted":
+            return growth
         try:
-            self._advance(final, "final", False, choices[: found.chosen + 1])
+            if self.strategy.finishes_by_resuming and not (self.coded or self.per_class):
+                return self._resume(growth, search.networks[: search.best + 1], final_rng)
+            return self._finish(growth, self._run(task, final_rng), search.choices[: search.best + 1])
         except KeyboardInterrupt:
-            return replace(found, ending=Ending("interrupted"))
+            return replace(growth, ending=Ending("interrupted"))
+
+    def _resume(self, found: Growth, networks: Sequence[Sequence[Snapshot]], rng: Generator) -> Growth:
+        """Go on from the fold whose network does best on all rows. `networks` are the folds' at each step."""
+        restored = partial(Network.from_snapshot, registry=self.recipe.registry)
+        rivals = [restored(snapshot) for snapshot in networks[-1]]
+        fold = int(np.argmin([self.task.squared_error(rival) for rival in rivals])) if len(rivals) > 1 else 0
+        growth = self._finish(found, self._run(self.task, rng, rivals[fold]), [0])
+        if not growth.steps:
+            return growth
+        earlier = [snapshots[fold] for snapshots in networks[:-1]]
+        steps = [
+            Step(neurons=network.n_neurons, parameters=network.n_parameters, error=self.task.error(network))
+            for network in map(restored, earlier)
+        ]
+        return replace(growth, steps=[*steps, *growth.steps], snapshots=[*earlier, *growth.snapshots])
+
+    def _finish(self, found: Growth, run: Run, choices: Sequence[int]) -> Growth:
+        """Take these steps on all rows. If the time runs out first, a fold's network stands."""
+        final = Search([run], [self.task], None, deadline=self._deadline(1))
+        final.start_clock()
+        self._advance(final, "final", choices)
         ending = final.ending
         if ending and ending.reason == "max_seconds":
             return replace(found, ending=ending)
         self._require_a_step(final)
         return replace(found, best=final.snapshots[-1], steps=final.steps, snapshots=final.snapshots, share_seen=1.0)
 
-    def _drive(self, search: Search, phase: Literal["search", "final"], held_out: bool) -> Ending:
+    def _drive(self, search: Search, phase: Literal["search", "final"]) -> Ending:
         try:
-            self._advance(search, phase, held_out)
+            self._advance(search, phase)
         except KeyboardInterrupt:
             if not search.steps:
                 raise
@@ -132,26 +153,20 @@ class _Loop:
         assert search.ending is not None
         return search.ending
 
-    def _advance(
-        self,
-        search: Search,
-        phase: Literal["search", "final"],
-        held_out: bool,
-        choices: Sequence[int] | None = None,
-    ) -> None:
+    def _advance(self, search: Search, phase: Literal["search", "final"], choices: Sequence[int] | None = None) -> None:
         while search.ending is None and (choices is None or len(search.steps) < len(choices)):
             if search.step(None if choices is None else choices[len(search.steps)]):
                 step = search.steps[-1]
                 progress = Progress(
-                    phase, len(search.steps), step.neurons, self.budget.max_neurons, step.error, held_out
+                    phase, len(search.steps), step.neurons, self.budget.max_neurons, step.error, search.held_out
                 )
                 self.recipe.registry.notify(progress)
 
-    def _run(self, task: Task, rng: Generator) -> Run:
+    def _run(self, task: Task, rng: Generator, start: Network | None = None) -> Run:
         strategy, begin = self.strategy, partial(self._begin, rng=rng)
         if task.has_labels and (strategy.two_class or task.exact):
             task = task.consistent()
-        network = self.start.copy()
+        network = self.start.copy() if start is None else start
         network.budget = self.budget
         steps = grow_behind_coder(begin, network, task) if self.coded else begin(network, task)
         return Run(network, task, steps, stops_at_zero=task.exact or strategy.stops_at_zero_errors)

@@ -22,16 +22,17 @@ class Search:
     judges: Sequence[Task]
     score: Score | None
     """None means that the newest step is the best."""
+    held_out: bool = False
+    """Whether the judges are rows that the runs have not seen."""
     min_gain: float = 0.0
     patience: int | None = None
+    first_patience: int = 0
     deadline: float | None = None
     steps: list[Step] = field(default_factory=list)
     choices: list[int] = field(default_factory=list)
-    snapshots: list[Snapshot] = field(default_factory=list)
-    """The first run's network at each step."""
+    networks: list[list[Snapshot]] = field(default_factory=list)
+    """At each step, each run's network."""
     best: int = 0
-    best_networks: list[Snapshot] = field(default_factory=list)
-    """Each run's network at the best step."""
     _figures: dict[int, list[float]] = field(default_factory=dict)
 
     def step(self, choice: int | None = None) -> bool:
@@ -65,13 +66,22 @@ class Search:
             run.network.budget = replace(run.network.budget, deadline=self.deadline)
 
     @property
+    def snapshots(self) -> list[Snapshot]:
+        """The first run's network at each step."""
+        return [networks[0] for networks in self.networks]
+
+    @property
     def ending(self) -> Ending | None:
         """Why the search is over, if it is."""
         endings = [run.ending for run in self.runs if run.ending]
         unborn = any(run.ending and run.latest is None for run in self.runs)
         if len(endings) == len(self.runs) or unborn or any(end.reason == "max_seconds" for end in endings):
             return max(endings, key=lambda end: (end.reason == "max_seconds", end.over_budget, end.reason != "exact"))
-        if self.patience is not None and len(self.steps) - 1 - self.best >= self.patience:
+        if self.patience is None or not self.steps:
+            return None
+        if self.held_out and self.judges[0].has_labels and self.steps[self.best].error == 0:
+            return Ending("finished", "no held-out row is wrong")
+        if len(self.steps) - 1 - self.best >= max(self.patience, 0 if self.best else self.first_patience):
             return Ending("no_improvement")
         return None
 
@@ -87,11 +97,8 @@ class Search:
         leader = self.steps[self.best].score if self.steps else None
         shown = score if self.score and np.isfinite(score) else None
         step = Step(neurons=float(size[0]), parameters=float(size[1]), error=error, score=shown)
-        assert self.runs[0].latest is not None
-        self.snapshots.append(self.runs[0].latest)
+        self.networks.append([run.latest for run in self.runs if run.latest])
         self.choices.append(choice)
         self.steps.append(step)
         if not self.score or score < (np.inf if leader is None else leader - abs(leader) * (self.min_gain + 1e-9)):
             self.best = len(self.steps) - 1
-        if self.best == len(self.steps) - 1:
-            self.best_networks = [run.latest for run in self.runs if run.latest]
