@@ -1,43 +1,143 @@
-"""Widen: a linear model, then one hidden layer that doubles."""
+"""Widen: a linear model, then one hidden layer that doubles while every weight goes on learning."""
 
+from collections.abc import Mapping
 from functools import partial
+from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow import Network, Rule, Steps, Strategy, Task
+from neurogrow import Network, Rule, Steps, Strategy, Task, TaskKind, TrainingError
+from neurogrow_plugins.strategies._widen_layer import add_outputs, add_units
+from neurogrow_plugins.strategies.fixed import Fixed, randomise
+
+LINEAR_DECAYS = (0.01, 2.0, 30.0)
+LABEL_DECAY, VALUE_DECAY, EXACT_DECAY = 0.12, 8.0, 1e-3
+FIRST_UNITS = 4
+WIDEST = 1.25
+"""A layer doubles only while it has fewer units than this times the square root of the number of rows."""
+PLATEAU = 0.95
+"""A linear model that leaves this share of the targets' variance has found nothing to build on."""
+PLATEAU_DECAY = 0.25
+SOLVED = 1e-5
+"""A network that leaves less than this share of the variance is not widened."""
+EXACT_ROUNDS, EXACT_DRAWS, FEW_ROWS = 6, 3, 1024
+KINDS = ("relu", "tanh")
+PKINDS = ("tanh",)
+POWER = 0.25
+FINISH = 1
 
 
 class Widen(Strategy):
-    """Start from a linear model, and keep doubling one hidden layer while all weights go on learning."""
+    """Start from a linear model, then keep doubling one hidden layer while all weights go on learning.
+
+    The weight decay follows the noise that the network leaves unexplained, so only the size has to be
+    searched for. Nothing is guaranteed: each size is trained to a local minimum at best.
+    """
 
     name = "widen"
     tasks = frozenset({"classification", "multilabel", "regression"})
     two_class = False
     units = "smooth"
-    default_rule = {"name": "backprop", "optimizer": "lbfgs", "epochs": 50}  # noqa: RUF012
-    max_neurons = 256
-    patience = 3
-    min_gain = 0.03
+    default_rule = "lbfgs"
+    max_neurons = 600
+    patience = 2
+    first_patience = 3
+    min_gain = 0.02
     stops_at_zero_errors = False
     resumes = True
-    roles = {"hidden": "added where the errors were", "output": "sums the hidden units"}  # noqa: RUF012
+    finishes_by_resuming = True
+    roles: ClassVar[Mapping[str, str]] = {"hidden": "added as the layer doubled", "output": "gives the answer"}
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
-        def train(decay: float) -> None:
-            tuned = rule.model_copy(update={"weight_decay": decay})
-            tuned.train(network, [name for name, n in network.neurons.items() if not n.frozen], task, rng)
+        train = partial(_train_exactly if task.exact else _train, network, task, rule, rng)
+        if network.n_neurons:
+            _complete(network, task, rule, rng)
+            for _ in range(FINISH):
+                train(network.weight_decay or LINEAR_DECAYS[1])
+            yield None
+        elif add_outputs(network, task):
+            decays = LINEAR_DECAYS if _leaves_decay(rule) and not task.exact else LINEAR_DECAYS[:1]
+            yield [partial(train, decay) for decay in decays]
 
-        width = network.width(*network.inputs)
-        if not network.outputs:
-            kind = "softmax" if task.one_of_many else "logistic" if task.has_labels else "linear"
-            zeros, group = np.zeros((task.n_outputs, width)), "classes" if task.one_of_many else None
-            network.set_outputs(network.add_layer(kind, network.inputs, zeros, zeros[:, 0], group=group, role="output"))
-        decays = [0.001] if task.exact else [0.1, 1.0, 10.0]
-        while True:
-            chosen = yield [partial(train, decay) for decay in decays]
-            decays = decays if task.exact else [decays[chosen] * factor for factor in (0.2, 1, 3)]
-            drawn = rng.normal(size=(max(2, len(network.hidden)), width + 1)) / np.sqrt(width)
-            for unit in network.add_layer("tanh", network.inputs, drawn[:, 1:], drawn[:, 0], role="hidden"):
-                for output in network.outputs:
-                    network.connect(unit, output, rng.normal(scale=0.1))
+        variance = _variance(task)
+        first_error = error = task.squared_error(network)
+        plateau = first_error > PLATEAU * variance and all(network[name].sources for name in network.outputs)
+        widest = np.inf if task.exact or task.seen else WIDEST * np.sqrt(len(task))
+
+        def double(decay: float) -> None:
+            count = len(network.hidden) or _first_size(task)
+            add_units(network, task, count, PKINDS if plateau else KINDS, rng)
+            train(decay * (PLATEAU_DECAY if plateau else 1))
+
+        while task.exact or error > SOLVED * variance:
+            if len(network.hidden) > widest:
+                return "there are too few rows for a wider layer"
+            draws = EXACT_DRAWS if task.exact and len(task) <= FEW_ROWS else 1
+            yield [partial(double, _decay(task, first_error, error))] * draws
+            error = task.squared_error(network)
+        return "no error is left to explain"
+
+    def compresses_tails(self, kind: TaskKind) -> bool:
+        """Not for regression, where a target often grows in proportion to a heavy-tailed column."""
+        return kind != "regression"
+
+
+def _first_size(task: Task) -> int:
+    """The least power of two, from 4 up (2 for an exact fit), that can carry all that the linear model could."""
+    rank = min(task.inputs.shape[1], task.n_outputs)
+    return max(2 if task.exact else FIRST_UNITS, 1 << (rank - 1).bit_length())
+
+
+def _decay(task: Task, first_error: float, error: float) -> float:
+    """The weight decay for the next size, from the squared errors of the first and the latest network.
+
+    For values it is the noise's variance over that of a Gaussian prior. For labels it grows as √(rows·inputs),
+    like the largest covariance that a unit can find in noise. Their training error alone soon understates that noise.
+    """
+    if not task.has_labels:
+        return VALUE_DECAY * error / task.n_outputs
+    noise = first_error ** (1 - 2 * POWER) * error ** (2 * POWER) / task.n_outputs
+    return float(LABEL_DECAY * np.sqrt(noise * task.weights.sum() * task.inputs.shape[1]))
+
+
+def _variance(task: Task) -> float:
+    mean = np.average(task.targets, axis=0, weights=task.weights)
+    return float(np.average(np.square(task.targets - mean).sum(axis=1), weights=task.weights))
+
+
+def _leaves_decay(rule: Rule) -> bool:
+    """Whether the rule has a weight decay that the user has not set."""
+    return getattr(rule, "weight_decay", 0) is None
+
+
+def _train(network: Network, task: Task, rule: Rule, rng: Generator, decay: float) -> None:
+    if _leaves_decay(rule):
+        rule = rule.model_copy(update={"weight_decay": decay})
+    trained = [name for name, unit in network.neurons.items() if unit.activation.differentiable and not unit.frozen]
+    rule.train(network, trained, task, rng)
+
+
+def _train_exactly(network: Network, task: Task, rule: Rule, rng: Generator, decay: float) -> None:
+    """Train with next to no decay, and again with more weight on the wrong rows for as long as they get fewer."""
+    weights, fewest, best = np.ones(len(task)), len(task) + 1, network.snapshot()
+    for _ in range(EXACT_ROUNDS):
+        _train(network, task.with_weights(weights), rule, rng, min(decay, EXACT_DECAY))
+        wrong = task.wrong(network)
+        if wrong.sum() >= fewest:
+            return network.restore(best)
+        if not wrong.any():
+            break
+        weights, fewest, best = weights * (1 + wrong), int(wrong.sum()), network.snapshot()
+    return None
+
+
+def _complete(network: Network, task: Task, rule: Rule, rng: Generator) -> None:
+    """Make a declared or saved network ready to be trained."""
+    Fixed().outline(network, task, rule)
+    for name in network.outputs:
+        output = network[name]
+        if output.frozen or output.centre is not None or not output.activation.differentiable:
+            raise TrainingError(f"widen needs outputs that are smooth weighted sums and not frozen, unlike {name!r}")
+    if not network.weight_decay:
+        randomise(network, [name for name, unit in network.neurons.items() if not unit.frozen], rng)

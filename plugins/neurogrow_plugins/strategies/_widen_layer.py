@@ -1,0 +1,57 @@
+"""Widen's edits to the graph: its outputs, and as many new hidden units as the budget allows."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from neurogrow import Network, Neuron, Task
+
+SAMPLE = 1000
+"""New units are scaled to this many rows."""
+FIRST_SHARE = 0.1
+"""The size of a new unit's output weights. At 0 its other weights would have no gradient, and only decay."""
+
+
+def add_outputs(network: Network, task: Task) -> bool:
+    """Add the linear model. If that does not fit in the budget, add only its biases, and return False."""
+    fits = task.n_outputs * (task.inputs.shape[1] + 1) <= network.budget.max_parameters
+    sources = network.inputs if fits else []
+    activation = "softmax" if task.one_of_many else "logistic" if task.has_labels else "linear"
+    weights, group = np.zeros((task.n_outputs, network.width(*sources))), "classes" if task.one_of_many else None
+    network.set_outputs(
+        network.add_layer(activation, sources, weights, np.zeros(task.n_outputs), group=group, role="output")
+    )
+    return fits
+
+
+def add_units(network: Network, task: Task, wanted: int, kinds: Sequence[str], rng: Generator) -> None:
+    """Add up to `wanted` random units, of each kind in turn. The first ones replace the linear model's edges."""
+    sources, signals = network.inputs, task.inputs[rng.permutation(len(task))[:SAMPLE]]
+    norms = np.square(signals).sum(axis=1)
+    if task.has_labels and norms.std() > 1e-6 * norms.mean():  # with ‖x‖², a unit can enclose a class
+        sources, signals = [*sources, network.add_squared_norm()], np.column_stack([signals, norms])
+
+    outputs = {name: network[name] for name in network.outputs}
+    budget, cost = network.budget, signals.shape[1] + 1 + len(outputs)
+    spare = budget.max_parameters - network.n_parameters
+    linear_edges = 0 if network.hidden else network.n_parameters - len(outputs)
+    count = min(wanted, budget.max_neurons - network.n_neurons, (spare + linear_edges) // cost)
+    if count < 1:
+        budget.check(network.n_neurons + 1, network.n_parameters - linear_edges + cost)
+    if linear_edges and (count == wanted or count * cost > spare):  # a layer that is cut short may need them
+        outputs = {name: replace(output, sources=(), weights=np.empty(0)) for name, output in outputs.items()}
+
+    weights = rng.normal(size=(count, signals.shape[1])) / np.sqrt(task.inputs.shape[1])
+    weights /= np.maximum(signals.std(axis=0), 1)
+    biases = -weights @ signals.mean(axis=0)
+    activations = [network.activation(kind) for kind in kinds]
+    units = {
+        network.new_name("hidden"): Neuron(activations[n % len(kinds)], tuple(sources), row, bias, role="hidden")
+        for n, (row, bias) in enumerate(zip(weights, biases, strict=True))
+    }
+    shares = rng.choice([-FIRST_SHARE, FIRST_SHARE], size=(len(outputs), count)) / np.sqrt(len(outputs))
+    for (name, output), share in zip(outputs.items(), shares, strict=True):
+        outputs[name] = replace(output, sources=(*output.sources, *units), weights=np.append(output.weights, share))
+    network.edit(units | outputs)
