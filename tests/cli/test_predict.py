@@ -33,7 +33,7 @@ def test_numbers_and_lone_signs_get_none(text):
 
 
 def test_control_characters_do_not_reach_the_terminal(cli, here):
-    (here / "t.csv").write_text("a,\x1b[2Jy\n1,\x1b[31mred\n2,[bold]x\n3,[bold]x\n")
+    (here / "t.csv").write_text("a,\x1b[2Jy\n1,\x1b[31mred\n2,[bold]x\n3,[bold]x\n" + "4,[bold]x\n" * 99)
     said = [cli("fit", "t.csv", "--strategy", "fixed"), cli("evaluate", "t.model.json", "t.csv")]
     assert not any("\x1b" in done.out + done.err for done in said)
     assert r"\x1b[31mred" in said[1].out and "[bold]x" in said[1].out

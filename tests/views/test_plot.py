@@ -32,7 +32,7 @@ def test_a_distance_unit_is_a_circle():
 
 
 def test_one_input_is_a_curve_and_more_than_two_are_refused():
-    x, y = ng.plot.regions(ng.fit("rbf"), {"x": [-3, 3]}).axes[0].lines[0].get_data()
+    x, y = ng.plot.regions(ng.fit("rbf"), {"x": [-2.5, 0, 2.5]}).axes[0].lines[0].get_data()
     np.testing.assert_allclose(y, np.sin(x), atol=0.3)
     with pytest.raises(ng.DataError, match="two numeric inputs"):
         ng.plot.regions(ng.fit("iris", {"strategy": "fixed"}))

@@ -92,8 +92,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         spec = self._spec(plugins) | {"data": {"task": task, "target": targets}}
         if self._resuming:
             saved = self.model_.as_spec()
-            spec |= {"network": saved["network"], "encoding": saved["encoding"]}
-            spec["strategy"] = spec["strategy"] or saved.get("trained_with", {}).get("strategy")
+            spec |= {key: saved.get(key) for key in ("network", "encoding", "trained_with")}
         setup = set_up(check_spec(Document(spec), Registry(plugins)), table, weights)
         for note in setup.rows.notes:
             if "--keep" in note or "no label" in note:

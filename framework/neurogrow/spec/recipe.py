@@ -14,7 +14,7 @@ from neurogrow.components.strategy import Strategy
 from neurogrow.errors import listing
 from neurogrow.spec.document import Problem
 from neurogrow.spec.models import Choice, Spec, StopSpec
-from neurogrow.spec.problems import build_component
+from neurogrow.spec.problems import build_component, validate
 
 _UNITS = {"threshold": "step units, which have no gradient", "smooth": "smooth units"}
 
@@ -51,6 +51,8 @@ def choose_recipe(
 ) -> Recipe | None:
     """The recipe, or None after adding to `problems`. `declared` are a given network's trainable units."""
     before = len(problems)
+    if spec.trained_with and not (spec.strategy and spec.strategy.name):
+        spec = _as_before(spec, spec.trained_with, problems)
     choice = spec.strategy or Choice()
     if choice.name is None:
         choice = choice.model_copy(update={"name": _default_strategy(spec, registry, declared, kind)})
@@ -84,6 +86,16 @@ def choose_recipe(
     if len(problems) > before or rule is None:
         return None
     return Recipe(strategy, rule, criterion, tuple(refiners), spec.stop, spec.seed, registry)
+
+
+def _as_before(spec: Spec, trained_with: dict[str, Any], problems: list[Problem]) -> Spec:
+    """A saved model grows further by the strategy and rule that made it, with any options given now."""
+    update = {}
+    for key, now in {"strategy": spec.strategy, "rule": spec.rule}.items():
+        if trained_with.get(key) is not None and not (now and now.name):
+            earlier = validate(Choice, trained_with[key], ("trained_with", key), problems)
+            update[key] = earlier and earlier.model_copy(update=now.model_extra if now else None)
+    return spec.model_copy(update=update)
 
 
 def _default_strategy(

@@ -24,7 +24,7 @@ def json_schema(registry: Registry) -> Schema:
         components = registry.all(KINDS[kind])
         names = [{"const": name, "description": component.summary()} for name, component in components.items()]
         choices = [*names, *(_with_options(component, "name", parts) for component in components.values())]
-        parts[kind] = {"anyOf": choices or [False]}
+        parts[kind] = {"anyOf": choices or [{"not": {}}]}
         slot["anyOf"] = [{"$ref": f"#/$defs/{kind}"}, *([{"type": "null"}] if "default" in slot else [])]
     del parts["Choice"]
 

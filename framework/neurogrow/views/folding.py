@@ -67,7 +67,7 @@ def fold(network: Network) -> Folding:
     top: dict[str | None, int] = {}
     for name in hidden:
         top[owner[name]] = max(top.get(owner[name], 0), height[name])
-    links = list(folding.links())
+    links = [*folding.links(), *((neuron.gate, name) for name, neuron in neurons.items() if neuron.gate)]
 
     def gather(names: list[str], key: Callable[[str], Hashable], fewest: int = 2) -> Callable[[], None]:
         def apply() -> None:
@@ -101,6 +101,7 @@ def fold(network: Network) -> Folding:
         gather(hidden, lambda name: ("hidden",)),
         gather(network.outputs, lambda name: ("outputs",)),
         gather(list(folding.in_trees), lambda name: ("trees",)),
+        gather(list(neurons), lambda name: ("all",)),
     ]
     for step in steps:
         if _fits(folding, links):
@@ -136,7 +137,9 @@ def _fits(folding: Folding, links: list[tuple[str, str]]) -> bool:
         if isinstance(source, str) and source in inputs:
             copies = 1 / len(inputs) if folding.inputs_folded else network.width(source)
         spans += copies * (rank[target] - rank[source])
-    return spans <= MOST_EDGE_SPANS and max(rank.values(), default=0) <= MOST_COLUMNS
+    return spans <= MOST_EDGE_SPANS and max(rank.values(), default=0) <= MOST_COLUMNS + MOST_TREE_NODES * bool(
+        folding.in_trees
+    )
 
 
 def _fold_trees(folding: Folding) -> None:
