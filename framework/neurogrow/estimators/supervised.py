@@ -11,7 +11,7 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_class_weight, compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
-from neurogrow.arrays import Array
+from neurogrow.arrays import Array, Index
 from neurogrow.errors import DataError
 from neurogrow.estimators.base import Chosen, GrowingEstimator, as_targets
 from neurogrow.network.network import Network
@@ -93,10 +93,10 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         return tags
 
     @property
-    def _places(self) -> list[int]:
+    def _places(self) -> Index:
         """Where each of the model's labels stands in `classes_`. Dates and the like are saved as text."""
         places = {key: place for place, label in enumerate(self.classes_) for key in (str(label), label)}
-        return [places[label] for label in self.model_.labels]
+        return np.array([places[label] for label in self.model_.labels])
 
     def _weights(self, labels: NDArray[Any], given: ArrayLike | None) -> ArrayLike | None:
         if self.class_weight is None:
