@@ -100,9 +100,10 @@ class _Refinery:
     def refine(self, growth: Growth, validation: Task | None, rng: Generator) -> None:
         task = self.task.consistent() if self.task.exact else self.task
         folds_rng, *rngs = rng.spawn(1 + len(self.recipe.refiners))
-        # With these rows as judges, the final network is its own trial.
-        own_judge = validation if validation is not None else task if task.exact or not self.lossy else None
-        if own_judge is not None:
+        own_judge = validation
+        if validation is None and (task.exact or not self.lossy or not task.n_outputs):
+            own_judge = task
+        if own_judge is not None:  # the final network is its own trial
             folds = [Fold(self.final, task, own_judge)]
         elif not (folds := list(growth.trials) or self._grow_folds(folds_rng)):
             self.notes.append("The network was not refined, since no rows could be held out to judge the result.")

@@ -36,4 +36,4 @@ def measure(X, y, strategy, refine, seed):
     rows = min(400, int(0.7 * len(y)))
     X_train, X_test, y_train, y_test = train_test_split(X, y, train_size=rows, stratify=y, random_state=seed)
     fitted = ng.GrowingClassifier(strategy=strategy, refine=refine, random_state=seed).fit(X_train, y_train)
-    return 100 * fitted.score(X_test, y_test), fitted.network_.n_parameters
+    return 100 * np.mean(fitted.model_.predict(X_test) == y_test), fitted.network_.n_parameters
