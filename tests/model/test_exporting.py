@@ -79,6 +79,10 @@ def test_a_number_that_float32_cannot_hold_is_refused(name, tmp_path):
     network.set_outputs([network.add_neuron("linear", ["x"], weights=[1e50])])
     with pytest.raises(ng.OutputError, match=r"1e\+50, which is too large for float32"):
         model_of(network).export(tmp_path / name, precision="float32")
+    columns = [{"kind": "number", "name": "mass", "scale": 1e-50}]
+    model = ng.Model(network, ng.Encoding(task="regression", columns=columns, targets=[{"name": "y"}]))
+    with pytest.raises(ng.OutputError, match="'mass' varies too little for float32"):
+        model.export(tmp_path / name, precision="float32")
 
 
 def test_a_source_is_not_replaced_without_its_header(tmp_path):

@@ -1,13 +1,34 @@
 """An encoding's columns in C: from a raw `row` to the first slots of `v`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 
-from neurogrow import CategoryColumn, Encoding, NumberColumn
+from neurogrow import CategoryColumn, Encoding, Layer, NumberColumn, Plan, Tree
 from neurogrow_plugins.exporters._c_text import Source, loop
+
+
+def fold_scales(encoding: Encoding, plan: Plan) -> tuple[Encoding, Plan]:
+    """Divide weights instead of inputs, which saves a table and the divisions, if only smooth sums read the inputs.
+
+    Thresholds, contests and distances keep the executor's own arithmetic, so that exact codes and ties stay exact.
+    """
+
+    def smooth(stage: Layer | Tree) -> bool:
+        activation = stage.activation if isinstance(stage, Layer) and stage.centres is None else None
+        return activation is not None and activation.differentiable
+
+    if not all(smooth(stage) for stage in plan.stages if (stage.sources < plan.n_inputs).any()):
+        return encoding, plan
+    scales = np.ones(plan.n_slots)
+    scales[: plan.n_inputs] = [getattr(column, "scale", 1) for column in encoding.used for _ in column.features]
+    stages = tuple(replace(stage, weights=stage.weights / scales[stage.sources]) for stage in plan.stages)
+    columns = [c.model_copy(update={"scale": 1.0}) if isinstance(c, NumberColumn) else c for c in encoding.columns]
+    unscaled = Encoding(task=encoding.task, columns=columns, targets=encoding.targets, order=encoding.order)
+    return unscaled, replace(plan, stages=stages)
 
 
 def write_encoding(source: Source, encoding: Encoding) -> list[str]:
@@ -24,7 +45,7 @@ def write_encoding(source: Source, encoding: Encoding) -> list[str]:
         read = f"real x = row[{source.entry('column', [places[column.name] for column in columns], 'i')}];"
         slot = source.entry("slot", [start for _, start in alike], "i")
         lines.append(loop("i", len(columns), read, *(_numbers if number else _categories)(source, columns, slot)))
-    return lines or ["(void)row;"]
+    return lines
 
 
 def _numbers(source: Source, columns: Sequence[NumberColumn], slot: str) -> list[str]:
@@ -41,7 +62,6 @@ def _numbers(source: Source, columns: Sequence[NumberColumn], slot: str) -> list
 
 
 def _standardise(source: Source, offsets: Sequence[float], scales: Sequence[float]) -> list[str]:
-    # The executor's own arithmetic, not a product folded into the weights, which would disturb exact codes and ties.
     shift = [f"x -= {source.entry('offset', offsets, 'i')};"] if any(offsets) else []
     return shift + ([f"x /= {source.entry('scale', scales, 'i')};"] if set(scales) != {1} else [])
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from neurogrow import CategoryColumn, Export, Model, NumberColumn
-from neurogrow_plugins.exporters._c_columns import write_encoding
+from neurogrow_plugins.exporters._c_columns import fold_scales, write_encoding
 from neurogrow_plugins.exporters._c_network import first_best, spare_slots, write_stages
 from neurogrow_plugins.exporters._c_text import Source, block, identifier, loop, quote, string, wrap
 from neurogrow_plugins.exporters._translation import spellings
@@ -78,8 +78,9 @@ class Program:
         )
 
     def _write_run(self) -> str:
-        source, plan = self.source, self.model.plan
-        lines = write_encoding(source, self.model.encoding) + write_stages(source, plan)
+        source = self.source
+        encoding, plan = fold_scales(self.model.encoding, self.model.plan)
+        lines = write_encoding(source, encoding) + write_stages(source, plan)
         levels = self.model.output_levels
         if levels is not None or self.gathers:
             value = f"v[{source.entry('output', plan.outputs, 'j')}]"
@@ -213,10 +214,9 @@ class Program:
 
     def _define_answer(self, comment: str, name: str, results: str, *lines: str) -> None:
         """A public function that runs the network, and whose `lines` read its outputs `y`."""
-        size = f"{self.upper}_N_COLUMNS" if self.model.encoding.columns else ""
         self._define(
             comment,
-            f"int {self.prefix}_{name}(const {self.prefix}_real row[{size}]{results})",
+            f"int {self.prefix}_{name}(const {self.prefix}_real row[{self.upper}_N_COLUMNS]{results})",
             f"real v[{self.n_slots}];",
             f"const real *y = v + {self.outputs};",
             f"if ({self.run}(row, v)) return -1;",

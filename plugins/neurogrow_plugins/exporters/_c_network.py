@@ -6,7 +6,6 @@ from neurogrow import TIE_TOLERANCE, Activation, Layer, Plan, Tree
 from neurogrow_plugins.exporters._c_text import Source, block, loop, plus, quote
 
 # Four sums at a time share each load and do not wait for one another, yet each adds in its sources' order.
-# The pointer `p` is deliberate: given a counter, GCC vectorises along the sources, which is slower.
 _PRODUCT = """\
 int j = 0;
 for (; j + 4 <= n; j += 4) {
@@ -25,6 +24,12 @@ for (; j < n; j++) {
     for (int i = 0; i < width; i++) a += x[i] * weights[i * n + j];
     out[j] = a;
 }"""
+_KEEP_GENERAL = """\
+/* Knowing the sizes, GCC would vectorise along each sum, which is slower. */
+#if defined(__GNUC__) && __GNUC__ >= 8 && !defined(__clang__)
+__attribute__((noipa))
+#endif
+"""
 
 
 def write_stages(source: Source, plan: Plan) -> list[str]:
@@ -61,7 +66,8 @@ def _activation(source: Source, activation: Activation) -> str:
 
 def _product(source: Source) -> str:
     signature = "void {}(real *out, int n, const real *x, int width, const real *weights)"
-    return source.function("product", signature, [_PRODUCT], "n weighted sums of x. The weights are (width, n).")
+    comment = "n weighted sums of x. The weights are (width, n)."
+    return source.function("product", signature, [_PRODUCT], comment, preface=_KEEP_GENERAL)
 
 
 def _is_sparse(stage: Layer | Tree) -> bool:

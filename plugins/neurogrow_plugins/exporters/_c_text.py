@@ -97,12 +97,12 @@ class Source:
             return code
         return _LIBM.sub(r"\g<0>f", _FLOATING.sub(lambda match: self.number(float(match[0])), code))
 
-    def function(self, stem: str, signature: str, lines: Sequence[str], comment: str) -> str:
+    def function(self, stem: str, signature: str, lines: Sequence[str], comment: str, preface: str = "") -> str:
         """Define a static function, unless the same is there already. `{}` in the signature is its name."""
         key = (signature, *lines)
         if key not in self._names:
             self._names[key] = name = self._new_name(stem)
-            self.definitions.append(f"/* {comment} */\n" + block("static " + signature.format(name), lines))
+            self.definitions.append(f"/* {comment} */\n{preface}" + block("static " + signature.format(name), lines))
         return self._names[key]
 
     def table(self, stem: str, values: ArrayLike) -> str:

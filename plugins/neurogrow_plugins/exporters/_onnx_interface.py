@@ -71,7 +71,7 @@ def _encode(op: Graph, encoding: Encoding) -> str:
         places = {column.name: place for place, column in enumerate(encoding.columns)}
         wanted = [places[column.name] for column in encoding.used]
         raw = MATRIX if wanted == list(places.values()) else op.Gather(MATRIX, ints(*wanted), axis=1)
-        return _numbers(op, encoding.used, raw) if wanted else raw
+        return _numbers(op, encoding.used, raw)
     blocks = []
     for numeric, run in groupby(encoding.used, key=lambda column: isinstance(column, NumberColumn)):
         columns = list(run)

@@ -60,7 +60,8 @@ def _layer(op: Graph, layer: Layer, slots: Slots) -> str:
         gaps = op.Sub(op.Unsqueeze(slots.read(layer.sources), ints(1)), layer.centres)
         terms = op.Mul(gaps, gaps)
         if (layer.weights != 1).any():
-            terms = op.Mul(terms, layer.weights)
+            shared = (layer.weights == layer.weights[0]).all()
+            terms = op.Mul(terms, layer.weights[0] if shared else layer.weights)
         field = op.Add(op.ReduceSum(terms, ints(2), keepdims=0), layer.bias)
     value = field
     if layer.activation is not None:

@@ -21,6 +21,21 @@ class ComputingExporter(Exporter):
         "float64", description="The type that it takes and computes in. float32 suits microcontrollers."
     )
 
+    def require_exportable(self, model: Model, form: Literal["c_form", "onnx_form"]) -> None:
+        for stage in model.plan.stages:
+            if isinstance(stage, ng.Layer) and stage.activation is not None and not stage.activation.has_form(form):
+                raise OutputError(
+                    f"the activation {stage.activation.name!r} (of the neuron {stage.names[0]!r}) has no "
+                    f"{self.name.upper()} form; give its class the method `{form}`"
+                )
+        least = float(np.finfo(self.precision).tiny)
+        for column in model.encoding.used:
+            if (
+                isinstance(column, ng.NumberColumn)
+                and min(column.scale, getattr(column.log_scale, "spread", 1)) < least
+            ):
+                raise OutputError(f"the column {column.name!r} varies too little for {self.precision}")
+
 
 def rounded(values: ArrayLike, precision: str) -> NDArray[Any]:
     """The values in the export's precision, which must be able to hold them."""
@@ -30,15 +45,6 @@ def rounded(values: ArrayLike, precision: str) -> NDArray[Any]:
         largest = np.nanmax(np.abs(np.asarray(values, dtype=np.float64)))
         raise OutputError(f"the model holds the number {largest:g}, which is too large for {precision}")
     return numbers
-
-
-def require_forms(model: Model, form: Literal["c_form", "onnx_form"], language: str) -> None:
-    for stage in model.plan.stages:
-        if isinstance(stage, ng.Layer) and stage.activation is not None and not stage.activation.has_form(form):
-            raise OutputError(
-                f"the activation {stage.activation.name!r} (of the neuron {stage.names[0]!r}) has no {language} "
-                f"form; give its class the method `{form}`"
-            )
 
 
 def without_repeats(table: NDArray[Any]) -> tuple[NDArray[Any], Index | None]:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from neurogrow_plugins.exporters._translation import ComputingExporter, require_forms
+from neurogrow_plugins.exporters._translation import ComputingExporter
 
 if TYPE_CHECKING:
     from neurogrow import Array, Export, Model
@@ -28,7 +28,7 @@ class C(ComputingExporter):
         from neurogrow_plugins.exporters._c_interface import Program
         from neurogrow_plugins.exporters._c_text import prefix_for
 
-        require_forms(model, "c_form", "C")
+        self.require_exportable(model, "c_form")
         return Program(model, self.prefix or prefix_for(stem), self.precision).export(stem)
 
     def run(self, model: Model, rows: Array) -> tuple[Array, str]:

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from neurogrow import OutputError
-from neurogrow_plugins.exporters._translation import ComputingExporter, require_forms
+from neurogrow_plugins.exporters._translation import ComputingExporter
 
 if TYPE_CHECKING:
     from neurogrow import Array, Export, Model
@@ -23,7 +23,7 @@ class Onnx(ComputingExporter):
             raise OutputError("exporting to ONNX needs the onnx package: pip install 'neurogrow[onnx]'")
         from neurogrow_plugins.exporters._onnx_interface import write_model
 
-        require_forms(model, "onnx_form", "ONNX")
+        self.require_exportable(model, "onnx_form")
         return write_model(model, self.precision)
 
     def run(self, model: Model, rows: Array) -> tuple[Array, str]:

@@ -137,6 +137,15 @@ def test_a_single_cluster_is_certain(run, tmp_path):
     assert_agrees(run, model_of(network, "clustering"), np.array([[-1.0], [2.0]]), tmp_path)
 
 
+def test_a_threshold_sees_a_columns_exact_code(run, tmp_path):
+    """49 * (1 / 49) is less than 1."""
+    network = ng.Network(["x"], REGISTRY)
+    network.set_outputs([network.add_neuron("step", ["x"], weights=[1], bias=-1)])
+    columns = [{"kind": "number", "name": "x", "offset": 49.0, "scale": 49.0}]
+    model = ng.Model(network, ng.Encoding(task="regression", columns=columns, targets=[{"name": "y"}]))
+    assert run(model, np.array([[0.0], [98.0]]), tmp_path)[1].tolist() == [[0], [1]]
+
+
 def test_neurons_with_no_sources_or_no_weights_keep_their_bias(run, tmp_path):
     network = ng.Network(["x"], REGISTRY)
     constant, idle = network.add_neuron("tanh", bias=0.5), network.add_neuron("step", ["x"])
