@@ -1,7 +1,5 @@
 """Running exports as their users do: raw numbers and texts in, through onnxruntime or a C compiler."""
 
-import os
-import shutil
 import struct
 import subprocess
 
@@ -9,9 +7,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import pandas as pd
-import pytest
 
 import neurogrow as ng
+from tests.programs import program
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Werror", "-pedantic"]
 
@@ -66,14 +64,6 @@ class RowRefused(Exception):
     pass
 
 
-def program(name):
-    """The path of an outside program. Without it the test skips, or fails in CI."""
-    path = shutil.which(name)
-    if path is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"needs {name}")
-    return path
-
-
 def build(folder, *arguments, compiler="cc", flags=STRICT):
     done = subprocess.run([program(compiler), *flags, *arguments], cwd=folder, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
@@ -92,7 +82,7 @@ def raw_columns(model, rows):
             yield cells.to_numpy(dtype=float) if column.kind == "number" else np.full(len(cells), np.nan)
 
 
-def run_c(model, rows, folder, precision="float64", flags=("-O1",)):
+def run_c(model, rows, folder, precision="float64", flags=()):
     """Labels as text (None for regression), and probabilities or values."""
     model.export(folder / "net.c", precision=precision)
     columns, task = list(raw_columns(model, rows)), model.encoding.task

@@ -1,7 +1,6 @@
 """The command, and the examples in its page of the manual."""
 
 import re
-import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,69 +9,57 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from neurogrow.cli.main import main
-from tests.exported import assert_agrees, build, model_of, program, run_c, run_onnx
+from tests.exported import assert_agrees, build, model_of, run_c, run_onnx
+from tests.programs import program
 
 ROOT = Path(__file__).parents[2]
-
-
-@pytest.fixture
-def command(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line):
-        with pytest.raises(SystemExit) as ended:
-            main(shlex.split(line))
-        return ended.value.code, *capsys.readouterr()
-
-    return run
 
 
 def examples(language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / "export.md").read_text(), re.S)
 
 
-def test_it_prints_the_sizes_and_the_lines_that_change(command):
+def test_it_prints_the_sizes_and_the_lines_that_change(cli):
     program("cc")
     neurons = "{y: {activation: step, threshold: 1000000000, weights: {t: 1}}}"
     Path("late.yaml").write_text(f"version: 1\nnetwork: {{inputs: [t], neurons: {neurons}, outputs: [y]}}")
     Path("rows.csv").write_text("t\n5\n999999999\n1000000001\n")
-    status, out, err = command("export late.yaml -o a.c --precision float32 --check rows.csv --set prefix=late")
-    assert status == 0
+    done = cli("export", "late.yaml", "-o", "a.c", "--precision=float32", "--check=rows.csv", "--set=prefix=late")
+    assert done.code == 0
     assert re.fullmatch(
-        r"Weights: 8 bytes\nScratch memory: 8 bytes\nCheck with .*: 1 of 3 .* changed \(line 3\)\n", out
+        r"Weights: 8 bytes\nScratch memory: 8 bytes\nCheck with .*: 1 of 3 .* changed \(line 3\)\n", done.out
     )
-    assert "Wrote a.c and a.h" in err
+    assert "Wrote a.c and a.h" in done.err
     assert "late_predict" in Path("a.h").read_text()
 
 
-def test_without_a_name_it_writes_onnx_and_replaces_nothing(command):
-    assert [command("export xor")[0] for _ in range(2)] == [0, 0]
+def test_without_a_name_it_writes_onnx_and_replaces_nothing(cli):
+    assert [cli("export", "xor").code for _ in range(2)] == [0, 0]
     assert sorted(path.name for path in Path().iterdir()) == ["xor-2.onnx", "xor.onnx"]
 
 
 @pytest.mark.parametrize("line", ["export net.h -o net.c", "export xor -o net.c --check net.h"])
-def test_not_even_the_header_may_replace_an_input(command, line):
+def test_not_even_the_header_may_replace_an_input(cli, line):
     ng.load("xor").save("net.h")
     before = Path("net.h").read_bytes()
-    status, _, err = command(line)
-    assert status == 2
-    assert "net.h: this command reads that file" in err
+    done = cli(*line.split())
+    assert done.code == 2
+    assert "net.h: this command reads that file" in done.err
     assert Path("net.h").read_bytes() == before
     assert not Path("net.c").exists()
 
 
-def test_the_manuals_examples_give_the_models_answer(command, capsys, tmp_path):
+def test_the_manuals_examples_give_the_models_answer(cli, capsys, tables, here):
     program("cc")
-    shutil.copy(ROOT / "tests" / "inputs" / "tables" / "clean.csv", "soil.csv")
+    shutil.copy(tables / "clean.csv", "soil.csv")
     commands, compiling = examples("sh")
     for line in commands.splitlines():
-        assert command(line.removeprefix("neurogrow "))[0] == 0
+        assert cli(*line.split()[1:]).code == 0
     model, row = ng.load("soil.json"), {"length": 4.8, "mass": np.nan, "soil": "sand"}
     expected = f"{model.predict(row)[0]} {model.predict_proba(row).max():.3f}"
 
     Path("main.c").write_text(examples("c")[0])
-    build(tmp_path, *compiling.split()[1:])
+    build(here, *compiling.split()[1:])
     assert subprocess.check_output(["./main"], text=True) == expected + "\n"
     for code in examples("python")[:-1]:
         exec(code, {})

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from tests.exported import hostile_model, model_of, program
+from tests.exported import hostile_model, model_of
+from tests.programs import program
 from tests.random_networks import REGISTRY, random_network
 
 

@@ -37,7 +37,8 @@ def cases():
 @cache
 def trained(strategy, case):
     task, targets = TARGETS[case]
-    spec = {"version": 1, "strategy": strategy, "data": {"task": task, "target": targets}, "stop": {"max_neurons": 30}}
+    stop = {"max_neurons": 30, "exact": task == "classification" or None}  # or few rows would grow little
+    spec = {"version": 1, "strategy": strategy, "data": {"task": task, "target": targets}, "stop": stop}
     return ng.fit(spec, table=messy_table(np.random.default_rng(0), 60)[FEATURES + targets])
 
 

@@ -1,16 +1,14 @@
 import re
 import subprocess
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import neurogrow as ng
-from tests.exported import HOSTILE, assert_agrees, build, hostile_model, model_of, program, run_c
+from tests.exported import HOSTILE, assert_agrees, build, hostile_model, model_of, run_c
+from tests.programs import program
 from tests.random_networks import REGISTRY, random_network
-
-TABLES = Path(__file__).parents[2] / "inputs" / "tables"
 
 
 def symbols(folder, *flags):
@@ -31,8 +29,8 @@ def test_a_nul_neither_breaks_the_file_nor_lets_a_shorter_text_match(tmp_path):
     assert run_c(model, rows, tmp_path)[0].ravel().tolist() == ["first", "first", "b"]
 
 
-def test_the_table_of_hostile_names(tmp_path):
-    path = TABLES / "hostile-names.csv"
+def test_the_table_of_hostile_names(tables, tmp_path):
+    path = tables / "hostile-names.csv"
     assert_agrees(run_c, ng.fit(path, {"strategy": "fixed"}), pd.read_csv(path), tmp_path)
 
 
