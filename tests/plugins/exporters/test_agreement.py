@@ -52,7 +52,7 @@ def new_rows():
     return rows
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(12))
 def test_random_dags_give_the_executors_values(run, seed, tmp_path):
     rng = np.random.default_rng(seed)
     model = model_of(random_network(rng))

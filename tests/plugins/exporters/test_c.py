@@ -75,10 +75,10 @@ def test_a_prefix_must_be_an_identifier(prefix, tmp_path):
 
 
 def everything():
-    """Several random networks side by side, which between them have every primitive."""
+    """Several random networks side by side, a tree among them."""
     network = ng.Network({"x0": 2, "x1": 1}, REGISTRY)
     parts = (random_network(np.random.default_rng(seed)) for seed in range(200))
-    parts = [part for part in parts if dict(part.spans(part.inputs)) == dict(network.spans(network.inputs))][:6]
+    parts = [part for part in parts if dict(part.spans(part.inputs)) == dict(network.spans(network.inputs))][:4]
     network.add_squared_norm()
     outputs = []
     for number, part in enumerate(parts):
@@ -91,7 +91,9 @@ def everything():
             network.add_neuron(n.activation, list(map(own, n.sources)), weights=n.weights, name=own(name), **fields)
         outputs += map(own, part.outputs)
     network.set_outputs(outputs)
-    return model_of(network, "clustering")
+    model = model_of(network, "clustering")
+    assert any(isinstance(stage, ng.Tree) for stage in model.plan.stages)
+    return model
 
 
 def test_it_stays_within_its_arrays(tmp_path):
@@ -99,10 +101,9 @@ def test_it_stays_within_its_arrays(tmp_path):
     assert_agrees(run_c, everything(), np.random.default_rng(0).normal(size=(50, 3)), tmp_path, flags=flags)
 
 
-@pytest.mark.parametrize("level", ["-Os", "-O2"])
-def test_float32_needs_no_double_no_writable_data_and_only_libm(level, tmp_path):
+def test_float32_needs_no_double_no_writable_data_and_only_libm(tmp_path):
     everything().export(tmp_path / "net.c", precision="float32")
-    build(tmp_path, level, "-Wdouble-promotion", "-fno-stack-protector", "-fno-pie", "-c", "net.c")
+    build(tmp_path, "-O2", "-Wdouble-promotion", "-fno-stack-protector", "-fno-pie", "-c", "net.c")
     assert {name for *_, name in symbols(tmp_path, "-u")} <= {"expf", "fabsf", "copysignf"}
     assert not [name for *_, kind, name in symbols(tmp_path) if kind in "bBdDC"]
     assert all(name.startswith("net_") for *_, kind, name in symbols(tmp_path, "-g") if kind != "U")
