@@ -16,7 +16,7 @@ from neurogrow.network.neuron import Snapshot
 PATIENCE = 4
 """How many proposals in a row may neither win nor come closer before the rest are skipped."""
 BRIER_SLACK = 0.002
-"""A rise in the Brier score that is too small to count as harm."""
+"""A rise in the Brier score that is too small to count as harm, where the classes are of like size."""
 DRIFT = 0.05
 """The fraction by which squared errors on different rows may differ without meaning anything."""
 ROUNDING = 1e-9
@@ -121,7 +121,7 @@ def carry_out(refiner: Refiner, verdict: Verdict, final: Proposer, rows: Task) -
         network.remove_unused()
         if len(final.networks) == 1 or (refiner.goal == "size" and _size(network) >= _size(final.given)):
             return None
-        bound = max(before, verdict.figures[place].squared_error) * (1 + DRIFT) + BRIER_SLACK * rows.has_labels
+        bound = max(before, verdict.figures[place].squared_error) * (1 + DRIFT) + _slack(rows)
         if rows.exact or _measure(network, rows)[1] <= bound + ROUNDING**2:
             return place, network
     return None
@@ -132,9 +132,17 @@ def _harmless(new: Figures, old: Figures, rows: Task, allowed_rise: float) -> bo
     if rows.exact:
         return new.error <= old.error
     factor = 1 + allowed_rise + ROUNDING
-    if rows.has_labels and new.squared_error > old.squared_error * factor + BRIER_SLACK:
+    if rows.has_labels and new.squared_error > old.squared_error * factor + _slack(rows):
         return False
     return new.error <= old.error * factor + ROUNDING**2
+
+
+def _slack(rows: Task) -> float:
+    """With a rare class every Brier score is small, and so is the slack."""
+    if not rows.has_labels:
+        return 0.0
+    shares = np.average(rows.targets, axis=0, weights=rows.weights)
+    return BRIER_SLACK * min(1.0, 4 * float(shares @ (1 - shares)))
 
 
 def _measure(network: Network, rows: Task) -> list[float]:
