@@ -24,7 +24,7 @@ EXPLOSION = 100
 
 class Diverged(TrainingError):
     def __init__(self, epoch: int, symptom: str = "the loss is no longer finite") -> None:
-        super().__init__(f"training diverged in epoch {epoch}: {symptom}; lower the learning_rate")
+        super().__init__(f"training diverged in epoch {epoch}: {symptom}; lower the learning_rate or scale the inputs")
         self.epoch, self.symptom = epoch, symptom
 
     def __reduce__(self) -> tuple[type, tuple[int, str]]:
@@ -67,7 +67,7 @@ def adam(epochs: Epochs, start: Array, learning_rate: float | Iterable[float]) -
 
 
 def lbfgs(objective: Objective, start: Array, iterations: int, tolerance: float = 1e-7) -> Array:
-    """Limited-memory BFGS, until the loss falls by less than the fraction `tolerance` in an iteration."""
+    """Limited-memory BFGS, until an iteration lowers the loss by less than `tolerance` times max(loss, 1)."""
     from scipy.optimize import minimize
 
     with np.errstate(all="ignore"):
@@ -95,12 +95,13 @@ def quickprop(
     """
     parameters = best = start
     step, last = np.zeros_like(start), np.zeros_like(start)
-    lowest, goal, waited = np.inf, np.inf, 0
+    lowest, goal, waited, losses = np.inf, np.inf, 0, []
     with np.errstate(all="ignore"):
-        for epoch in range(1, epochs + 2):
+        for epoch in range(epochs + 1):
             loss, slope = objective(parameters)
-            if not np.isfinite(loss):
-                raise Diverged(epoch)
+            if not math.isfinite(loss):
+                raise Diverged(max(epoch, 1))
+            losses.append(loss)
             if loss < lowest:
                 lowest, best = loss, parameters
             goal, waited = (loss - tolerance * abs(loss), 0) if loss < goal else (goal, waited + 1)
@@ -111,6 +112,9 @@ def quickprop(
             ratio = np.where(too_far, growth, np.clip(slope / bend, -growth, growth))
             step = step * ratio - learning_rate * slope * (step * slope <= 0)
             parameters, last = parameters + step, slope
+    if best is start:  # quickprop often recovers from a wild leap, so that is a fault only if nothing was gained
+        for epoch, loss in enumerate(losses):
+            Diverged.check(epoch, loss, best, lambda: lowest)
     return best
 
 

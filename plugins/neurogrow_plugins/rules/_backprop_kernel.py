@@ -6,7 +6,7 @@ They are in single precision, whose rounding is far below the noise of a batch; 
 
 import math
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from numpy.typing import NDArray
 from neurogrow import Array, Diverged, Index, kernel
 from neurogrow_plugins.activations.smooth import Gaussian, Linear, Logistic, Relu, Softmax, Tanh
 from neurogrow_plugins.rules._backprop_loss import Loss
+
+Single: TypeAlias = NDArray[np.float32]
 
 LINEAR, LOGISTIC, TANH, RELU, GAUSSIAN, SOFTMAX = range(6)
 CODES: dict[type, int] = {
@@ -146,7 +148,7 @@ def _epoch(
 
 
 @kernel
-def _gather(table: Array, rows: Index, into: Array) -> None:
+def _gather(table: Single, rows: Index, into: Single) -> None:
     for p in range(len(rows)):
         row = rows[p]
         for i in range(table.shape[1]):
@@ -158,12 +160,12 @@ def _compare(
     kind: int,
     steepness: float,
     outputs: Index,
-    targets: Array,
-    shares: Array,
-    values: Array,
-    fields: Array,
-    upstream: Array,
-    deltas: Array,
+    targets: Single,
+    shares: Single,
+    values: Single,
+    fields: Single,
+    upstream: Single,
+    deltas: Single,
 ) -> float:
     """The rows' loss. Its slopes go to `upstream` if they are by the values, to `deltas` if by the fields."""
     n, total = len(shares), 0.0
@@ -198,7 +200,7 @@ def _compare(
 
 
 @kernel(fastmath=True)
-def _forward(store: Array, layers: NDArray[Any], sources: Index, values: Array, fields: Array, spare: Array) -> None:
+def _forward(store: Single, layers: NDArray[Any], sources: Index, values: Single, fields: Single, spare: Single) -> None:
     n = values.shape[1]
     for layer in layers:
         units, split = layer.size, layer.offset + layer.size * layer.fan_in
@@ -242,14 +244,14 @@ def _forward(store: Array, layers: NDArray[Any], sources: Index, values: Array, 
 
 @kernel(fastmath=True)
 def _backward(
-    store: Array,
+    store: Single,
     layers: NDArray[Any],
     sources: Index,
-    values: Array,
-    fields: Array,
-    upstream: Array,
-    deltas: Array,
-    spare: Array,
+    values: Single,
+    fields: Single,
+    upstream: Single,
+    deltas: Single,
+    spare: Single,
     gradient: Array,
 ) -> None:
     """Add to `gradient`, given the loss's slopes by the values (`upstream`) and by the fields (`deltas`)."""
@@ -304,7 +306,7 @@ def _backward(
 
 
 @kernel
-def _signals(values: Array, reads: Index, spare: Array) -> Array:
+def _signals(values: Single, reads: Index, spare: Single) -> Single:
     """The rows of `values` that a layer reads, copied to `spare` only if they are not consecutive."""
     if reads[-1] - reads[0] == len(reads) - 1:
         return values[reads[0] : reads[-1] + 1]

@@ -25,7 +25,7 @@ from neurogrow import (
 from neurogrow_plugins.rules._backprop_loss import Loss as Loss
 
 RATES = {"sgd": 0.1, "adam": 0.01, "quickprop": 0.35}
-EPOCHS, LEAST_STEPS, BATCH_SIZE, WEIGHT_DECAY = 200, 2000, 32, 0.0001
+EPOCHS, LEAST_STEPS, BATCH_SIZE, WEIGHT_DECAY = 200, 5000, 32, 0.0001
 SINGLE_PRECISION = 500_000
 """From this many rows times parameters on, full passes run in single precision, about twice as fast."""
 
@@ -38,6 +38,7 @@ class Backprop(Rule):
     """
 
     name = "backprop"
+    interruptible = True
 
     optimizer: Literal["sgd", "adam", "lbfgs", "quickprop"] = Field(
         "adam", description="How the gradient becomes a step. lbfgs and quickprop take all rows at once."
@@ -46,7 +47,7 @@ class Backprop(Rule):
         None,
         ge=1,
         description="Passes over the rows; for lbfgs, iterations. "
-        "Default: 200, or for sgd and adam enough for 2,000 steps if that is more.",
+        "Default: 200, or for sgd and adam enough for 5,000 steps if that is more.",
     )
     learning_rate: float | None = Field(
         None, gt=0, description="Default: 0.1 for sgd, 0.01 for adam, 0.35 for quickprop."

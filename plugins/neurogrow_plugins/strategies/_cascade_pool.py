@@ -19,7 +19,7 @@ TEAM = 4
 class Pool:
     """Candidates climb S = Σ_o |Σ_p (V_p − V̄)(E_po − Ē_o)|, divided by the spreads of V and of E.
 
-    `signals` is (rows, 1 + fan-in) with a first column of ones, and `errors` is (rows, outputs).
+    `signals` is (rows, 1 + fan-in) with a first column of ones, and is overwritten. `errors` is (rows, outputs).
     Single precision is ample for choosing a direction, and twice as fast.
     """
 
@@ -29,7 +29,7 @@ class Pool:
         errors /= np.sqrt(shares @ np.square(errors).sum(axis=1))
         # Declared inputs come in any units, and quickprop's steps assume a common scale.
         self._mean = np.append(0, shares @ signals[:, 1:])
-        signals = signals - self._mean
+        signals -= self._mean
         self._scale = np.maximum(np.sqrt(np.einsum("p,pi,pi->i", shares, signals, signals)), 1)
         signals /= self._scale
         self._signals: Array = signals.astype(np.float32, order="F")

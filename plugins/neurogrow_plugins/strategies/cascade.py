@@ -8,20 +8,22 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from neurogrow import Activation, Array, Network, Rule, Steps, Strategy, Task, TrainingError
+from neurogrow import Activation, Array, Network, Rule, Steps, Strategy, Task, TrainingError, Variants
 from neurogrow_plugins.strategies._cascade_pool import Pool
 from neurogrow_plugins.strategies.fixed import Fixed, randomise
 
-EXACT_DECAY = 1e-4
+LEAST_DECAY = 1e-4
 """Just enough to keep the output weights finite once the classes are separated."""
+DECAYS = (10.0, 1.0, 0.1, LEAST_DECAY)
+NO_ERROR = 1e-3
+"""Errors this small, in standard deviations of a target, are not worth a unit."""
 
 
 class Cascade(Strategy):
-    """Add one frozen unit at a time, each fed by all before it and tuned to the error that is left
-    (Fahlman and Lebiere 1990).
+    """Add units one by one, each fed by all before it and tuned to the error left (Fahlman and Lebiere 1990).
 
-    The paper proves no convergence. A new unit enters with output weights of 0, so a rule that only
-    descends never makes the training loss worse.
+    The paper proves no convergence. A new unit enters with output weights of 0, so at one weight decay
+    a rule that only descends never lets the training objective rise.
     """
 
     name = "cascade"
@@ -31,11 +33,11 @@ class Cascade(Strategy):
     default_rule = {"name": "backprop", "optimizer": "lbfgs", "epochs": 50}  # noqa: RUF012
     min_gain = 0.005
     resumes = True
-    roles = {"cascade": "follows the error left by the units before it, then frozen"}  # noqa: RUF012
+    roles = {"cascade": "tuned to the error left before it, then frozen"}  # noqa: RUF012
 
     candidates: int = Field(8, ge=1, le=1000, description="How many units compete for each place.")
-    activations: list[str] = Field(
-        ["tanh"], min_length=1, description="The candidates' activations; several share the pool evenly."
+    activations: str | list[str] = Field(
+        "tanh", min_length=1, description="The candidates' activation, or several, which share the pool evenly."
     )
     epochs: int = Field(200, ge=1, description="The most quickprop epochs for a pool; it stops when it stagnates.")
     candidate_decay: float | None = Field(
@@ -57,7 +59,7 @@ class Cascade(Strategy):
         while True:
             network.budget.check(network.n_neurons + 1)
             errors = (task.outputs(network) - task.targets)[:, np.isin(network.outputs, outputs)]
-            if np.ptp(errors, axis=0).max() < 1e-9:
+            if np.ptp(errors, axis=0).max() < NO_ERROR:
                 return "no error is left for a new unit to follow"
             pool = Pool(task.augmented(network, sources), errors, task.weights, decay, network.budget)
             activation, weights = self._best_candidate(pool, kinds, task, rng)
@@ -72,7 +74,8 @@ class Cascade(Strategy):
         Fixed().outline(network, task, rule)
 
     def _kinds(self, network: Network) -> list[Activation]:
-        kinds = [network.activation(name) for name in self.activations]
+        names = [self.activations] if isinstance(self.activations, str) else self.activations
+        kinds = [network.activation(name) for name in names]
         for kind in kinds:
             if kind.joint or not kind.differentiable:
                 raise TrainingError(
@@ -92,14 +95,11 @@ class Cascade(Strategy):
         return teams[winner][0], results[winner][1]
 
 
-def _trainings(
-    network: Network, neurons: Sequence[str], task: Task, rule: Rule, rng: Generator
-) -> list["partial[None]"]:
-    """Ways to train the outputs. A rule that leaves its weight decay open is offered a few near the last one."""
+def _trainings(network: Network, neurons: Sequence[str], task: Task, rule: Rule, rng: Generator) -> Variants:
+    """Ways to train the outputs. A rule that leaves its weight decay open is offered several."""
     rules = [rule]
     if getattr(rule, "weight_decay", 0) is None:
-        last = network.weight_decay or 1.0
-        decays = [EXACT_DECAY] if task.exact else [last] if task.seen else [last, last / 4, last * 4]
+        decays = [LEAST_DECAY] if task.exact else [network.weight_decay] if task.seen else DECAYS
         rules = [rule.model_copy(update={"weight_decay": decay}) for decay in decays]
     # A generator each, so that the choice gives the same result whether or not the others were tried.
     return [

@@ -6,7 +6,19 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow import Activation, Network, Rule, Steps, Strategy, Task, TrainingError, Units, compete, limits
+from neurogrow import (
+    Activation,
+    BudgetReached,
+    Network,
+    Rule,
+    Steps,
+    Strategy,
+    Task,
+    TrainingError,
+    Units,
+    compete,
+    limits,
+)
 
 
 class Fixed(Strategy):
@@ -18,13 +30,22 @@ class Fixed(Strategy):
     max_neurons = limits.NEURONS
     holds_out = False
     resumes = True
+    interruptible = True
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
+        timed, untimed = network.budget, replace(network.budget, deadline=None)
+        network.budget = untimed  # there must be a network to hand over, however little time there is
         self.outline(network, task, rule)
         trained = [name for name, neuron in network.neurons.items() if not neuron.frozen]
         if rule.units == "smooth":
             randomise(network, trained, rng)
-            rule.train(network, trained, task, rng)
+            network.budget = timed if rule.interruptible else untimed
+            try:
+                rule.train(network, trained, task, rng)
+            except (BudgetReached, KeyboardInterrupt):
+                if rule.interruptible:
+                    yield None  # what it has learned so far
+                raise
             yield None
             return "training has finished"
 

@@ -1,0 +1,52 @@
+"""`cascade` with its default options and a pool of 8. The spirals (194 points) and parity are fitted with `exact`;
+parity uses Gaussian candidates, as the paper does. 10-bit parity is fitted exactly on a random half or quarter of its
+rows and scored on the rest. MONK 3 trains on its 122 rows, chooses its size on held-out ones, and is tested on all 432.
+"""
+
+import numpy as np
+import pandas as pd
+
+import neurogrow as ng
+from neurogrow_plugins.datasets.boolean import Parity
+from tests.benchmarks.data import splits
+from tests.benchmarks.results import Figure
+
+GAUSSIAN = {"name": "cascade", "activations": ["gaussian"]}
+PARITY_UNITS = {2: "1", 3: "1", 4: "2", 5: "2–3", 6: "3", 7: "4–5", 8: "4–5"}
+
+
+def figures(folder, seeds):
+    units, exact = grow_exactly("cascade", {"dataset": "spirals"}, seeds)
+    met = exact and bool(np.median(units) <= 15)
+    target = "exact in every run; median of at most 15"
+    yield Figure("cascade", "two spirals", "hidden units", units, "median 15 (12–19)", target, met)
+
+    for bits, published in PARITY_UNITS.items():
+        units, exact = grow_exactly(GAUSSIAN, {"dataset": "parity", "bits": bits}, seeds)
+        goal = ("exact, with at most 5", exact and bool(np.median(units) <= 5)) if bits == 8 else ()
+        yield Figure("cascade, Gaussian units", f"{bits}-bit parity", "hidden units", units, published, *goal)
+
+    for share, published in (0.5, "96"), (0.25, "90"):
+        correct = [unseen_parity(share, seed) for seed in seeds]
+        task = f"10-bit parity, trained on {share:.0%}"
+        yield Figure("cascade, Gaussian units", task, "% correct on the rest", correct, published)
+
+    [(X, y, X_test, y_test)] = splits(folder, "monks3")
+    models = [ng.GrowingClassifier("cascade", random_state=seed).fit(X, y) for seed in seeds]
+    errors = [int((model.predict(X_test) != y_test).sum()) for model in models]
+    yield Figure("cascade", "MONK 3", "test errors of 432", errors, "12")
+
+
+def grow_exactly(strategy, data, seeds):
+    """The hidden units of each run, and whether all runs were exact."""
+    spec = {"version": 1, "data": data, "strategy": strategy, "stop": {"exact": True, "max_neurons": 50}}
+    models = [ng.fit(spec | {"seed": seed}) for seed in seeds]
+    return [len(m.network.hidden) for m in models], all(m.history.stop_reason == "exact" for m in models)
+
+
+def unseen_parity(share, seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.permutation(pd.DataFrame(Parity(bits=10).columns(rng)).to_numpy())
+    seen, unseen = np.split(rows, [int(share * len(rows))])
+    model = ng.GrowingClassifier(GAUSSIAN, exact=True, random_state=seed).fit(seen[:, :-1], seen[:, -1])
+    return 100 * model.score(unseen[:, :-1], unseen[:, -1])
