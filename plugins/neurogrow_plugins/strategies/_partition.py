@@ -110,6 +110,7 @@ class Partition:
             low, high = (middle, high) if excess(self.collapsed(stops(middle))) else (low, middle)
         # The next cheaper subtree can be far larger, so the room left is filled with its top levels.
         small, large, numbers = stops(high), stops(low), np.arange(len(self))
+        small = small[self.highest(small)]
 
         def opened(count: int) -> Partition:
             return self.collapsed(np.where(numbers < count, large, small))

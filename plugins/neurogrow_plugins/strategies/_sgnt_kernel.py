@@ -14,12 +14,17 @@ def distance(these: Array, this: int, those: Array, that: int, metric: Array) ->
 
 
 @kernel(fastmath=True)
-def generate(inputs: Array, weights: Array, metric: Array, order: Index) -> tuple[Index, Index]:
-    """Present distinct rows once, in `order`. Returns each node's parent and each row's leaf."""
+def generate(inputs: Array, weights: Array, metric: Array, order: Index, max_children: int) -> tuple[Index, Index]:
+    """Present distinct rows once, in `order`. Returns each node's parent and each row's leaf.
+
+    A node with `max_children` cannot win. It passes the row to the child whose scatter would rise least:
+    the nearest would nearly always be the heaviest, in many dimensions, and the tree would become a chain.
+    """
     rows, width = inputs.shape
     centres, mass = np.zeros((2 * rows, width)), np.zeros(2 * rows)
     parent, eldest, younger = np.full(2 * rows, -1), np.full(2 * rows, -1), np.full(2 * rows, -1)
     home, tenant = np.full(rows, 0), np.full(2 * rows, 0)
+    children = np.full(2 * rows, 0)
     size, tenant[0], mass[0] = 1, order[0], weights[order[0]]
     for i in range(width):
         centres[0, i] = inputs[order[0], i]
@@ -27,10 +32,14 @@ def generate(inputs: Array, weights: Array, metric: Array, order: Index) -> tupl
         winner, nearest, least = -1, 0, distance(inputs, row, centres, 0, metric)
         while nearest != winner:
             winner = nearest
-            child = eldest[winner]
+            child, full, cheapest = eldest[winner], children[winner] >= max_children, np.inf
             while child >= 0:
                 gap = distance(inputs, row, centres, child, metric)
-                if gap < least:
+                if full:
+                    rise = gap * mass[child] / (mass[child] + weights[row])
+                    if rise <= cheapest:
+                        nearest, least, cheapest = child, gap, rise
+                elif gap < least:
                     nearest, least = child, gap
                 child = younger[child]
         # A leaf that wins hands its own row down to a new child, before it takes the new row as another.
@@ -40,6 +49,7 @@ def generate(inputs: Array, weights: Array, metric: Array, order: Index) -> tupl
                     centres[size, i] = inputs[newcomer, i]
                 mass[size], tenant[size], home[newcomer], parent[size] = weights[newcomer], newcomer, size, winner
                 younger[size], eldest[winner] = eldest[winner], size
+                children[winner] += 1
                 size += 1
         while winner >= 0:
             mass[winner] += weights[row]

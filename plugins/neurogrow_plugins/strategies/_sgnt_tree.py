@@ -62,10 +62,10 @@ class PrototypeTree:
         return cls(patterns, metric, shape, shape.means(patterns.inputs, patterns.weights))
 
     @classmethod
-    def generated(cls, patterns: Patterns, metric: Array, rng: Generator) -> Self:
+    def generated(cls, patterns: Patterns, metric: Array, max_children: int, rng: Generator) -> Self:
         """One pass over the patterns in a random order, which leaves each in a leaf of its own."""
         order = rng.permutation(len(patterns.inputs))
-        return cls.of(patterns, metric, *loops.generate(patterns.inputs, patterns.weights, metric, order))
+        return cls.of(patterns, metric, *loops.generate(patterns.inputs, patterns.weights, metric, order, max_children))
 
     @cached_property
     def answers(self) -> Array:

@@ -39,7 +39,7 @@ class Sgnt(Strategy):
     replays = False
     roles: ClassVar[Mapping[str, str]] = {
         "branch": "the mean of the rows below it",
-        "prototype": "a leaf: the mean of its rows",
+        "prototype": "a leaf, the mean of its rows",
         "output": "the answer of the winning leaves",
     }
 
@@ -53,6 +53,9 @@ class Sgnt(Strategy):
         "auto",
         description="How much each input counts in a distance: equally, or by its squared correlation with the "
         "targets. `auto` lets held-out rows choose; if none are held out, trees take the two in turn.",
+    )
+    max_children: int = Field(
+        16, ge=2, le=1_000_000, description="The most children that a node takes as the tree grows. The paper has no limit."
     )
     balance: Literal["none", "vertical", "horizontal", "both"] = Field(
         "none", description="Move nodes up to a nearer grandparent (vertical), or to a nearer sibling (horizontal)."
@@ -130,7 +133,7 @@ class Sgnt(Strategy):
         from neurogrow_plugins.strategies._sgnt_network import narrowed
         from neurogrow_plugins.strategies._sgnt_tree import PrototypeTree
 
-        tree = PrototypeTree.generated(patterns, metric, rng)
+        tree = PrototypeTree.generated(patterns, metric, self.max_children, rng)
         for _ in range(BALANCING_SWEEPS):
             if self.balance in ("vertical", "both"):
                 tree = tree.balanced_vertically()
