@@ -1,4 +1,4 @@
-"""The one growth loop: search for the best size, then grow to it on all rows."""
+"""The one growth loop: search for the best size, then finish on all rows."""
 
 import time
 from collections.abc import Sequence
@@ -26,6 +26,8 @@ from neurogrow.training.search import Search
 
 EXACT_NEURONS = 5000
 """The default budget of an exact fit, where the strategy's own is smaller."""
+FINISHING_SHARE = 0.25
+"""The part of `max_seconds` that is kept for training a fold's network on all rows."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ class _Loop:
         self.start, self.task, self.recipe, self.rng, self.coded = start, task, recipe, rng, coded
         self.strategy, self.stop = recipe.strategy, recipe.stop
         self.per_class = self.strategy.two_class and task.has_labels and task.n_outputs > 1
+        self.resumes = self.strategy.finishes_by_resuming and not (coded or self.per_class)
         self.began = time.monotonic()
         usual = start.n_neurons + self.strategy.max_neurons * (task.n_outputs if self.per_class else 1)
         self.budget = Budget(
@@ -85,7 +88,8 @@ class _Loop:
             judges = [held_out for _, held_out in folds]
         else:
             runs, judges = [self._run(task, final_rng)], [task if validation is None else validation]
-        search = Search(runs, judges, None, deadline=self._deadline(len(folds) / (len(folds) + 1) or 1))
+        finishing = FINISHING_SHARE if self.resumes else 1 / (len(folds) + 1)
+        search = Search(runs, judges, None, deadline=self._deadline(1 - finishing if folds else 1))
         if task.exact:
             search.score = lambda network, rows: rows.error(network)
         elif judged:
@@ -110,7 +114,7 @@ class _Loop:
         if ending.reason == "interrupted":
             return growth
         try:
-            if self.strategy.finishes_by_resuming and not (self.coded or self.per_class):
+            if self.resumes:
                 return self._resume(growth, search.networks[: search.best + 1], final_rng)
             return self._finish(growth, self._run(task, final_rng), search.choices[: search.best + 1])
         except KeyboardInterrupt:
@@ -191,7 +195,7 @@ class _Loop:
             return
         ending, name = search.ending, self.strategy.name
         if ending and ending.over_budget:
-            limit = f"{ending.reason} = {getattr(self.budget, ending.reason)}"
+            limit = f"{ending.reason} = {getattr(self.budget, ending.reason, self.stop.max_seconds)}"
             raise TrainingError(f"the smallest network that {name} can make for this task does not fit in {limit}")
         raise TrainingError(
             f"{name} ended before it yielded a network" + (f": {ending.detail}" if ending and ending.detail else "")

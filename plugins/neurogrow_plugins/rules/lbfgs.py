@@ -132,7 +132,8 @@ class _Shallow:
     def neurons(self, parameters: Array) -> dict[str, Neuron]:
         weights, width = np.zeros_like(self.weights), self.width
         split = len(weights) * (width + 1)
-        weights[:, : width + 1].flat, weights[self.hidden :, width + 1 :].flat = parameters[:split], parameters[split:]
+        weights[:, : width + 1] = parameters[:split].reshape(len(weights), width + 1)
+        weights[self.hidden :, width + 1 :] = parameters[split:].reshape(len(weights) - self.hidden, self.hidden)
         weights[:, :width] /= self.scale
         weights[:, width] -= weights[:, :width] @ self.centre
         return {

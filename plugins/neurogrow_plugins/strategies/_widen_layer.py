@@ -16,7 +16,7 @@ FIRST_SHARE = 0.1
 
 def add_outputs(network: Network, task: Task) -> bool:
     """Add the linear model. If that does not fit in the budget, add only its biases, and return False."""
-    fits = task.n_outputs * (task.inputs.shape[1] + 1) <= network.budget.max_parameters
+    fits = task.n_outputs * (network.width(*network.inputs) + 1) <= network.budget.max_parameters
     sources = network.inputs if fits else []
     activation = "softmax" if task.one_of_many else "logistic" if task.has_labels else "linear"
     weights, group = np.zeros((task.n_outputs, network.width(*sources))), "classes" if task.one_of_many else None

@@ -1,0 +1,182 @@
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_digits, make_circles, make_friedman1, make_moons
+
+import neurogrow as ng
+from neurogrow.testing import check_strategy
+from neurogrow_plugins.strategies.widen import Widen
+
+MOONS, NEW_MOONS = (make_moons(300, noise=0.2, random_state=seed) for seed in (0, 1))
+
+
+def bits(count):
+    return np.array(list(itertools.product([0, 1], repeat=count)))
+
+
+def grown(X, y, **options):
+    return ng.GrowingClassifier("widen", **options).fit(X, y)
+
+
+def test_it_keeps_the_contract():
+    check_strategy(Widen)
+
+
+def test_it_is_the_default_and_doubles_one_layer():
+    model = ng.GrowingClassifier().fit(*MOONS)
+    assert model.model_.trained_with["strategy"]["name"] == "widen"
+    assert [step.neurons for step in model.model_.history.search][:4] == [1, 5, 9, 17]
+    assert model.score(*NEW_MOONS) > 0.94
+    assert model.network_.weight_decay > 0
+
+
+def test_a_linear_truth_gets_a_linear_model():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(400, 5))
+    assert not grown(X, X[:, 0] - X[:, 1] + rng.logistic(size=400) > 0).network_.hidden
+    heavy = np.exp(2 * X)
+    exact = ng.GrowingRegressor().fit(heavy, heavy @ [1, 2, 3, 4, 5])
+    assert not exact.network_.hidden
+    assert exact.score(heavy, heavy @ [1, 2, 3, 4, 5]) > 0.99999
+
+
+def test_random_labels_get_no_hidden_unit():
+    draws = [np.random.default_rng(seed) for seed in range(10)]
+    sizes = [len(grown(rng.normal(size=(200, 8)), rng.integers(2, size=200)).network_.hidden) for rng in draws]
+    assert sizes.count(0) >= 9
+
+
+def test_it_crosses_the_plateau_of_parity():
+    X = np.random.default_rng(0).permutation(bits(10))
+    y = X.sum(axis=1) % 2
+    assert grown(X[:512], y[:512]).score(X[512:], y[512:]) > 0.9
+
+
+def test_one_unit_can_enclose_a_class():
+    X, y = make_circles(300, noise=0.05, factor=0.5, random_state=0)
+    assert grown(X, y, max_neurons=2).score(X, y) > 0.98
+
+
+def test_several_values_are_learned_together():
+    X, y = make_friedman1(900, 5, noise=0.3, random_state=0)
+    Y = np.column_stack([y, 1e6 * np.abs(X[:, 0] - 0.5)])
+    assert ng.GrowingRegressor().fit(X[:600], Y[:600]).score(X[600:], Y[600:]) > 0.95
+
+
+def test_several_boolean_targets_are_learned_together():
+    X = np.random.default_rng(0).normal(size=(900, 3))
+    Y = np.column_stack([X[:, 0] * X[:, 1] > 0, X[:, 2] > 0]).astype(int)
+    assert grown(X[:600], Y[:600]).score(X[600:], Y[600:]) > 0.93
+
+
+@pytest.mark.parametrize(("count", "most"), [(2, 2), (3, 4), (6, 16), (10, 32)])
+def test_parity_is_fitted_exactly_unasked(count, most):
+    X = bits(count)
+    model = ng.GrowingClassifier().fit(X, X.sum(axis=1) % 2)
+    assert model.score(X, X.sum(axis=1) % 2) == 1
+    assert len(model.network_.hidden) <= most
+
+
+def test_the_half_adder_is_exact_and_a_gate_needs_no_hidden_unit():
+    X = bits(2)
+    Y = np.column_stack([X.sum(axis=1) % 2, X.all(axis=1)])
+    assert grown(X, Y).score(X, Y) == 1
+    gate = grown(bits(6), bits(6).all(axis=1))
+    assert (gate.score(bits(6), bits(6).all(axis=1)), gate.network_.n_neurons) == (1, 1)
+
+
+def test_exact_memorises_even_random_labels():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 3)), rng.integers(3, size=200)
+    assert grown(X, y, exact=True).score(X, y) == 1
+
+
+@pytest.mark.parametrize("budget", [{"max_neurons": 7}, {"max_parameters": 33}])
+def test_a_budget_between_two_doublings_is_used_up(budget):
+    X = np.random.default_rng(0).uniform(0, 3, (1000, 2))
+    model = grown(X, X.astype(int).sum(axis=1) % 2, **budget)
+    assert len(model.network_.hidden) == 6
+    assert model.model_.history.stop_reason in budget
+
+
+def test_a_budget_below_the_linear_model_gets_a_bottleneck():
+    X, y = load_digits(return_X_y=True)
+    model = grown(X[:700], y[:700], max_parameters=400)
+    assert model.network_.n_parameters <= 400
+    assert model.score(X[700:], y[700:]) > 0.7
+    with pytest.raises(ng.TrainingError, match="does not fit in max_parameters = 50"):
+        grown(X[:700], y[:700], max_parameters=50)
+
+
+def test_no_time_at_all_still_gives_the_linear_model():
+    model = grown(*MOONS, max_seconds=1e-6)
+    assert (model.model_.history.stop_reason, model.network_.hidden) == ("max_seconds", [])
+    assert model.score(*NEW_MOONS) > 0.8
+
+
+@pytest.mark.parametrize("rule", [{"name": "backprop", "epochs": 60}, {"name": "backprop", "optimizer": "lbfgs"}])
+def test_it_works_with_other_smooth_rules(rule):
+    assert grown(*MOONS, rule=rule, criterion={"folds": 1}).score(*NEW_MOONS) > 0.92
+
+
+def test_a_decay_that_the_user_sets_is_kept():
+    assert grown(*MOONS, rule={"weight_decay": 0.25}).network_.weight_decay == 0.25
+
+
+def test_a_criterion_that_holds_nothing_out_can_choose_the_size():
+    model = grown(*MOONS, criterion="gpe")
+    assert model.model_.history.folds == 0
+    assert model.score(*NEW_MOONS) > 0.93
+
+
+@pytest.mark.parametrize("first", ["widen", "cascade"])
+def test_a_saved_network_grows_on_to_the_size_given(first):
+    model = ng.GrowingClassifier(first, max_neurons=3, warm_start=True).fit(*MOONS)
+    before = set(model.network_.neurons)
+    model.set_params(strategy="widen", max_neurons=12).fit(*MOONS)
+    assert before < set(model.network_.neurons)
+    assert model.network_.n_neurons == 12
+    assert model.score(*NEW_MOONS) > 0.93
+
+
+def test_declared_layers_are_trained_and_widened():
+    model = grown(*MOONS, network={"layers": [{"size": 1, "activation": "logistic"}]})
+    assert model.score(*NEW_MOONS) > 0.93
+
+
+def test_step_outputs_cannot_be_resumed():
+    model = ng.GrowingClassifier("tower", max_neurons=2, warm_start=True).fit(*MOONS)
+    with pytest.raises(ng.TrainingError, match="smooth weighted sums"):
+        model.set_params(strategy="widen", max_neurons=9).fit(*MOONS)
+
+
+def awkward(name):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size={"ten rows": (10, 2), "wide": (40, 300)}.get(name, (150, 3)))
+    y = (X[:, 0] > 0).astype(int)
+    X[:, : 20 if name == "wide" else 1] += 2 * y[:, None]
+    if name == "lone class":
+        y[0] = 2
+    changed = {"constant": X * [1, 0, 0] if X.shape[1] == 3 else X, "huge": 1e12 + X, "heavy tails": np.sinh(3 * X)}
+    return changed.get(name, X), y
+
+
+@pytest.mark.parametrize("name", ["ten rows", "lone class", "constant", "wide", "huge", "heavy tails"])
+def test_awkward_tables_train(name):
+    X, y = awkward(name)
+    assert grown(X, y).score(X, y) >= 0.9
+    assert ng.GrowingRegressor().fit(X, X[:, 0]).score(X, X[:, 0]) > 0.8
+
+
+def test_divergence_is_reported_with_its_epoch():
+    rule = {"name": "backprop", "optimizer": "sgd", "learning_rate": 1e6}
+    with pytest.raises(ng.TrainingError, match=r"diverged in epoch \d+"):
+        ng.GrowingRegressor("widen", rule).fit(*make_friedman1(100, random_state=0))
+
+
+def test_one_seed_gives_one_model_for_any_jobs_and_order_of_rows():
+    table = pd.DataFrame({"a": MOONS[0][:, 0], "b": MOONS[0][:, 1], "class": MOONS[1]})
+    one, other = ng.fit({"version": 1}, table=table), ng.fit({"version": 1}, table=table[::-1], jobs=2)
+    assert one.as_spec() == other.as_spec()
