@@ -1,5 +1,4 @@
 import os
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -50,15 +49,3 @@ def process(here):
         return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=240, check=False, **options)
 
     return run
-
-
-@pytest.fixture(scope="session")
-def program():
-    """The path of an outside program. Where it is missing the test is skipped, except in CI."""
-
-    def find(name):
-        if (path := shutil.which(name)) is None:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed")
-        return path
-
-    return find

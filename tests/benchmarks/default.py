@@ -141,7 +141,11 @@ def targets(labelled, valued):
     ours, mlp = (
         Result(*(figures(labelled, label, field) for field in Result.__annotations__)) for label in ("widen", "MLP")
     )
-    lead, fewer, share = ours.score - mlp.score, gmean(mlp.parameters / ours.parameters), gmean(ours.seconds / mlp.seconds)
+    lead, fewer, share = (
+        ours.score - mlp.score,
+        gmean(mlp.parameters / ours.parameters),
+        gmean(ours.seconds / mlp.seconds),
+    )
     losses, worst = (ours.log_loss.mean(), mlp.log_loss.mean()), list(labelled)[lead.argmin()]
     yield "Mean accuracy less the MLP's", "at least +1.5 points", f"{lead.mean():+.2f}", lead.mean() >= 1.5
     yield "The same on the worst set", "at least −4 points", f"{lead.min():+.2f} ({worst})", lead.min() >= -4
@@ -177,7 +181,9 @@ def by_set(results, columns):
     cells = [list(results) + ["**mean**"] * any(average for *_, average in columns)]
     for _, label, field, form, average in columns:
         values = figures(results, label, field)
-        cells.append([*(f"{value:{form}}" for value in values), *([f"**{average(values):{form}}**"] if average else [])])
+        cells.append(
+            [*(f"{value:{form}}" for value in values), *([f"**{average(values):{form}}**"] if average else [])]
+        )
     return table(["set", *(heading for heading, *_ in columns)], zip(*cells, strict=True))
 
 

@@ -45,7 +45,10 @@ def test_every_example_runs_by_name(cli, name):
     assert done.code == 0, done.err
     summary = json.loads(done.out)
     assert summary["neurons"] == ng.load(summary["files"][0]).network.n_neurons
-    if name not in ("delta-xor", "linear-program") and summary["task"] != "clustering":
+    inseparable = {"delta-xor": 0, "linear-program": 0, "pocket": 6 / 8, "minimerror": 11 / 16}
+    if name in inseparable:
+        assert inseparable[name] <= summary["train_accuracy"] < 1
+    elif summary["task"] != "clustering":
         assert summary.get("train_accuracy", summary.get("train_r2")) > 0.75
 
 

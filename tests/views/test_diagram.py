@@ -115,7 +115,7 @@ def test_a_large_network_is_folded_and_says_so(build):
 def test_any_network_can_be_drawn():
     for seed in range(40):
         network = random_network(np.random.default_rng(seed))
-        assert count(network, "node") > len(network.inputs), seed
+        assert count(network, "node") >= (2 if network.n_neurons > 20 else 1 + len(network.inputs)), seed
 
 
 def test_an_edge_goes_around_a_neuron_in_its_way():

@@ -5,12 +5,13 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import neurogrow as ng
+from tests.programs import program
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture(scope="module")
-def browser(program):
+def browser():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=program("chromium"), args=QUIET)
         yield browser

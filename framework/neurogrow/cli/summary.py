@@ -122,9 +122,10 @@ class Outcome:
         history = self.model.history
         assert history is not None
         held = self.validation or f"held-out rows, {count(history.folds, 'fold')}"
+        chose = self.setup.recipe.strategy.holds_out or len(history.search) > 1 or bool(history.refinements)
         rows = {
             "train": "training rows",
-            "validation": held + " (used to choose the size)" * (len(history.search) > 1),
+            "validation": held + " (used to choose the size)" * chose,
             "test": f"{self.test.source if self.test else ''} (untouched)",
         }
         measures = [measure for measure in MEASURES if f"train_{measure}" in figures]

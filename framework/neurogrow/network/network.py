@@ -275,6 +275,8 @@ class Network:
         self._neurons.update(neurons)
         for name in gone:
             del self._revisions[name], self._neurons[name]
+        if gone:
+            self._serials.clear()  # so that the numbers of discarded trials leave no gaps
         self._outputs = tuple(name for name in self._outputs if name not in gone)
         self._n_parameters = parameters
 

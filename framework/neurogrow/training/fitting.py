@@ -117,7 +117,9 @@ def train(setup: Setup, *, validation: Table | None = None, jobs: int = 1) -> Mo
     truth_table, saturated = coverage(task, encoding)
     stop, strategy = recipe.stop, recipe.strategy
     exact = bool(stop.exact)
-    if stop.exact is None and truth_table and strategy.holds_out and stop.criterion is None and validation is None:
+    usual = [{"name": name} for name in recipe.registry.defaults("criterion")[:1]]
+    unasked = stop.exact is None and validation is None and recipe.criterion.as_spec(defaults=False) in usual
+    if truth_table and unasked and strategy.holds_out:
         exact = True
         notes.append("The data is a complete truth table, so it was fitted exactly (--no-exact overrides).")
     task = replace(task, exact=exact, saturated=saturated, jobs=jobs if jobs > 0 else os.cpu_count() or 1)

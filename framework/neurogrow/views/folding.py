@@ -47,12 +47,13 @@ class Folding:
         return self.block.get(name, name)
 
     def links(self) -> Iterator[tuple[str, str]]:
-        """The weighted edges to draw. Those that a gated neuron shares with its gate are left to the legend."""
+        """The weighted edges to draw. Those that a gated neuron shares with its gate's group are left to the legend."""
         neurons = self.network.neurons
+        read = {(neuron.group or name, neuron.sources) for name, neuron in neurons.items()}
         for name, neuron in neurons.items():
             if self.answers_at_leaves and name not in self.in_trees:
                 continue
-            if neuron.gate is None or neurons[neuron.gate].sources != neuron.sources:
+            if neuron.gate is None or (neurons[neuron.gate].group or neuron.gate, neuron.sources) not in read:
                 yield from ((source, name) for source in neuron.sources)
 
 

@@ -200,7 +200,9 @@ def _compare(
 
 
 @kernel(fastmath=True)
-def _forward(store: Single, layers: NDArray[Any], sources: Index, values: Single, fields: Single, spare: Single) -> None:
+def _forward(
+    store: Single, layers: NDArray[Any], sources: Index, values: Single, fields: Single, spare: Single
+) -> None:
     n = values.shape[1]
     for layer in layers:
         units, split = layer.size, layer.offset + layer.size * layer.fan_in

@@ -55,7 +55,10 @@ class Sgnt(Strategy):
         "targets. `auto` lets held-out rows choose; if none are held out, trees take the two in turn.",
     )
     max_children: int = Field(
-        16, ge=2, le=1_000_000, description="The most children that a node takes as the tree grows. The paper has no limit."
+        16,
+        ge=2,
+        le=1_000_000,
+        description="The most children that a node takes as the tree grows. The paper has no limit.",
     )
     balance: Literal["none", "vertical", "horizontal", "both"] = Field(
         "none", description="Move nodes up to a nearer grandparent (vertical), or to a nearer sibling (horizontal)."

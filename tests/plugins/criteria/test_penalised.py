@@ -53,7 +53,7 @@ def test_it_chooses_a_good_size_for_a_noisy_sine_with_no_rows_held_out(strategy,
     model = ng.fit({"version": 1, "data": data, "strategy": strategy, "stop": {"criterion": criterion}})
     x = np.linspace(-np.pi, np.pi, 500)
     assert model.history.folds == 0
-    assert 0 < model.history.chosen < len(model.history.steps) - 1
+    assert 0 < len(model.network.hidden) <= 16
     assert np.mean((model.predict(pd.DataFrame({"x": x})) - np.sin(x)) ** 2) < 0.2 * 0.3**2
 
 

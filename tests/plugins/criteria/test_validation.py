@@ -12,7 +12,8 @@ def labelled(rows, **traits):
 
 
 @pytest.mark.parametrize(
-    ("rows", "asked", "folds", "held"), [(500, None, 5, 100), (1000, None, 2, 200), (2000, None, 1, 400), (500, 10, 10, 50)]
+    ("rows", "asked", "folds", "held"),
+    [(500, None, 5, 100), (1000, None, 2, 200), (2000, None, 1, 400), (500, 10, 10, 50)],
 )
 def test_fewer_rows_get_more_folds_and_each_has_its_share_of_a_rare_class(rows, asked, folds, held):
     pairs = Validation(folds=asked).split(labelled(rows), np.random.default_rng(0))

@@ -11,7 +11,6 @@ from neurogrow_plugins.rules import _backprop_kernel, _backprop_loss, backprop
 from neurogrow_plugins.rules.backprop import Backprop, Loss
 from tests.random_networks import REGISTRY
 
-
 BUILT_IN = "tanh", "relu", "gaussian", "softmax", Logistic(slope=1.7), "linear"
 
 

@@ -57,11 +57,16 @@ def test_a_candidate_climbs_the_true_gradient_of_its_score(activation):
     np.testing.assert_allclose(pool.score(kind, weights)[1], np.transpose(expected), atol=2e-3)
 
 
-@pytest.mark.parametrize(("shape", "best"), [(lambda x: np.exp(-2 * x * x), "gaussian"), (lambda x: np.tanh(2 * x), "tanh")])
+@pytest.mark.parametrize(
+    ("shape", "best"), [(lambda x: np.exp(-2 * x * x), "gaussian"), (lambda x: np.tanh(2 * x), "tanh")]
+)
 def test_a_mixed_pool_installs_the_activation_that_fits(shape, best):
-    x = np.linspace(-3, 3, 200)
-    strategy = {"name": "cascade", "activations": ["tanh", "gaussian"], "candidate_decay": 0.0}
-    network = ng.GrowingRegressor(strategy, max_neurons=2).fit(x[:, None], shape(x)).network_
+    x, rng, network = np.linspace(-3, 3, 200)[:, None], np.random.default_rng(0), ng.Network(["x"])
+    task = ng.Task("regression", x, shape(x), np.ones(len(x)))
+    strategy = Cascade(activations=["tanh", "gaussian"], candidate_decay=0.0)
+    steps = strategy.grow(network, task, Backprop(), rng)
+    next(steps)  # its trainings are not called, so the error left is the whole target
+    next(steps)
     assert [network[name].activation.name for name in network.hidden] == [best]
 
 

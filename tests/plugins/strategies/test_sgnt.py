@@ -27,12 +27,12 @@ def stored_rows(model, X):
     return sum(np.isclose(rows, centre, rtol=0, atol=1e-12).all(axis=1).any() for centre in stored)
 
 
-def grown(seed=0, rows=120):
+def grown(seed=0, rows=120, max_children=1000):
     rng = np.random.default_rng(seed)
     inputs = rng.normal(size=(rows, 3))
     targets = (inputs[:, :1] + rng.normal(size=(rows, 1)) > 0).astype(float)
     patterns = Patterns.of(ng.Task("classification", inputs, targets, rng.uniform(0.5, 3, rows)))
-    return PrototypeTree.generated(patterns, rng.uniform(0.5, 2, 3), np.random.default_rng(seed))
+    return PrototypeTree.generated(patterns, rng.uniform(0.5, 2, 3), max_children, np.random.default_rng(seed))
 
 
 def rows_below(shape):
@@ -67,6 +67,11 @@ def test_generation_agrees_with_the_papers_steps():
         for node in path:
             node["rows"].append(row)
     assert nested(tree.shape) == {frozenset(node["rows"]) for node in nodes}
+
+
+def test_no_node_takes_more_than_max_children():
+    unlimited, limited = (np.bincount(grown(max_children=most).shape.parent[1:]).max() for most in (1000, 3))
+    assert unlimited > limited == 3
 
 
 RESHAPINGS = {
