@@ -1,4 +1,4 @@
-"""Widen's edits to the graph: its outputs, and as many new hidden units as the budget allows."""
+"""Widen's edits to the graph: its outputs, as many new hidden units as the budget allows, and dropping idle ones."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +12,12 @@ SAMPLE = 1000
 """New units are scaled to this many rows."""
 FIRST_SHARE = 0.1
 """The size of a new unit's output weights. At 0 its other weights would have no gradient, and only decay."""
+IDLE_LOSS = 0.2
+"""A unit is idle if the summed log loss would rise by less than this without it."""
+LEAST_CURVATURE = 0.01
+"""Even a row that the network is sure of objects to a change in its fields."""
+JUDGES = 20_000
+"""Idle units are found on at most this many rows."""
 
 
 def add_outputs(network: Network, task: Task) -> bool:
@@ -55,3 +61,44 @@ def add_units(network: Network, task: Task, wanted: int, kinds: Sequence[str], r
     for (name, output), share in zip(outputs.items(), shares, strict=True):
         outputs[name] = replace(output, sources=(*output.sources, *units), weights=np.append(output.weights, share))
     network.edit(units | outputs)
+
+
+def drop_idle_units(network: Network, task: Task, rng: Generator) -> None:
+    """Drop, one by one, each unit whose work the outputs can get from their other sources by least squares."""
+    outputs = {name: network[name] for name in network.outputs}
+    sources, *others = {output.sources for output in outputs.values()}
+    graph = network.graph
+    columns = {
+        1 + span.start: name
+        for name, span in network.spans(sources)
+        if name in network.neurons and network[name].role == "hidden" and graph.out_degree(name) == len(outputs)
+    }
+    if others or not columns:
+        return
+    rows = task if len(task) <= JUDGES else task.subset(rng.permutation(len(task))[:JUDGES])
+    if task.has_labels:
+        shares = rows.outputs(network)
+        curvature = (shares * (1 - shares)).max(axis=1) + LEAST_CURVATURE
+    else:
+        curvature = np.full(len(rows), 1 / max(rows.error(network), 1e-12))
+    signals = rows.augmented(network, sources)
+    hessian = (signals.T * (curvature * rows.weights * len(task) / len(rows))) @ signals
+    inverse = np.linalg.inv(hessian + 1e-7 * hessian[0, 0] * np.eye(len(hessian)))
+    weights = np.array([np.append(output.bias, output.weights) for output in outputs.values()]).T
+
+    dropped: dict[int, str] = {}
+    while len(columns) > 1:
+        places = list(columns)
+        rises = np.square(weights[places]).sum(axis=1) / inverse.diagonal()[places] / 2
+        if rises.min() > IDLE_LOSS:
+            break
+        place = places[rises.argmin()]
+        stand_ins = inverse[:, place] / inverse[place, place]
+        weights, inverse = weights - np.outer(stand_ins, weights[place]), inverse - np.outer(stand_ins, inverse[place])
+        dropped[place] = columns.pop(place)
+    kept = tuple(name for name in sources if name not in dropped.values())
+    thinned = {
+        name: replace(output, sources=kept, weights=own[1:], bias=own[0])
+        for (name, output), own in zip(outputs.items(), np.delete(weights, list(dropped), axis=0).T, strict=True)
+    }
+    network.edit(thinned, remove=dropped.values())

@@ -8,31 +8,32 @@ import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Rule, Steps, Strategy, Task, TaskKind, TrainingError
-from neurogrow_plugins.strategies._widen_layer import add_outputs, add_units
+from neurogrow_plugins.strategies._widen_layer import add_outputs, add_units, drop_idle_units
 from neurogrow_plugins.strategies.fixed import Fixed, randomise
 
 LINEAR_DECAYS = (0.01, 2.0, 30.0)
 LABEL_DECAY, VALUE_DECAY, EXACT_DECAY = 0.12, 8.0, 1e-3
 FIRST_UNITS = 4
 WIDEST = 1.25
-"""A layer doubles only while it has fewer units than this times the square root of the number of rows."""
+"""A layer doubles only while fewer units have been drawn than this times the square root of the number of rows."""
 PLATEAU = 0.95
 """A linear model that leaves this share of the targets' variance has found nothing to build on."""
-PLATEAU_DECAY = 0.25
+STALL = 0.9
+"""A doubling that leaves this share of the training error may have been held back by the decay."""
+EASING = 0.25
+"""The factor on the decay on a plateau, and after each stall."""
 SOLVED = 1e-5
 """A network that leaves less than this share of the variance is not widened."""
-EXACT_ROUNDS, EXACT_DRAWS, FEW_ROWS = 6, 3, 1024
-KINDS = ("relu", "tanh")
-PKINDS = ("tanh",)
-POWER = 0.25
-FINISH = 1
+EXACT_ROUNDS, EXACT_TRIES, FEW_ROWS = 6, 3, 1024
+KINDS, PLATEAU_KINDS = ("relu", "tanh"), ("tanh",)
 
 
 class Widen(Strategy):
     """Start from a linear model, then keep doubling one hidden layer while all weights go on learning.
 
     The weight decay follows the noise that the network leaves unexplained, so only the size has to be
-    searched for. Nothing is guaranteed: each size is trained to a local minimum at best.
+    searched for. Units that the others can stand in for are dropped. Nothing is guaranteed: each size is
+    trained to a local minimum at best.
     """
 
     name = "widen"
@@ -43,7 +44,7 @@ class Widen(Strategy):
     max_neurons = 600
     patience = 2
     first_patience = 3
-    min_gain = 0.02
+    min_gain = 0.01
     stops_at_zero_errors = False
     resumes = True
     finishes_by_resuming = True
@@ -53,8 +54,7 @@ class Widen(Strategy):
         train = partial(_train_exactly if task.exact else _train, network, task, rule, rng)
         if network.n_neurons:
             _complete(network, task, rule, rng)
-            for _ in range(FINISH):
-                train(network.weight_decay or LINEAR_DECAYS[1])
+            train(network.weight_decay or LINEAR_DECAYS[1])
             yield None
         elif add_outputs(network, task):
             decays = LINEAR_DECAYS if _leaves_decay(rule) and not task.exact else LINEAR_DECAYS[:1]
@@ -65,17 +65,22 @@ class Widen(Strategy):
         plateau = first_error > PLATEAU * variance and all(network[name].sources for name in network.outputs)
         widest = np.inf if task.exact or task.seen else WIDEST * np.sqrt(len(task))
 
-        def double(decay: float) -> None:
-            count = len(network.hidden) or _first_size(task)
-            add_units(network, task, count, PKINDS if plateau else KINDS, rng)
-            train(decay * (PLATEAU_DECAY if plateau else 1))
+        drawn, easing = len(network.hidden), EASING if plateau else 1.0
+
+        def widen(count: int, decay: float) -> None:
+            add_units(network, task, count, PLATEAU_KINDS if plateau else KINDS, rng)
+            train(decay)
+            if not (task.exact or task.seen):
+                drop_idle_units(network, task, rng)
 
         while task.exact or error > SOLVED * variance:
-            if len(network.hidden) > widest:
+            if drawn > widest:
                 return "there are too few rows for a wider layer"
-            draws = EXACT_DRAWS if task.exact and len(task) <= FEW_ROWS else 1
-            yield [partial(double, _decay(task, first_error, error))] * draws
-            error = task.squared_error(network)
+            count, tries = drawn or _first_size(task), EXACT_TRIES if task.exact and len(task) <= FEW_ROWS else 1
+            yield [partial(widen, count, easing * _decay(task, first_error, error))] * tries
+            before, error, drawn = error, task.squared_error(network), drawn + count
+            if error > STALL * before and not task.seen:
+                easing *= EASING
         return "no error is left to explain"
 
     def compresses_tails(self, kind: TaskKind) -> bool:
@@ -97,7 +102,7 @@ def _decay(task: Task, first_error: float, error: float) -> float:
     """
     if not task.has_labels:
         return VALUE_DECAY * error / task.n_outputs
-    noise = first_error ** (1 - 2 * POWER) * error ** (2 * POWER) / task.n_outputs
+    noise = np.sqrt(first_error * error) / task.n_outputs
     return float(LABEL_DECAY * np.sqrt(noise * task.weights.sum() * task.inputs.shape[1]))
 
 
