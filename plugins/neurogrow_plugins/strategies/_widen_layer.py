@@ -12,6 +12,7 @@ SAMPLE = 1000
 """New units are scaled to this many rows."""
 FIRST_SHARE = 0.1
 """The size of a new unit's output weights. At 0 its other weights would have no gradient, and only decay."""
+BOLD_STEEPNESS = 2
 IDLE_LOSS = 0.2
 """A unit is idle if the summed log loss would rise by less than this without it."""
 LEAST_CURVATURE = 0.01
@@ -32,8 +33,11 @@ def add_outputs(network: Network, task: Task) -> bool:
     return fits
 
 
-def add_units(network: Network, task: Task, wanted: int, kinds: Sequence[str], rng: Generator) -> None:
-    """Add up to `wanted` random units, of each kind in turn. The first ones replace the linear model's edges."""
+def add_units(network: Network, task: Task, wanted: int, kinds: Sequence[str], bold: bool, rng: Generator) -> None:
+    """Add up to `wanted` random units, of each kind in turn. The first ones replace the linear model's edges.
+
+    They start almost linear, through the rows' mean. `bold` ones are steeper, and pass through random rows.
+    """
     sources, signals = network.inputs, task.inputs[rng.permutation(len(task))[:SAMPLE]]
     norms = np.square(signals).sum(axis=1)
     if task.has_labels and norms.std() > 1e-6 * norms.mean():  # with ‖x‖², a unit can enclose a class
@@ -51,7 +55,9 @@ def add_units(network: Network, task: Task, wanted: int, kinds: Sequence[str], r
 
     weights = rng.normal(size=(count, signals.shape[1])) / np.sqrt(task.inputs.shape[1])
     weights /= np.maximum(signals.std(axis=0), 1)
-    biases = -weights @ signals.mean(axis=0)
+    weights *= BOLD_STEEPNESS if bold else 1
+    anchors = signals[rng.integers(len(signals), size=count)] if bold else signals.mean(axis=0)
+    biases = -np.vecdot(weights, anchors)
     activations = [network.activation(kind) for kind in kinds]
     units = {
         network.new_name("hidden"): Neuron(activations[n % len(kinds)], tuple(sources), row, bias, role="hidden")

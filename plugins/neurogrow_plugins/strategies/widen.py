@@ -21,7 +21,7 @@ PLATEAU = 0.95
 STALL = 0.9
 """A doubling that leaves this share of the training error may have been held back by the decay."""
 EASING = 0.25
-"""The factor on the decay on a plateau, and after each stall."""
+"""The factor on the decay on a plateau, and after each stall. New units then start bolder too."""
 SOLVED = 1e-5
 """A network that leaves less than this share of the variance is not widened."""
 EXACT_ROUNDS, EXACT_TRIES, FEW_ROWS = 6, 3, 1024
@@ -68,7 +68,7 @@ class Widen(Strategy):
         drawn, easing = len(network.hidden), EASING if plateau else 1.0
 
         def widen(count: int, decay: float) -> None:
-            add_units(network, task, count, PLATEAU_KINDS if plateau else KINDS, rng)
+            add_units(network, task, count, PLATEAU_KINDS if plateau else KINDS, easing < 1, rng)
             train(decay)
             if not (task.exact or task.seen):
                 drop_idle_units(network, task, rng)
