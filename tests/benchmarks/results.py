@@ -31,6 +31,17 @@ class Ratio:
     remark: str = ""
 
 
+@dataclass(frozen=True)
+class Bound:
+    """A row of docs/performance.md that has no peer: a cost, or its growth ("×"), and the most that it may be."""
+
+    work: str
+    value: float
+    most: float
+    unit: str
+    remark: str = ""
+
+
 def best_time(work, repeats=3):
     """The least wall time of several calls, after one that warms caches and compiles kernels."""
     work()

@@ -12,8 +12,8 @@ from neurogrow_plugins.strategies._widen_layer import add_outputs, add_units, dr
 from neurogrow_plugins.strategies.fixed import Fixed, randomise
 
 LINEAR_DECAYS = (0.01, 2.0, 30.0)
-LABEL_DECAY, VALUE_DECAY, EXACT_DECAY = 0.12, 8.0, 1e-3
-FIRST_UNITS = 4
+LABEL_DECAY, VALUE_DECAY, EXACT_DECAY = 0.12, 10.0, 1e-3
+FIRST_UNITS, FIRST_EXACT_UNITS, FIRST_VALUE_UNITS = 4, 2, 16
 WIDEST = 1.25
 """A layer doubles only while fewer units have been drawn than this times the square root of the number of rows."""
 PLATEAU = 0.95
@@ -89,9 +89,10 @@ class Widen(Strategy):
 
 
 def _first_size(task: Task) -> int:
-    """The least power of two, from 4 up (2 for an exact fit), that can carry all that the linear model could."""
+    """The least power of two, from the task's first size up, that can carry all that the linear model could."""
     rank = min(task.inputs.shape[1], task.n_outputs)
-    return max(2 if task.exact else FIRST_UNITS, 1 << (rank - 1).bit_length())
+    least = FIRST_EXACT_UNITS if task.exact else FIRST_UNITS if task.has_labels else FIRST_VALUE_UNITS
+    return max(least, 1 << (rank - 1).bit_length())
 
 
 def _decay(task: Task, first_error: float, error: float) -> float:

@@ -1,0 +1,49 @@
+"""Writing a benchmark's page."""
+
+import argparse
+import os
+import platform
+import textwrap
+from importlib.metadata import version
+from pathlib import Path
+
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+def command_line(description, page, parts=()):
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("folder", type=Path, help="the folder of benchmark tables")
+    parser.add_argument("-o", "--output", type=Path, default=DOCS / page, help="the page to write")
+    if parts:
+        parser.add_argument("--only", action="append", choices=parts, help="run this part, and write no page")
+    return parser
+
+
+def table(header, rows):
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+
+
+def verdict(met):
+    return "" if met is None else "met" if met else "**missed**"
+
+
+def hardware():
+    listing = Path("/proc/cpuinfo")
+    names = [line for line in (listing.read_text().splitlines() if listing.exists() else ()) if "model name" in line]
+    processor = names[0].partition(":")[2].strip() if names else platform.processor() or platform.machine()
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "numba", "pandas", "scikit-learn"))
+    return (
+        f"Hardware: {processor}, {os.cpu_count()} cores; {platform.system()}; Python {platform.python_version()}, "
+        f"{libraries}."
+    )
+
+
+def write(path, blocks):
+    wrapped = (
+        block
+        if block.startswith(("|", "#", "`" * 3)) or "\n" in block
+        else textwrap.fill(block, 120, break_on_hyphens=False)
+        for block in blocks
+    )
+    path.write_text("\n\n".join(wrapped) + "\n", encoding="utf-8")
+    print(f"Wrote {path}")

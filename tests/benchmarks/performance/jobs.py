@@ -1,0 +1,34 @@
+"""The same work with `n_jobs=2` and with `n_jobs=1`; the models are checked to be the same. Linear algebra keeps to one
+thread in both. Small jobs gain less, since their time goes to Python and not to the kernels.
+"""
+
+import neurogrow as ng
+from tests.benchmarks.data import load
+from tests.benchmarks.results import Ratio, best_time
+
+WORK = [
+    ("folds: the default on pendigits, 6 folds", "pendigits-train", {"criterion": {"folds": 6}}),
+    ("classes: `netlines` on pendigits", "pendigits-train", {"strategy": "netlines", "max_neurons": 40}),
+    (
+        "candidates: `cascade` on letter, a pool of 16",
+        "letter",
+        {"strategy": {"name": "cascade", "candidates": 16}, "max_neurons": 32},
+    ),
+    (
+        "members: 8 `sgnt` trees on letter",
+        "letter",
+        {"strategy": {"name": "sgnt", "trees": 8, "passes": 3}, "max_neurons": 4000},
+    ),
+]
+
+
+def ratios(folder):
+    for title, table, options in WORK:
+        X, y = load(folder, table)
+        two, one = (ng.GrowingClassifier(**options, n_jobs=jobs) for jobs in (2, 1))
+        times = [best_time(lambda model=model, X=X, y=y: model.fit(X, y), repeats=2) for model in (two, one)]
+        assert two.model_.as_spec() == one.model_.as_spec()
+        yield Ratio(title, "one core", *times, 1.5)
+    path = folder / "vehicle.csv"
+    times = [best_time(lambda jobs=jobs: ng.compare(path, jobs=jobs), repeats=1) for jobs in (2, 1)]
+    yield Ratio("`compare` on vehicle, processes already started", "one core", *times, 1.5)
