@@ -1,6 +1,7 @@
 """The built-in plugins. Every named component in a public module of these packages is offered."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib import import_module
 
 from neurogrow import Component, components_in, hookimpl
@@ -9,8 +10,13 @@ _PACKAGES = {"strategy": "strategies", "criterion": "criteria"}
 
 
 @hookimpl
-def neurogrow_components(kind: str) -> list[type[Component]]:
-    return components_in(import_module(f"{__name__}.{_PACKAGES.get(kind, kind + 's')}"))
+def neurogrow_components(kind: str) -> Sequence[type[Component]]:
+    return _components_of(_PACKAGES.get(kind, kind + "s"))
+
+
+@cache
+def _components_of(package: str) -> Sequence[type[Component]]:
+    return tuple(components_in(import_module(f"{__name__}.{package}")))
 
 
 @hookimpl

@@ -59,13 +59,13 @@ def test_a_fault_late_in_the_table_leaves_the_old_output(cli, here):
 
 def test_memory_does_not_grow_with_the_file(cli, here):
     peaks = []
-    for rows in (5_000, 12_000, 60_000):  # the first run pays for imports
+    for rows in (5_000, 50_000, 200_000):  # the first run pays for imports
         (here / "t.csv").write_text("x1,x2,note\n" + f"0,1,{'n' * 100}\n" * rows)
         tracemalloc.start()
         cli("predict", "xor", "t.csv", "-o", "out.csv")
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert (here / "out.csv").read_text() == "y\n" + "1\n" * 60_000
+    assert (here / "out.csv").read_text() == "y\n" + "1\n" * 200_000
     assert peaks[2] < 1.5 * peaks[1]
 
 

@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
+from neurogrow.data.cells import read_number, read_numbers
+from neurogrow.data.formats import delimited
 from neurogrow.data.formats.grid import BATCH_ROWS
 from neurogrow.data.reading import read_table
 from tests.conftest import INPUTS
@@ -192,3 +194,61 @@ def test_a_table_with_any_bytes_changed_reads_or_is_refused(tmp_path):
         except ng.DataError:
             refused += 1
     assert 50 < refused < 280
+
+
+FAR_DOWN = [
+    "1.5,2,a",
+    " 1.5 , 2 , a ",
+    '"1.5","2","a"',
+    '1.5,2,"a,b"',
+    '1.5,2,"two\nlines"',
+    '1.5,2,"say ""a"""',
+    "1.5,2,5'10\"",
+    "?,NA,",
+    " ? ,,None",
+    ",,",
+    "",
+    "0.1234567890123456789,1e-320,01",
+    "1_000,2,a",
+    "TRUE,2,a",
+    "0x10,inf,a",
+    "1.5,2",
+    "1.5,2,a,",
+    "1.5,2,a,b",
+    "1.5,2,a,b\n1.5,2",
+    '1.5,2,"a,b"\n1.5,2',
+    '1.5,2,"open',
+    "1.5,2,a\0b",
+    "１２,2,a",
+]
+
+
+@pytest.mark.parametrize("european", [False, True])
+@pytest.mark.parametrize("line", FAR_DOWN)
+def test_the_compiled_parser_reads_a_long_file_as_the_careful_one_does(tmp_path, monkeypatch, line, european):
+    usual = "".join(f"{n / 7},{n % 5},w{n % 3}\n" for n in range(BATCH_ROWS + 50))
+    content = f"a,b,c\n{usual}{line}\n{usual * 2}"
+    if european:
+        content = content.replace(",", ";").replace(".", ",") + "1.234;2;a\n"
+    (path := tmp_path / "t.csv").write_text(content, encoding="utf-8")
+
+    def outcome():
+        try:
+            table = read_table(path)
+            numbers = [read_numbers(table, name).tobytes() for name in "ab"]
+        except ng.DataError as error:
+            return str(error)
+        return numbers, table.columns["c"].tolist(), table.lines.tolist(), table.notes
+
+    monkeypatch.setattr(delimited, "BLOCK_CELLS", 1)
+    blocks, parse = [], delimited.parse_plain
+    monkeypatch.setattr(delimited, "parse_plain", lambda *given: blocks.append(parse(*given)) or blocks[-1])
+    quick = outcome()
+    assert isinstance(quick, str) or any(blocks)
+    monkeypatch.setattr(delimited, "parse_plain", lambda *given: None)
+    assert quick == outcome()
+
+
+def test_full_width_digits_are_numbers_and_superscripts_are_not():
+    assert read_number("－１２．５", ".") == -12.5
+    assert read_number("10²", ".") is None

@@ -173,3 +173,12 @@ def test_a_model_follows_edits_to_its_network():
     assert model.predict([[1, 0]]).tolist() == [0]
     model.network.update("y", bias=-0.5)
     assert model.predict([[1, 0]]).tolist() == [1]
+
+
+def test_a_large_matrix_gives_what_its_rows_do_even_with_a_gap():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 200))
+    model = ng.GrowingRegressor("fixed", {"epochs": 1}).fit(X[:50], X[:50, 0]).model_
+    for last in 1.0, np.nan:
+        X[-1, 0] = last
+        np.testing.assert_allclose(model.predict(X), np.concatenate([model.predict(x) for x in np.split(X, 30)]))

@@ -170,3 +170,21 @@ WIDE = {
 )
 def test_input_past_a_limit_is_refused(tmp_path, name, content, message):
     assert message in refusal(tmp_path / name, content)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "message"),
+    [
+        ("threshold: 1.5", "threshold: ", r":5: network.neurons.y.threshold: the number is missing"),
+        ("version: 1\n", "version: 1\nseed: 1e3\n", r":2: seed: expected a whole number, not 1000.0; write 1000$"),
+        ("  outputs", "\xa0\xa0outputs", r":6: a non-breaking space"),
+        ("version: 1\n", "```yaml\nversion: 1\n", r":1: not valid YAML: remove the ``` lines"),
+    ],
+)
+def test_slips_of_typing_and_pasting_are_named(tmp_path, before, after, message):
+    assert re.search(message, refusal(tmp_path / "s.yaml", AND.replace(before, after)))
+
+
+def test_too_many_neurons_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "NEURONS", 0)
+    assert refusal(tmp_path / "s.yaml", AND).endswith("it has 1 neurons, and the limit is 0")

@@ -33,6 +33,8 @@ _NUMBER = {
     )
     for mark, group in _GROUPING.items()
 }
+_PLAIN_FORMS = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | str.maketrans("\u00a0\u202f\u2009−￥", "   -¥")
+"""Full-width digits and signs, fixed spaces and the minus sign. Unicode's own folding would read 10² as 102."""
 _CONSTANTS = {"true": 1.0, "false": 0.0, "inf": np.inf, "infinity": np.inf}
 
 
@@ -45,7 +47,7 @@ def as_text(cell: Any) -> str:
 
 def read_number(text: str, decimal: Decimal) -> float | None:
     """The number that people mean by `1,289.8`, `−3`, `(20)`, `12 %`, `$5` or `TRUE`; None if there is none."""
-    text = re.sub("[\u00a0\u202f\u2009]", " ", text).replace("−", "-").strip("$€£¥₽₹ ")
+    text = text.translate(_PLAIN_FORMS).strip("$€£¥₽₹ ")
     factor = 1.0
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]

@@ -12,13 +12,16 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import model_validator
 
-from neurogrow.arrays import Array
+from neurogrow.arrays import Array, copy_across
 from neurogrow.components.activation import first_best
 from neurogrow.components.base import Strict, TaskKind
 from neurogrow.data.columns import Column, NumberColumn, UnusedColumn
 from neurogrow.data.table import Table, as_table, match_name
 from neurogrow.data.targets import Target
 from neurogrow.errors import DataError, NeurogrowWarning, listing, suggest
+
+WRITTEN_TOGETHER = 16
+"""Inputs are stored by rows, so writing one column at a time would cost a pass over all of them for each."""
 
 
 class Encoding(Strict):
@@ -87,22 +90,31 @@ class Encoding(Strict):
 
     def encode(self, data: Any, unseen: Counter[tuple[str, str]] | None = None) -> Array:
         """The network's inputs, (rows, features). Unknown categories are counted in `unseen`, or warned of."""
-        if self._takes_plainly(data):
-            offset, scale = self._scaling
-            inputs = (data - offset) / scale
-            if np.isfinite(inputs).all():
-                return np.asarray(inputs)
+        if (scaled := self.scale(data)) is not None:
+            return scaled
         table = as_table(data)
         names = self._require(table, [column.name for column in self.used])
         counts: Counter[tuple[str, str]] = Counter() if unseen is None else unseen
-        inputs, start = np.empty((len(table), len(self.features))), 0
+        inputs, start, waiting = np.empty((len(table), len(self.features))), 0, []
         for column, name in zip(self.used, names, strict=True):
-            block = column.encode(table, name, counts)
-            inputs[:, start : start + block.shape[1]] = block
-            start += block.shape[1]
+            waiting.append(column.encode(table, name, counts).T)
+            stop = start + sum(map(len, waiting))
+            if stop - start >= WRITTEN_TOGETHER or stop == inputs.shape[1]:
+                copy_across(np.vstack(waiting).T, inputs[:, start:stop])
+                start, waiting = stop, []
         if unseen is None:
             warn_of_unseen(counts)
         return inputs
+
+    def scale(self, data: Any) -> Array | None:
+        """The same, for a matrix of finite numbers that need only scaling; None for any other rows."""
+        offset, scale = self._scaling
+        numeric = isinstance(data, np.ndarray) and data.dtype.kind in "fiub" and data.ndim == 2
+        if not (numeric and data.shape[1] == len(offset) > 0):
+            return None
+        inputs = np.asarray(data) - offset
+        inputs /= scale
+        return inputs if np.isfinite(inputs).all() else None
 
     def has_targets_in(self, table: Table) -> bool:
         found = self.locate(list(table.columns), table.named)
@@ -146,10 +158,6 @@ class Encoding(Strict):
         if len(plain) < len(self.columns) or self.order:
             plain = []
         return np.array([column.offset for column in plain]), np.array([column.scale for column in plain])
-
-    def _takes_plainly(self, data: Any) -> bool:
-        numeric = isinstance(data, np.ndarray) and data.dtype.kind in "fiub" and data.ndim == 2
-        return numeric and data.shape[1] == len(self._scaling[0]) > 0
 
     def _require(self, table: Table, wanted: Sequence[str]) -> list[str]:
         found = self.locate(list(table.columns), table.named)

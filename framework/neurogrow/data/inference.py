@@ -1,5 +1,6 @@
 """Learning each column's kind and coding from the training rows."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -144,24 +145,31 @@ def note_case_twins(name: str, texts: list[str], notes: list[str]) -> None:
 
 def tally(cells: Array, weights: Array) -> tuple[Array, Array]:
     """The distinct values in order, and their weights. Statistics of these ignore the order of the rows."""
-    present = ~np.isnan(cells)
     if (weights == 1).all():
-        values, counts = np.unique(cells[present], return_counts=True)
-        return values, counts.astype(float)
+        values = np.sort(cells)
+        values = values[: np.searchsorted(values, np.nan)]
+        if (rises := values[1:] != values[:-1]).all():
+            return values, weights[: len(values)]
+        starts = np.flatnonzero(np.append(True, rises))
+        return values[starts], np.diff(starts, append=len(values)).astype(float)
+    present = ~np.isnan(cells)
     values, number = np.unique(cells[present], return_inverse=True)
     return values, np.bincount(number, weights[present], len(values)).astype(float)
 
 
 def quantile(values: Array, weights: Array, share: float) -> float:
+    if (weights == 1).all():
+        return float(values[max(math.ceil(share * len(values)) - 1, 0)])
     running = np.cumsum(weights)
     return float(values[min(np.searchsorted(running, share * running[-1]), len(values) - 1)])
 
 
 def moments(values: Array, weights: Array) -> tuple[float, float]:
-    """The mean and the standard deviation (1 if there is no spread), safe from overflow."""
-    unit = 2.0 ** np.floor(np.log2(np.abs(values).max() or 1.0))
-    mean = np.average(values / unit, weights=weights)
-    spread = np.sqrt(np.average(np.square(values / unit - mean), weights=weights))
+    """The mean and the standard deviation (1 if there is no spread) of sorted values, safe from overflow."""
+    unit, total = math.ldexp(0.5, math.frexp(max(-values[0], values[-1]))[1]), weights.sum()
+    offsets = values / unit
+    offsets -= (mean := np.einsum("i,i", offsets, weights) / total)
+    spread = math.sqrt(np.einsum("i,i", offsets, offsets * weights) / total)
     return float(mean * unit), float(spread * unit) or 1.0
 
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain, islice
@@ -20,6 +20,7 @@ from neurogrow.data.encoding import Encoding
 from neurogrow.data.formats import arff, workbook
 from neurogrow.data.formats.delimited import read_delimited
 from neurogrow.data.formats.grid import Batch, Grid
+from neurogrow.data.formats.plain import Expected
 from neurogrow.data.layout import Layout, find_layout
 from neurogrow.data.options import ReadOptions
 from neurogrow.data.table import Cells, Table, as_table
@@ -94,16 +95,7 @@ def _parts(
     if like is not None:
         found = like.locate(names, layout.named)
         text |= set(names) - {found.get(column.name) for column in like.used if column.kind == "number"}
-    for batch in chain([head], grid.batches):
-        lines, rows = _data_rows(batch, layout)
-        cells = list(chain.from_iterable(rows))
-        columns = {}
-        for name, place in layout.places.items():
-            column = cells[place :: layout.width]
-            numbers = None if name in text else _as_numbers(column, layout)
-            if numbers is None:
-                text.add(name)
-            columns[name] = _as_texts(column) if numbers is None else numbers
+    for lines, columns in _blocks(grid, head, layout, text):
         yield Table(
             columns,
             source,
@@ -115,6 +107,27 @@ def _parts(
             options.day_first,
             layout.notes,
         )
+
+
+def _blocks(
+    grid: Grid, head: Batch, layout: Layout, text: set[str | None]
+) -> Iterator[tuple[Sequence[int], dict[str, Cells]]]:
+    """Lines and their columns. A column is numbers until it is in `text`, which it joins at its first other cell."""
+    for batch in chain([head], grid.batches):
+        lines, rows = _data_rows(batch, layout)
+        cells = list(chain.from_iterable(rows))
+        columns = {}
+        for name, place in layout.places.items():
+            column = cells[place :: layout.width]
+            numbers = None if name in text else _as_numbers(column, layout)
+            if numbers is None:
+                text.add(name)
+            columns[name] = _as_texts(column) if numbers is None else numbers
+        yield lines, columns
+        numeric = {place for name, place in layout.places.items() if name not in text}
+        expected = Expected(layout.width, numeric, layout.decimal or ".")
+        while len(layout.places) == layout.width and (block := grid.plain(expected)):
+            yield block[0], dict(zip(layout.places, block[1], strict=True))
 
 
 def _read_parquet(file: BinaryIO) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from neurogrow.arrays import Index, Mask
+from neurogrow.arrays import Index, Mask, copy_across
 from neurogrow.errors import DataError, suggest
 
 Cells: TypeAlias = NDArray[Any]
@@ -98,6 +98,8 @@ def as_table(data: Any, source: str = "the data") -> Table:
             "reshape(-1, 1) makes one column, reshape(1, -1) one row"
         )
     if isinstance(data, np.ndarray) and data.dtype.kind in "fiub":
+        if not data.flags.f_contiguous:
+            copy_across(data, data := np.empty_like(data, order="F"))
         return Table({f"x{n}": cells for n, cells in enumerate(data.T, 1)}, source, named=False)
     frame = pd.DataFrame(data).infer_objects()
     named = all(isinstance(name, str) for name in frame.columns)

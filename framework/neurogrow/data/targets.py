@@ -18,6 +18,7 @@ Label: TypeAlias = bool | int | float | str
 
 MOST_INTEGER_CLASSES = 10
 MOST_CLASSES = 1000
+_WHICH = "is it the right --target?"
 
 
 class Target(Strict):
@@ -83,12 +84,12 @@ def learn_target(table: Table, name: str, kind: TaskKind, weights: Array, notes:
     if kind == "multilabel" and len(labels) > 2:
         raise table.fault(name, None, f"with several targets each must have two values, but this has {len(labels)}")
     if kind == "classification" and len(labels) < 2:
-        raise table.fault(name, None, f"there is only one class, {labels[0]!r}, so there is nothing to learn")
+        raise table.fault(name, None, f"there is only one class, {labels[0]!r}, so there is nothing to learn; {_WHICH}")
     if len(labels) > MOST_CLASSES:
         raise table.fault(
             name,
             None,
-            f"it has {len(labels)} labels, and the limit is {MOST_CLASSES}; is it the right --target?",
+            f"it has {len(labels)} labels, and the limit is {MOST_CLASSES}; {_WHICH}",
         )
     note_case_twins(name, [label for label in labels if isinstance(label, str)], notes)
     return Target(name=name, position=position, labels=labels)

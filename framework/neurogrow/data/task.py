@@ -102,7 +102,7 @@ class Task:
     def merged(self) -> Task:
         """Identical rows merged into weights, in an order that does not depend on the table's."""
         task = self if self.weights.all() else self.subset(self.weights > 0)
-        first, number = distinct_rows(np.hstack([task.inputs, task.targets]))
+        first, number = _by_first_column(task.inputs) or distinct_rows(np.hstack([task.inputs, task.targets]))
         return replace(task.subset(first), weights=np.bincount(number, task.weights).astype(float))
 
     def consistent(self) -> Task:
@@ -186,6 +186,8 @@ def distinct_rows(matrix: Array) -> tuple[Index, Index]:
     """One row index for each distinct row, in a canonical order, and each row's number in that order."""
     if not matrix.shape[1]:
         return np.zeros(1, dtype=np.intp), np.zeros(len(matrix), dtype=np.intp)
+    if found := _by_first_column(matrix):
+        return found
     packed = np.add(matrix, 0.0, order="C")  # adding 0 turns -0.0 into 0.0
     keys = packed.view(np.dtype((np.void, packed.itemsize * packed.shape[1]))).ravel()
     order = np.argsort(keys, kind="stable")
@@ -194,3 +196,14 @@ def distinct_rows(matrix: Array) -> tuple[Index, Index]:
     number = np.empty(len(matrix), dtype=np.intp)
     number[order] = np.cumsum(starts) - 1
     return order[starts], number
+
+
+def _by_first_column(matrix: Array) -> tuple[Index, Index] | None:
+    """The same result, far sooner, if the first column alone tells all rows apart."""
+    keys = (matrix[:, 0] + 0.0).astype(float).view(">u8").astype(np.uint64)  # these sort as their bytes do
+    order = np.argsort(keys)
+    if not np.diff(keys[order]).all():
+        return None
+    number = np.empty_like(order)
+    number[order] = np.arange(len(order))
+    return order, number

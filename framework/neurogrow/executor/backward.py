@@ -73,7 +73,7 @@ class Differentiable:
         for layer in self.layers:
             if layer.gate is not None:
                 done.fields[:, layer.slots] = 0
-            rows, field = fire(layer, values)
+            rows, field = fire(layer, values[:, layer.reads], values)
             done.fields[rows, layer.slots] = field
             done.rows.append(rows)
         return done

@@ -7,7 +7,7 @@ from neurogrow.errors import DataError
 from neurogrow.executor.descent import descend
 from neurogrow.executor.plan import Layer, Plan, Stage, Tree
 
-BLOCK_VALUES = 1 << 16
+BLOCK_VALUES = 1 << 19
 """Rows go through in blocks of about this many slot values, which stay in the processor's cache."""
 
 
@@ -19,16 +19,19 @@ def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
     dtype = np.float32 if inputs.dtype == np.float32 else np.float64
     size = max(256, BLOCK_VALUES // plan.n_slots)
     result = np.empty((len(inputs), len(slots)), dtype, order="F")
-    buffer = np.empty((min(size, len(inputs)), plan.n_slots), dtype, order="F")
+    buffer: Array = np.empty((min(size, len(inputs)), plan.n_slots), dtype, order="F")
+    in_place = plan.reads_inputs_apart and slots.min() >= plan.n_inputs
     for start in range(0, len(inputs), size):
-        block = inputs[start : start + size]
+        block: Array = np.asarray(inputs[start : start + size], dtype)
         values = buffer[: len(block)]
-        values[:, : plan.n_inputs] = block
+        if not in_place:
+            values[:, : plan.n_inputs] = block
         for stage in plan.stages:
+            signals = (block if in_place and stage.reach <= plan.n_inputs else values)[:, stage.reads]
             if isinstance(stage, Tree):
-                values[:, stage.slots] = descend(stage, np.ascontiguousarray(values[:, stage.reads]))
+                values[:, stage.slots] = descend(stage, np.ascontiguousarray(signals))
             else:
-                fire(stage, values)
+                fire(stage, signals, values)
         result[start : start + size] = values[:, slots]
     return result.astype(dtype, copy=False)
 
@@ -47,10 +50,9 @@ def fields(stage: Stage, signals: Array) -> Array:
     return total
 
 
-def fire(layer: Layer, values: Array) -> tuple[Index | slice, Array]:
-    """Fill the layer's slots. Returns the rows that it ran on, and what its activation was given there."""
+def fire(layer: Layer, signals: Array, values: Array) -> tuple[Index | slice, Array]:
+    """Fill the layer's slots from its `signals`. Returns the rows that it ran on, and its activation's argument."""
     rows: Index | slice = slice(None)
-    signals = values[:, layer.reads]
     if layer.gate is not None:
         rows = np.flatnonzero(values[:, layer.gate] > 0)
         signals = signals[rows]

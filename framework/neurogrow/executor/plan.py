@@ -31,6 +31,11 @@ class Stage:
             return slice(int(self.sources[0]), int(self.sources[-1]) + 1)
         return self.sources
 
+    @cached_property
+    def reach(self) -> int:
+        """The slot after the last that it reads."""
+        return int(self.sources.max(initial=-1)) + 1
+
 
 @dataclass(frozen=True, eq=False)
 class Layer(Stage):
@@ -79,3 +84,10 @@ class Plan:
     outputs: Index
     slots: Mapping[str, slice]
     """Where each node's value is. The nodes inside a tree have none."""
+
+    @cached_property
+    def reads_inputs_apart(self) -> bool:
+        """Whether no stage reads both inputs and neurons, so that the inputs can be read where they lie."""
+        gates = [stage.gate for stage in self.stages if isinstance(stage, Layer) and stage.gate is not None]
+        mixed = (stage.reach > self.n_inputs and stage.sources.min() < self.n_inputs for stage in self.stages)
+        return min(gates, default=self.n_inputs) >= self.n_inputs and not any(mixed)

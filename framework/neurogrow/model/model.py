@@ -29,6 +29,8 @@ from neurogrow.spec.json_text import format_json
 from neurogrow.spec.models import History
 from neurogrow.spec.networks import describe_network
 
+PIECE_VALUES = 1 << 18
+
 
 class Model:
     """Rows are an array, a DataFrame, a mapping of columns, a list of records, or a table's path."""
@@ -92,7 +94,9 @@ class Model:
         if isinstance(rows, str | os.PathLike):
             rows = self.read(rows)
         _, plan, levels = self._compile()
-        values = run(plan, self.encoding.encode(rows, unseen))
+        values = self._run_in_pieces(plan, rows)
+        if values is None:
+            values = run(plan, self.encoding.encode(rows, unseen))
         return values if levels is None else (values - levels[0]) / (levels[1] - levels[0])
 
     def probabilities(self, outputs: Array) -> Array:
@@ -174,6 +178,18 @@ class Model:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_compiled": None}
+
+    def _run_in_pieces(self, plan: Plan, rows: Any) -> Array | None:
+        """A large plain matrix is scaled a piece at a time, so that no copy of it leaves the processor's cache."""
+        size = max(256, PIECE_VALUES // plan.n_inputs)
+        if not (isinstance(rows, np.ndarray) and rows.ndim == 2 and len(rows) > size):
+            return None
+        values = np.empty((len(rows), len(plan.outputs)), order="F")
+        for start in range(0, len(rows), size):
+            if (inputs := self.encoding.scale(rows[start : start + size])) is None:
+                return None
+            values[start : start + size] = run(plan, inputs)
+        return values
 
     def _compile(self) -> tuple[list[object], Plan, Array | None]:
         network = self.network

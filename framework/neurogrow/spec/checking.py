@@ -64,7 +64,7 @@ class CheckedSpec:
         if self.layers is not None:
             resolved["network"] = {"layers": [{"size": n, "activation": unit.as_spec()} for n, unit in self.layers]}
         elif spec.network is not None:
-            resolved["network"] = spec.network.model_dump(mode="json", exclude={"layers"})
+            resolved["network"] = spec.network.model_dump(mode="json", exclude_none=True)
         if spec.data is not None:
             resolved["data"] = spec.data.model_dump(mode="json") | (self.dataset.model_dump() if self.dataset else {})
         if spec.model_fields_set & TRAINING_KEYS:
@@ -81,6 +81,10 @@ def check_spec(document: Document, registry: Registry) -> CheckedSpec:
     if type(version := data.get("version")) is int and version > limits.FORMAT_VERSION:
         cause = f"this file has version {version}, but the newest that is understood is {limits.FORMAT_VERSION}"
         raise document.error([(("version",), f"{cause}; upgrade neurogrow")])
+
+    neurons = section.get("neurons") if isinstance(section := data.get("network"), dict) else None
+    if isinstance(neurons, dict) and len(neurons) > limits.NEURONS:
+        raise SpecError(f"{document.source}: it has {len(neurons):,} neurons, and the limit is {limits.NEURONS:,}")
 
     problems: list[Problem] = []
     spec = validate(Spec, data, (), problems)

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, Self, TypeAlias
 
-from pydantic import BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from neurogrow import limits
 from neurogrow.components.base import Strict
@@ -47,6 +47,13 @@ class NeuronSpec(Strict):
     group: str | None = Field(None, description="The group in which it competes, by `winner` or `softmax`.")
     role: str | None = Field(None, description="A word for its part in the network, shown in diagrams.")
     frozen: bool = Field(False, description="Whether training must leave it as it is.")
+
+    @field_validator("bias", "threshold")
+    @classmethod
+    def _given(cls, value: float | None) -> float:
+        if value is None:
+            raise ValueError("the number is missing; give it, or leave the key out for 0")
+        return value
 
     @model_validator(mode="after")
     def _check(self) -> Self:

@@ -77,14 +77,21 @@ def _explain(fault: ErrorDetails, model: type[BaseModel], also: Any) -> str:
     if kind == "less_than_equal":
         return f"{shown} is above the limit of {context['le']:,}"
     if kind == "too_long":
-        return f"it has {context['actual_length']:,} entries, and the limit is {context['max_length']:,}"
+        return f"it has {len(given):,} entries, and the limit is {context['max_length']:,}"
+    if kind == "union_tag_invalid":
+        return f"expected a {context['discriminator']} of {context['expected_tags']}, not {context['tag']!r}"
+    if kind == "union_tag_not_found":
+        return f"the key {context['discriminator']} is required"
     if kind == "literal_error" and isinstance(given, str):
         hint = suggest(given, context["expected"].replace(" or ", ", ").replace("'", "").split(", "))
         return f"expected {context['expected']}, not {shown}" + (hint if hint.endswith("?") else "")
     expected = _EXPECTED.get(kind) or fault["msg"].removeprefix("Input should be ")
     if expected == fault["msg"]:
         return expected[0].lower() + expected[1:]
-    return f"expected {expected}, not {shown}" + ("; put it in quotes" if kind == "string_type" else "")
+    hint = "; put it in quotes" if kind == "string_type" else ""
+    if kind == "int_type" and isinstance(given, float) and given.is_integer():
+        hint = f"; write {given:.0f}"
+    return f"expected {expected}, not {shown}{hint}"
 
 
 def _owners(model: type[BaseModel], location: KeyPath) -> list[type[BaseModel]]:

@@ -20,6 +20,9 @@ _CORE = "tag:yaml.org,2002:"
 def parse_yaml(content: bytes, source: str) -> Document:
     yaml = YAML(typ="safe", pure=True)
     yaml.max_depth = limits.NESTING
+    if pasted := re.search(rb"(?m)(?:^[ -]*|^[ -]*\w+:)\xc2\xa0", content):
+        line = 1 + content.count(b"\n", 0, pasted.start())
+        raise SpecError(f"{source}:{line}: a non-breaking space, as web pages have, stands where YAML needs a space")
     try:
         root = yaml.compose(io.BytesIO(content))
     except (MaxDepthExceededError, RecursionError):
@@ -27,6 +30,7 @@ def parse_yaml(content: bytes, source: str) -> Document:
     except MarkedYAMLError as error:
         opened = f" ({error.context}, from line {error.context_mark.line + 1})" if error.context_mark else ""
         problem = "indent with spaces, not tabs" if r"'\t'" in error.problem else error.problem + opened
+        problem = "remove the ``` lines that were pasted with it" if "'`'" in error.problem else problem
         raise SpecError(f"{source}:{error.problem_mark.line + 1}: not valid YAML: {problem}") from None
     except (YAMLError, AssertionError, ValueError, OverflowError) as error:
         raise SpecError(f"{source}: not YAML text in UTF-8 or UTF-16: {str(error).splitlines()[0]}") from None

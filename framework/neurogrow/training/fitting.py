@@ -138,7 +138,7 @@ def train(setup: Setup, *, validation: Table | None = None, jobs: int = 1) -> Mo
     try:
         with blaming_plugins():
             growth = grow_and_refine(setup.start, task, recipe, np.random.default_rng(recipe.seed), judge, notes)
-            network = Network.from_snapshot(growth.best, recipe.registry)
+            network = growth.as_network(recipe.registry)
             network.remove_unused()
             if not growth.refinements:
                 notes += strategy.notes(network, task)

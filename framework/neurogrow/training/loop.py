@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from neurogrow import limits
 from neurogrow.components.hooks import Progress
+from neurogrow.components.registry import Registry
 from neurogrow.components.strategy import Steps
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
@@ -52,6 +53,17 @@ class Growth:
     """The share of the rows that `best` was trained on: below 1 only if growth was cut short."""
     trials: Sequence[Fold] = ()
     """Each fold's network at the chosen step; kept only if the recipe has refiners."""
+    last: Network | None = None
+    """The network of the run on all training rows, wherever that ended."""
+
+    def as_network(self, registry: Registry) -> Network:
+        """`best`, without building a large graph a second time if the run ended on it."""
+        last, best = self.last, self.best
+        if last is None or list(last.neurons.items()) != list(best.neurons.items()):
+            return Network.from_snapshot(best, registry)
+        last.budget = Budget()
+        last.restore(best)
+        return last
 
 
 def grow(
@@ -104,7 +116,7 @@ class _Loop:
         if search.held_out:
             growth = replace(growth, search=search.steps, folds=len(judges), steps=(), snapshots=())
         if not folds:
-            return growth
+            return replace(growth, last=runs[0].network)
         growth = replace(growth, share_seen=float(folds[0][0].weights.sum() / task.weights.sum()))
         if self.recipe.refiners:
             pairs = zip(search.networks[search.best], folds, strict=True)
@@ -144,7 +156,8 @@ class _Loop:
         if ending and ending.reason == "max_seconds":
             return replace(found, ending=ending)
         self._require_a_step(final)
-        return replace(found, best=final.snapshots[-1], steps=final.steps, snapshots=final.snapshots, share_seen=1.0)
+        found = replace(found, best=final.snapshots[-1], last=run.network, share_seen=1.0)
+        return replace(found, steps=final.steps, snapshots=final.snapshots)
 
     def _drive(self, search: Search, phase: Literal["search", "final"]) -> Ending:
         try:

@@ -68,15 +68,17 @@ class Widen(Strategy):
         drawn, easing = len(network.hidden), EASING if plateau else 1.0
 
         def widen(count: int, decay: float) -> None:
-            add_units(network, task, count, PLATEAU_KINDS if plateau else KINDS, easing < 1, rng)
+            add_units(network, task, count, PLATEAU_KINDS if plateau else KINDS, easing < 1 and not task.exact, rng)
             train(decay)
             if not (task.exact or task.seen):
                 drop_idle_units(network, task, rng)
 
         while task.exact or error > SOLVED * variance:
-            if drawn > widest:
+            # For values, a step that adds nothing still improves the estimate of the noise, and so the decay.
+            if (drawn if task.has_labels else len(network.hidden)) > widest:
                 return "there are too few rows for a wider layer"
-            count, tries = drawn or _first_size(task), EXACT_TRIES if task.exact and len(task) <= FEW_ROWS else 1
+            count = max(int(min(drawn, widest)), 1 if network.hidden and task.seen else _first_size(task))
+            tries = EXACT_TRIES if task.exact and len(task) <= FEW_ROWS else 1
             yield [partial(widen, count, easing * _decay(task, first_error, error))] * tries
             before, error, drawn = error, task.squared_error(network), drawn + count
             if error > STALL * before and not task.seen:

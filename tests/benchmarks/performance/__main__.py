@@ -31,7 +31,7 @@ def row(result):
     if isinstance(result, Ratio):
         ratio = result.theirs / result.ours
         cells = [result.peer, amount(result.ours, result.unit), amount(result.theirs, result.unit), f"{ratio:.2f} ×"]
-        goal = (f"{result.target:.2g} ×", verdict(ratio >= result.target)) if result.target else ("", "")
+        goal = (f"{result.target:.3g} ×", verdict(ratio >= result.target)) if result.target else ("", "")
         header = ["work", "peer", "ours", "peer's", "ratio", "least", "verdict", "remark"]
         return header, [result.work, *cells, *goal, result.remark]
     shown = [

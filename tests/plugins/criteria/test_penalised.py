@@ -72,7 +72,7 @@ def test_gcv_counts_the_parameters_of_threshold_units():
 
 
 def test_growth_ends_where_the_criterion_can_go_no_further(monkeypatch):
-    spec = {"version": 1, "data": {"dataset": "sine"}, "strategy": "widen", "stop": {"criterion": "gpe"}}
+    spec = {"version": 1, "data": {"dataset": "sine"}, "strategy": "cascade", "stop": {"criterion": "gpe"}}
     monkeypatch.setattr(_penalised, "MOST_PARAMETERS", 10)
     model = ng.fit(spec)
     assert model.history.stop_reason == "max_parameters"

@@ -7,6 +7,7 @@ from sklearn.datasets import load_digits, make_circles, make_friedman1, make_moo
 
 import neurogrow as ng
 from neurogrow.testing import check_strategy
+from neurogrow_plugins.strategies._widen_layer import drop_idle_units
 from neurogrow_plugins.strategies.widen import Widen
 
 MOONS, NEW_MOONS = (make_moons(300, noise=0.2, random_state=seed) for seed in (0, 1))
@@ -24,12 +25,26 @@ def test_it_keeps_the_contract():
     check_strategy(Widen)
 
 
-def test_it_is_the_default_and_doubles_one_layer():
+def test_it_is_the_default_and_at_most_doubles_one_layer():
     model = ng.GrowingClassifier().fit(*MOONS)
     assert model.model_.trained_with["strategy"]["name"] == "widen"
-    assert [step.neurons for step in model.model_.history.search][:4] == [1, 5, 9, 17]
+    sizes = [step.neurons for step in model.model_.history.search]
+    assert sizes[0] == 1 and all(1 < size <= 1 + 2**step for step, size in enumerate(sizes[1:], 2))
+    assert all(set(model.network_[name].sources).isdisjoint(model.network_.hidden) for name in model.network_.hidden)
     assert model.score(*NEW_MOONS) > 0.94
     assert model.network_.weight_decay > 0
+
+
+def test_twins_and_idle_units_are_dropped_and_the_function_stays():
+    rng, network = np.random.default_rng(0), ng.Network({"x": 2})
+    weights = np.array([[1.0, 2.0], [1.0, 2.0], [-2.0, 0.5], [0.3, 0.3]])
+    hidden = network.add_layer("tanh", ["x"], weights, np.zeros(4), role="hidden")
+    network.set_outputs([network.add_neuron("logistic", hidden, weights=[1.0, 2.0, -3.0, 1e-4])])
+    task = ng.Task("classification", rng.normal(size=(200, 2)), rng.integers(2, size=(200, 1)) * 1.0, np.ones(200))
+    before = task.outputs(network)
+    drop_idle_units(network, task, rng)
+    assert len(network.hidden) == 2
+    np.testing.assert_allclose(task.outputs(network), before, atol=1e-3)
 
 
 def test_a_linear_truth_gets_a_linear_model():

@@ -2,13 +2,16 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from itertools import accumulate, chain, islice
 
-from neurogrow.data.formats.grid import BATCH_ROWS, Batch, Grid
+from neurogrow.data.formats.grid import BATCH_ROWS, Batch, Block, Grid
+from neurogrow.data.formats.plain import Expected, parse_plain
 from neurogrow.errors import DataError
 
 SEPARATORS = [",", ";", "\t", "|", " "]
+BLOCK_CELLS, BLOCK_LINES = 400_000, 20_000
 _SAMPLE_LINES = 50
 _BREAK = re.compile(r"\r\n|\r|\n")
 
@@ -19,7 +22,8 @@ def read_delimited(lines: Iterator[str], separator: str | None) -> Grid:
     lines = chain(head, lines)
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    return Grid(_batches(lines, separator), separator)
+    rows = _Rows(lines, separator)
+    return Grid(rows.batches(), separator, plain=rows.plain)
 
 
 def _find_separator(head: list[str]) -> str:
@@ -38,20 +42,41 @@ def _find_separator(head: list[str]) -> str:
     return str(dialect.delimiter or ",")
 
 
-def _batches(lines: Iterable[str], separator: str) -> Iterator[Batch]:
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    while True:
-        first = reader.line_num + 1
-        rows: list[list[str]] = []
-        try:
-            rows.extend(islice(reader, BATCH_ROWS))
-        except csv.Error as error:
-            line = _starts(first, rows, separator)[-1]
-            raise DataError(f"line {line}: {error}; is a quote left open?") from None
-        if not rows:
-            return
-        one_line_each = reader.line_num - first + 1 == len(rows)
-        yield range(first, first + len(rows)) if one_line_each else _starts(first, rows, separator)[:-1], rows
+class _Rows:
+    """The lines that are still to be read, and two ways to read them."""
+
+    def __init__(self, lines: Iterator[str], separator: str) -> None:
+        self._lines, self._separator = lines, separator
+        self._put_back: deque[str] = deque()
+        self._done = 0
+
+    def batches(self) -> Iterator[Batch]:
+        separator = self._separator
+        while True:
+            put_back = (self._put_back.popleft() for _ in range(len(self._put_back)))
+            reader = csv.reader(chain(put_back, self._lines), delimiter=separator, skipinitialspace=True)
+            first = self._done + 1
+            rows: list[list[str]] = []
+            try:
+                rows.extend(islice(reader, BATCH_ROWS))
+            except csv.Error as error:
+                line = _starts(first, rows, separator)[-1]
+                raise DataError(f"line {line}: {error}; is a quote left open?") from None
+            if not rows:
+                return
+            self._done += reader.line_num
+            one_line_each = reader.line_num == len(rows)
+            yield range(first, first + len(rows)) if one_line_each else _starts(first, rows, separator)[:-1], rows
+
+    def plain(self, expected: Expected) -> Block | None:
+        size = max(BATCH_ROWS, min(BLOCK_CELLS // expected.width, BLOCK_LINES))
+        if self._put_back or not (lines := list(islice(self._lines, size))):
+            return None
+        if (columns := parse_plain(lines, self._separator, expected)) is None:
+            self._put_back.extend(lines)
+            return None
+        self._done += len(lines)
+        return range(self._done - len(lines) + 1, self._done + 1), columns
 
 
 def _starts(first: int, rows: list[list[str]], separator: str) -> list[int]:

@@ -1,11 +1,17 @@
 """What a format hands on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+from neurogrow.data.formats.plain import Expected
+from neurogrow.data.table import Cells
+
 Batch: TypeAlias = tuple[Sequence[int], list[list[str]]]
 """Some rows, after the line on which each starts."""
+
+Block: TypeAlias = tuple[Sequence[int], list[Cells]]
+"""Some rows as typed columns, after their lines."""
 
 BATCH_ROWS = 2000
 
@@ -18,3 +24,5 @@ class Grid:
     """The columns' names, if the format declares them apart from the rows."""
     categorical: frozenset[str] = frozenset()
     notes: list[str] = field(default_factory=list)
+    plain: Callable[[Expected], Block | None] = lambda expected: None
+    """Takes the next rows at speed if they are as expected. Otherwise it leaves them to `batches`."""
