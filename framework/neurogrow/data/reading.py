@@ -147,7 +147,7 @@ def _read_text(file: BinaryIO, sample: bytes, options: ReadOptions) -> Grid:
     )
     if encoding is None:
         raise DataError("this is not a table: expected text, a workbook or Parquet")
-    lines = _lines(file, encoding)
+    lines = chain.from_iterable(_lines(file, encoding))
     head = list(islice(lines, 1000))
     head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
     if arff.OPENING.match("".join(head)):
@@ -155,14 +155,15 @@ def _read_text(file: BinaryIO, sample: bytes, options: ReadOptions) -> Grid:
     return read_delimited(chain(head, lines), options.separator)
 
 
-def _lines(file: BinaryIO, encoding: str) -> Iterator[str]:
+def _lines(file: BinaryIO, encoding: str) -> Iterator[list[str]]:
+    """The decoded lines, many at a time."""
     try:
         text = io.TextIOWrapper(file, encoding, newline="")
     except LookupError:
         raise DataError(f"no text encoding is called {encoding!r}") from None
     try:
         while lines := text.readlines(SAMPLE_BYTES):
-            yield from lines
+            yield lines
     except UnicodeError as error:
         raise DataError(f"it is not all {encoding} text ({error}); name its encoding with --encoding") from None
     finally:
