@@ -10,7 +10,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.data.table import Cells, Decimal, Table
@@ -82,6 +81,8 @@ class Words:
 
     @classmethod
     def of(cls, cells: Cells) -> Words:
+        import pandas as pd
+
         try:
             codes, distinct = pd.factorize(cells)
         except TypeError:  # lists and dicts have no hash

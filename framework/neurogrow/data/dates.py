@@ -3,7 +3,6 @@
 import re
 
 import numpy as np
-import pandas as pd
 
 from neurogrow.arrays import Array, Mask
 from neurogrow.data.cells import Words
@@ -34,6 +33,8 @@ def as_days(moments: Cells) -> Array:
 
 def read_dates(table: Table, name: str, usual: bool | None = None) -> tuple[Array, bool | None]:
     """A column that must hold dates, NaN where missing; and whether the day came first, if that mattered."""
+    import pandas as pd
+
     cells = table.columns[name]
     if cells.dtype.kind == "M":
         return as_days(cells), None

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from neurogrow.arrays import Index, Mask, copy_across
 from neurogrow.errors import DataError, suggest
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Cells: TypeAlias = NDArray[Any]
 """One column: numbers (NaN where missing), datetimes, or objects such as text (None where missing)."""
@@ -79,6 +81,8 @@ def as_table(data: Any, source: str = "the data") -> Table:
     """A table from a DataFrame, a mapping of columns, a list of records, or a two-dimensional array."""
     if isinstance(data, Table):
         return data
+    import pandas as pd  # slow to import, and not needed to check or draw a model
+
     if hasattr(data, "toarray"):
         raise DataError(f"{source}: sparse input is not supported; call .toarray() on it")
     if hasattr(data, "to_pandas"):
@@ -112,6 +116,8 @@ def as_table(data: Any, source: str = "the data") -> Table:
 
 
 def as_cells(series: pd.Series[Any], source: str) -> Cells:
+    import pandas as pd
+
     kind = series.dtype.kind
     if kind == "c":
         raise DataError(f"{source}: Complex data not supported")

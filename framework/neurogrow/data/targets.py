@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.components.base import Strict, TaskKind
@@ -108,6 +107,8 @@ def _is_quantity(table: Table, name: str) -> bool:
 
 def _labels(table: Table, name: str) -> tuple[list[Any], Index]:
     """The distinct labels and each row's number among them, -1 where it has none."""
+    import pandas as pd
+
     cells = table.columns[name]
     if table.lines is not None and cells.dtype.kind == "O":
         words = Words.of(cells)
