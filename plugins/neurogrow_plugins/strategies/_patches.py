@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow import Activation, Mask, Neuron, Task
+from neurogrow import Activation, Array, Mask, Neuron, Task
 
 TRIES = 20
 CLEARANCE = 1e-9
@@ -33,26 +33,35 @@ def find_ball(
     """A ball around a wanted row. It is a distance unit, which parts rows however close they are.
 
     With `flat`, for two-valued inputs, it is the plane that cuts the same corner off their cube.
+    Its centre would publish that row, so unless the fit is exact it moves to the mean of several.
     """
     inputs = task.inputs
     if flat:
         low, high = inputs.min(axis=0), inputs.max(axis=0)
         inputs = (inputs > low).astype(float)
-    best = None
-    for seed in rng.permutation(np.flatnonzero(wanted))[:TRIES]:
-        offsets = inputs - inputs[seed]
+
+    def widest(centre: Array) -> tuple[Array, float, Mask]:
+        offsets = inputs - centre
         distances = np.einsum("ij,ij->i", offsets, offsets)
         outer = distances[barred].min(initial=2 * distances.max() + 1)
-        inside = distances < outer * (1 - CLEARANCE)
+        return distances, outer, distances < outer * (1 - CLEARANCE)
+
+    best = None
+    for seed in rng.permutation(np.flatnonzero(wanted))[:TRIES]:
+        distances, outer, inside = widest(centre := inputs[seed])
+        if not task.exact and inside.any():
+            distances, outer, inside = widest(centre := inputs[inside].mean(axis=0))
+            if inside.sum() < 2 or distances.min() <= CLEARANCE * outer:
+                continue
         gain = float(task.weights[wanted & inside].sum())
         if gain > (best.gain if best else 0):
             radius = (distances[inside].max() + distances[~inside].min(initial=outer)) / 2
             if flat:
-                slopes = np.divide(2 * inputs[seed] - 1, high - low, out=np.zeros(len(low)), where=high > low)
-                unit = Neuron(activation, tuple(sources), slopes, radius - slopes @ task.inputs[seed], role="patch")
+                slopes = np.divide(2 * centre - 1, high - low, out=np.zeros(len(low)), where=high > low)
+                unit = Neuron(activation, tuple(sources), slopes, radius - centre @ centre - slopes @ low, role="patch")
             else:
                 weights = -np.ones(inputs.shape[1])
-                unit = Neuron(activation, tuple(sources), weights, radius, centre=inputs[seed], role="patch")
+                unit = Neuron(activation, tuple(sources), weights, radius, centre=centre, role="patch")
             best = Patch([unit], inside, gain)
     return best
 

@@ -179,3 +179,19 @@ def test_a_budget_holds_for_all_classes_together(strategy):
     model = ng.fit(spec, table={"a": rng.normal(size=90), "b": rng.normal(size=90), "y": np.arange(90) % 3})
     assert model.network.n_neurons <= 12
     assert model.history.stop_reason == "max_neurons"
+
+
+@pytest.mark.parametrize("boolean", [False, True])
+@pytest.mark.parametrize("strategy", ["tower", "pyramid", "upstart", "netspheres"])
+def test_no_patch_publishes_a_row_unless_the_fit_is_exact(strategy, boolean):
+    rng = np.random.default_rng(0)
+    X = rng.choice([-1.0, 1.0], size=(120, 9)) if boolean else rng.normal(size=(120, 2))
+    y = (X[:, 0] * X[:, 1] > 0) ^ (rng.random(120) < 0.1)
+    model = ng.GrowingClassifier(strategy, Idle(), criterion={"name": "gcv"}).fit(X, y).model_
+    steps = [step.network for step in model.history.steps]
+    patches = [unit for network in steps for unit in network.neurons.values() if unit.role == "patch"]
+    rows = model.encoding.encode(X)
+    assert patches
+    for unit in patches:
+        stored = np.array(unit.centre["x"]) if unit.centre else 2 * np.array(unit.weights["x"])
+        assert np.abs(rows - stored).max(axis=1).min() > 1e-6 and np.abs(rows + stored).max(axis=1).min() > 1e-6
