@@ -65,9 +65,7 @@ class _Notes(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit. Bad input exits 2 with a message; NEUROGROW_DEBUG=1 shows the traceback."""
-    gc.set_threshold(
-        100_000
-    )  # a large model is a million small objects; the default walks them again and again
+    gc.set_threshold(100_000)  # a large model is a million small objects; the default walks them again and again
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,0 +1,76 @@
+"""Fill in the docs' generated tables, each between a `<!-- request -->` line and `<!-- end -->`."""
+
+import re
+from pathlib import Path
+
+import typer
+
+import neurogrow as ng
+from neurogrow import limits
+from neurogrow.cli.main import app
+from neurogrow.components.registry import KINDS
+from neurogrow.spec import models
+from neurogrow.spec.options import options_of
+from tests.benchmarks.pages import table
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+REQUEST = re.compile(r"^<!-- (?!end)([a-z ]+)(?:: (.+))? -->\n(?s:.*?)<!-- end -->", re.M)
+SHARED_FLAGS = ["header", "separator", "decimal", "encoding", "sheet", "day_first", "plugins"]
+LIMITS = {
+    "YAML_BYTES": "bytes in a YAML file",
+    "YAML_VALUES": "values in a YAML file, once its aliases are expanded",
+    "JSON_BYTES": "bytes in a JSON file",
+    "JSON_VALUES": "values in a JSON file",
+    "JSON_CONTAINERS": "lists and objects in a JSON file",
+    "NESTING": "levels of nesting",
+    "NEURONS": "neurons",
+    "PARAMETERS": "parameters",
+    "TRUTH_TABLE_INPUTS": "inputs of a network given to `truth-table`",
+}
+
+
+def filled(text):
+    def fill(match):
+        header, rows = TABLES[match[1]](*(match[2] or "").split())
+        cells = [[cell.replace("|", r"\|") for cell in row] for row in rows]
+        return f"{match[0].splitlines()[0]}\n{table(header, cells)}\n<!-- end -->"
+
+    return REQUEST.sub(fill, text)
+
+
+def _options(title, model):
+    rows = [[f"`{o.name}`", o.values, o.default, o.meaning] for o in options_of(model)]
+    return [title, "values", "default", "meaning"], rows
+
+
+def _catalogue(kind):
+    def options(component):
+        return ", ".join(f"`{o.name}`" + f" ({o.default})" * bool(o.default) for o in options_of(component))
+
+    offered = ng.Registry().all(KINDS[kind])
+    rows = [[f"`{name}`", component.summary(), options(component)] for name, component in offered.items()]
+    return ["name", "what it is", "options (default)"], rows
+
+
+def _flags(command, shared=False):
+    rows = []
+    for flag in typer.main.get_command(app).commands[command].params:
+        if flag.opts[0].startswith("-") and (flag.name in SHARED_FLAGS) == shared:
+            default = f" Default: {flag.default}." if type(flag.default) is int else ""
+            rows.append([", ".join(f"`{name}`" for name in (*flag.opts, *flag.secondary_opts)), flag.help + default])
+    return ["flag", "meaning"], rows
+
+
+TABLES = {
+    "options": lambda kind, name: _options("option", ng.Registry().find(kind, name)),
+    "keys": lambda name: _options("key", getattr(models, name)),
+    "catalogue": _catalogue,
+    "flags": _flags,
+    "shared flags": lambda: _flags("fit", shared=True),
+    "limits": lambda: (["at most", "of"], [[f"{getattr(limits, name):,}", what] for name, what in LIMITS.items()]),
+}
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
