@@ -1,4 +1,5 @@
 version: 1
-description: A tree of perceptrons carves a checkerboard into its four squares.
-data: {dataset: checkerboard, squares: 2, points: 300}
+description: A tree of perceptrons divides the irises until each leaf holds one species.
+data: {dataset: iris}
 strategy: neural-tree
+stop: {exact: true}

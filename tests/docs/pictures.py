@@ -16,7 +16,7 @@ def draw(path):
         trained = "data" in open_document(path.stem).data
         return (ng.fit if trained else ng.load)(path.stem).render(path)
     if plot == "compare":
-        figure = ng.compare({"data": {"dataset": "breast-cancer"}}).plot()
+        figure = ng.compare({"data": {"dataset": "checkerboard", "squares": 3, "points": 600}}).plot()
     elif plot == "growth":
         figure = ng.plot.growth(ng.fit(example))
     else:

@@ -189,7 +189,8 @@ def test_no_patch_publishes_a_row_unless_the_fit_is_exact(strategy, boolean):
     y = (X[:, 0] * X[:, 1] > 0) ^ (rng.random(120) < 0.1)
     model = ng.GrowingClassifier(strategy, Idle(), criterion={"name": "gcv"}).fit(X, y).model_
     steps = [step.network for step in model.history.steps]
-    patches = [unit for network in steps for unit in network.neurons.values() if unit.role == "patch"]
+    units = [unit for network in steps for unit in network.neurons.values()]
+    patches = [unit for unit in units if unit.role in ("patch", "inhibitor", "exciter")]  # as the rule learns nothing
     rows = model.encoding.encode(X)
     assert patches
     for unit in patches:
