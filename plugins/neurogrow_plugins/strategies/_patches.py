@@ -35,14 +35,15 @@ def find_ball(
     With `flat`, for two-valued inputs, it is the plane that cuts the same corner off their cube.
     Its centre would publish that row, so unless the fit is exact it moves to the mean of several.
     """
+    from scipy.spatial.distance import cdist
+
     inputs = task.inputs
     if flat:
         low, high = inputs.min(axis=0), inputs.max(axis=0)
         inputs = (inputs > low).astype(float)
 
     def widest(centre: Array) -> tuple[Array, float, Mask]:
-        offsets = inputs - centre
-        distances = np.einsum("ij,ij->i", offsets, offsets)
+        distances = cdist(centre[None], inputs, "sqeuclidean")[0]
         outer = distances[barred].min(initial=2 * distances.max() + 1)
         return distances, outer, distances < outer * (1 - CLEARANCE)
 

@@ -1,6 +1,7 @@
 """Each strategy fits 20,000 and then 200,000 rows of 20 Gaussian inputs, once, in a fresh process, with a budget of 16
 neurons and otherwise its defaults. The label is the sign of x₁x₂ + x₃ with a little noise. Memory is what the fit adds
 to the process at its peak. The last row is the whole process, table and libraries included, with no budget given.
+Held-out rows may end growth after fewer steps at one size than at the other, and that shows in the ratio of times.
 """
 
 import neurogrow as ng
