@@ -65,14 +65,15 @@ class Pool:
 
     def score(self, activation: Activation, weights: Array) -> tuple[Array, Array]:
         """Each candidate's correlation with the errors, less its weight penalty, and the gradient of that."""
+        # Unlike `np.dot`, `@` keeps the GIL when its result is small, however long the sums are.
         field = (weights.astype(np.float32) @ self._signals.T).T
         value = activation.value(field)
-        centred = value.T - (self._shares @ value)[:, None]
+        centred = value.T - np.dot(self._shares, value)[:, None]
         weighted = centred * self._shares
         spread = np.sqrt(np.vecdot(weighted, centred) + VARIANCE_FLOOR)[:, None]
-        covariance = centred @ self._errors
+        covariance = np.dot(centred, self._errors)
         correlation = np.abs(covariance).sum(axis=1, keepdims=True) / spread
         slope = np.dot(np.sign(covariance), self._errors.T) - correlation / spread * weighted
-        gradient = activation.backward(field, value, slope.T).T @ self._signals / spread
+        gradient = np.dot(activation.backward(field, value, slope.T).T, self._signals) / spread
         pull = self._decay * weights
         return correlation[:, 0] - 0.5 * np.vecdot(pull, weights), gradient - pull

@@ -1,5 +1,6 @@
 """The same work with `n_jobs=2` and with `n_jobs=1`; the models are checked to be the same. Linear algebra keeps to one
-thread in both. Small jobs gain less, since their time goes to Python and not to the kernels.
+thread in both. Small jobs gain less, since their time goes to Python and not to the kernels. Only a part of `cascade`
+(not the training of its outputs) and of `sgnt` (not the building of its graph) is independent work.
 """
 
 import neurogrow as ng
