@@ -25,7 +25,7 @@ from threadpoolctl import threadpool_limits
 
 import neurogrow as ng
 from tests.benchmarks.data import splits
-from tests.benchmarks.pages import command_line, hardware, table, verdict, write
+from tests.benchmarks.pages import command_line, table, verdict, write
 
 LABELLED = (
     *("monks1", "monks2", "monks3", "vote", "breast-w", "pima", "sonar", "ionosphere", "glass", "vehicle", "vowel"),
@@ -205,7 +205,6 @@ def page(labelled, valued):
         "These sets are not an untouched test: the method was developed with them in view, and its first constants "
         "were chosen on other folds of them. The last changes were chosen on 28 other tables of the KEEL collection. "
         "On a set of a few hundred rows, another seed moves any model's accuracy by a point or two.",
-        hardware(),
     ]
 
 

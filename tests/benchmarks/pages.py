@@ -15,7 +15,7 @@ def command_line(description, page, parts=()):
     parser.add_argument("folder", type=Path, help="the folder of benchmark tables")
     parser.add_argument("-o", "--output", type=Path, default=DOCS / page, help="the page to write")
     if parts:
-        parser.add_argument("--only", action="append", choices=parts, help="run this part, and write no page")
+        parser.add_argument("--only", action="append", choices=parts, help="run this part alone")
     return parser
 
 
@@ -38,12 +38,25 @@ def hardware():
     )
 
 
-def write(path, blocks):
+def write(path, blocks, partly=False):
+    """Write the page, and the hardware below it. `partly`, replace only these sections, if the hardware is the same."""
+    footer = "\n\n" + _laid_out([hardware()]) + "\n"
+    text = _laid_out(blocks)
+    if partly:
+        page = path.read_text(encoding="utf-8") if path.exists() else ""
+        if not page.endswith(footer):
+            return print(f"{path} was not measured on this hardware, so it is left as it is")
+        old, new = (each.split("\n\n## ") for each in (page.removesuffix(footer), text))
+        text = "\n\n## ".join({section.partition("\n")[0]: section for section in old + new}.values())
+    path.write_text(text + footer, encoding="utf-8")
+    return print(f"Wrote {path}")
+
+
+def _laid_out(blocks):
     wrapped = (
         block
         if block.startswith(("|", "#", "`" * 3)) or "\n" in block
         else textwrap.fill(block, 120, break_on_hyphens=False)
         for block in blocks
     )
-    path.write_text("\n\n".join(wrapped) + "\n", encoding="utf-8")
-    print(f"Wrote {path}")
+    return "\n\n".join(wrapped)

@@ -34,7 +34,8 @@ def _values(part: dict[str, Any]) -> str:
     if "anyOf" in part:
         return " or ".join(dict.fromkeys(_values(one) for one in part["anyOf"] if one.get("type") != "null"))
     if "enum" in part or "const" in part:
-        return ", ".join(map(str, part.get("enum") or [part["const"]]))
+        words = map(str, part.get("enum") or [part["const"]])
+        return ", ".join(word if word[:1].isalnum() else f'"{word}"' for word in words)
     kind = part.get("type", "object")
     bounds = [f"{sign} {part[key]:,}" for key, sign in _BOUNDS.items() if key in part]
     return " ".join([_TYPES.get(kind, kind), ", ".join(bounds)]).strip()

@@ -1,6 +1,6 @@
 """A clean CSV with 19 columns of numbers, written to six figures, and a column of labels. Ours is read to a table whose
 cells are checked and typed. Memory is what the work adds to a fresh process at its peak; for `predict` it is the whole
-process's peak.
+process's peak. We read on one thread.
 """
 
 import tempfile
@@ -31,8 +31,9 @@ def ratios(folder):
 
         setup = "import chardet, clevercsv\nfrom neurogrow.data.reading import read_table as read"
         tenth, whole = least(setup, small), least(setup, large)
-        peer = least("from pandas import read_csv as read", large)
-        yield Ratio("reading 1,000,000 × 20", "`pandas.read_csv`", whole[0], peer[0], 1 / 3)
+        for threads, title in (1, "on one thread"), (None, "on all cores, its default"):
+            peer = least(f"from pandas import read_csv as read, options\noptions.mode.max_threads = {threads}", large)
+            yield Ratio("reading 1,000,000 × 20", f"`pandas.read_csv` {title}", whole[0], peer[0], 1 / 3)
         yield Bound("time, at ten times the rows", whole[0] / tenth[0], 12, "×")
         yield Bound("memory, at ten times the rows", whole[1] / tenth[1], 12, "×", f"{whole[1]:,.0f} MB")
         peaks = [command_cost("predict", model, path, "-o", Path(scratch, "out.csv"))[1] for path in (small, large)]

@@ -5,7 +5,7 @@ from importlib import import_module
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from tests.benchmarks.pages import command_line, hardware, table, verdict, write
+from tests.benchmarks.pages import command_line, table, verdict, write
 
 PARTS = {
     "threshold": "Threshold strategies",
@@ -47,8 +47,7 @@ def main():
                 rows.append(row(figure))
                 print(*rows[-1], sep=" | ", flush=True)
         blocks += [f"## {PARTS[name]}", table(HEADER, rows), part.__doc__.strip()]
-    if not arguments.only:
-        write(arguments.output, [*blocks, hardware()])
+    write(arguments.output, blocks, partly=bool(arguments.only))
 
 
 if __name__ == "__main__":
