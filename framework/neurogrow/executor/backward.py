@@ -12,6 +12,7 @@ from neurogrow.executor.compiler import compile_plan
 from neurogrow.executor.forward import fire
 from neurogrow.executor.plan import Layer
 from neurogrow.network.network import Network
+from neurogrow.network.neuron import groups_of
 
 
 @dataclass(frozen=True)
@@ -127,12 +128,8 @@ class Differentiable:
                         bias=layer.bias[row],
                         centre=None if layer.centres is None else layer.centres[row, columns],
                     )
-        network, budget = self._network, self._network.budget
-        network.budget = replace(budget, deadline=None)
-        try:
-            network.edit(changed)
-        finally:
-            network.budget = budget
+        with self._network.untimed():
+            self._network.edit(changed)
 
     def _mark(self, layer: Layer, marks: list[Array]) -> None:
         for row, (name, columns) in enumerate(zip(layer.names, layer.columns, strict=False)):
@@ -157,10 +154,7 @@ class Differentiable:
 def _unaffected(network: Network, trained: Sequence[str]) -> set[str]:
     """The inputs, and the hidden neurons that depend on no trained one, neither by an edge nor as a rival."""
     graph, neurons = network.graph, network.neurons
-    rivals: dict[str, list[str]] = {}
-    for name, neuron in neurons.items():
-        if neuron.group is not None:
-            rivals.setdefault(neuron.group, []).append(name)
+    rivals = groups_of(neurons)
     unaffected, pending = set(graph), [*trained, *network.outputs]
     while pending:
         if (name := pending.pop()) in unaffected:

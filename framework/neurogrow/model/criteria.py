@@ -1,6 +1,5 @@
 """A criterion's verdict on a trained model."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,6 @@ from numpy.typing import ArrayLike
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.criterion import Criterion
 from neurogrow.data.preparation import keep_labelled, make_task
-from neurogrow.data.table import as_table
 from neurogrow.errors import DataError, SpecError
 from neurogrow.model.model import Model
 from neurogrow.spec.document import Document, Problem
@@ -43,10 +41,9 @@ def estimate_error(
     if not encoding.targets:
         raise DataError("a criterion estimates an error of prediction, and this model has no targets")
     judge = criterion if isinstance(criterion, Criterion) else _build(model, criterion)
-    smooth = all(neuron.activation.differentiable for neuron in network.neurons.values())
-    if objection := judge.objection("smooth" if smooth else "threshold"):
+    if objection := judge.objection("smooth" if network.differentiable else "threshold"):
         raise SpecError(f"{judge.name} does not suit this model: {objection}")
-    table = model.read(table) if isinstance(table, str | os.PathLike) else as_table(table)
+    table = model.table_of(table)
     task = make_task(keep_labelled(table, encoding.target_columns(table), encoding.task, weights), encoding)
 
     # Targets may differ in scale. Each takes the share of the score that it has of the squared error.

@@ -18,7 +18,7 @@ from neurogrow.components.exporter import Exporter
 from neurogrow.components.registry import Registry
 from neurogrow.data.columns import CategoryColumn, NumberColumn
 from neurogrow.data.encoding import Encoding
-from neurogrow.data.table import Table, as_table
+from neurogrow.data.table import Table
 from neurogrow.errors import DataError, OutputError, SpecError, listing
 from neurogrow.files import replacing
 from neurogrow.spec.document import Problem
@@ -94,7 +94,7 @@ def write_export(model: Model, path: Path, exporter: Exporter, check: Any = None
 
 
 def _check(model: Model, exporter: Exporter, data: Any) -> Check:
-    table = model.read(data) if isinstance(data, str | os.PathLike) else as_table(data)
+    table = model.table_of(data)
     if not len(table):
         raise DataError(f"{table.source} has no rows to check")
     encoding = model.encoding

@@ -47,8 +47,7 @@ def to_networkx(model: Model) -> nx.DiGraph[str]:
         graph.add_edges_from((source, name, edge) for source, edge in zip(sources, edges, strict=True))
         if neuron.gate is not None:
             graph.add_edge(neuron.gate, name, gate=True)
-    meanings = encoding.output_names or [f"cluster {number}" for number in range(len(network.outputs))]
-    for name, meaning in zip(network.outputs, meanings, strict=True):
+    for name, meaning in zip(network.outputs, model.output_names, strict=True):
         graph.nodes[name].update(kind="output", predicts=meaning)
     for depth, generation in enumerate(nx.topological_generations(graph)):
         graph.add_nodes_from(generation, depth=depth)

@@ -70,6 +70,11 @@ class Model:
         return list(self.encoding.targets[0].labels or ()) if self.encoding.task == "classification" else []
 
     @property
+    def output_names(self) -> list[str]:
+        """What each output of the network stands for."""
+        return self.encoding.output_names or [f"cluster {n}" for n in range(len(self.network.outputs))]
+
+    @property
     def held_out_score(self) -> tuple[str, float] | None:
         """The score on the rows held out in training, with its name: "accuracy", "rmse" or "r2"."""
         error, targets = self.history.held_out_error if self.history else None, self.encoding.targets
@@ -113,7 +118,7 @@ class Model:
 
     def evaluate(self, table: Any) -> Scores:
         """Score the model on a table that has the target columns too."""
-        table = self.read(table) if isinstance(table, str | os.PathLike) else as_table(table)
+        table = self.table_of(table)
         return score_outputs(self.encoding, table, self.outputs(table))
 
     def read(self, path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
@@ -121,6 +126,10 @@ class Model:
         from neurogrow.data.reading import read_table
 
         return read_table(path, options or ReadOptions(), like=self.encoding)
+
+    def table_of(self, rows: Any) -> Table:
+        """Rows in any of the forms that a model takes, as a table."""
+        return self.read(rows) if isinstance(rows, str | os.PathLike) else as_table(rows)
 
     def as_spec(self) -> dict[str, Any]:
         """The plain data that `save` writes."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, cast
 
@@ -86,6 +87,11 @@ class Network:
     def n_parameters(self) -> int:
         """Every stored weight, bias and prototype coordinate."""
         return self._n_parameters
+
+    @property
+    def differentiable(self) -> bool:
+        """Whether every neuron has a derivative."""
+        return all(neuron.activation.differentiable for neuron in self._neurons.values())
 
     def width(self, *names: str) -> int:
         """How many columns these nodes give together."""
@@ -279,6 +285,15 @@ class Network:
             self._serials.clear()  # so that the numbers of discarded trials leave no gaps
         self._outputs = tuple(name for name in self._outputs if name not in gone)
         self._n_parameters = parameters
+
+    @contextmanager
+    def untimed(self) -> Iterator[None]:
+        """Allow edits even if the time is up, to keep what was learned or to go back. The size limits still hold."""
+        budget, self.budget = self.budget, replace(self.budget, deadline=None)
+        try:
+            yield
+        finally:
+            self.budget = budget
 
     # Snapshots
 

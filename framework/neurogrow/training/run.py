@@ -1,6 +1,6 @@
 """One strategy at work on one set of rows, advanced a step at a time."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from neurogrow.components.strategy import Steps, Variants
 from neurogrow.data.task import Task
@@ -89,6 +89,5 @@ class Run:
 
     def _restore(self, snapshot: Snapshot) -> None:
         """Going back is always allowed, even when the time is up."""
-        budget, self.network.budget = self.network.budget, replace(self.network.budget, deadline=None)
-        self.network.restore(snapshot)
-        self.network.budget = budget
+        with self.network.untimed():
+            self.network.restore(snapshot)

@@ -43,15 +43,17 @@ def captions_of(subject: Model | Network, *, weighted: bool = True) -> Captions:
     if isinstance(subject, Network):
         return Captions(plain_encoding(subject).features, [], weighted=weighted)
     network, encoding = subject.network, subject.encoding
-    outputs = encoding.output_names or [f"cluster {n}" for n in range(len(network.outputs))]
-    if [target.name for target in encoding.targets] == network.outputs:
-        outputs = []
+    outputs = [] if [target.name for target in encoding.targets] == network.outputs else subject.output_names
     strategy = (subject.trained_with or {}).get("strategy")
     name = strategy.get("name") if isinstance(strategy, dict) else None
-    size = f"{count(network.n_neurons, 'neuron')}, {count(network.n_parameters, 'parameter')}"
+    size = size_of(network)
     title = f"{name}: {size}" if name else "" if weighted else f"{size}, not trained yet"
     roles = subject.history.roles if subject.history else {}
     return Captions(encoding.features, outputs, title, roles, _units(encoding) if weighted else "", weighted, encoding)
+
+
+def size_of(network: Network) -> str:
+    return f"{count(network.n_neurons, 'neuron')}, {count(network.n_parameters, 'parameter')}"
 
 
 def _units(encoding: Encoding) -> str:

@@ -1,6 +1,5 @@
 """What a model with one or two numeric inputs answers everywhere, and where its units switch."""
 
-import os
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from neurogrow.arrays import Array
 from neurogrow.data.cells import read_numbers
 from neurogrow.data.columns import NumberColumn
 from neurogrow.data.encoding import Encoding
-from neurogrow.data.table import Table, as_table
+from neurogrow.data.table import Table
 from neurogrow.data.task import Task
 from neurogrow.errors import DataError
 from neurogrow.model.model import Model
@@ -78,7 +77,7 @@ def _rows(model: Model, table: Any) -> tuple[Array, NDArray[Any] | None]:
     encoding = model.encoding
     if table is None:
         return np.empty((0, len(encoding.used))), None
-    rows = model.read(table) if isinstance(table, str | os.PathLike) else as_table(table)
+    rows = model.table_of(table)
     rows = rows.take(slice(None, None, len(rows) // MOST_POINTS + 1))
     encoding.encode(rows)  # names any missing column
     found = encoding.locate(list(rows.columns), rows.named)
@@ -109,7 +108,7 @@ def _draw_classes(
     axes: Axes, model: Model, ticks: list[Array], answers: NDArray[Any], points: Array, truth: NDArray[Any] | None
 ) -> None:
     targets = model.encoding.targets
-    names = [str(label) for label in model.labels] or [f"cluster {n}" for n in range(len(model.network.outputs))]
+    names = [str(label) for label in model.labels] or model.output_names
     if len(targets) > 1:
         names = [
             ", ".join(f"{t.name}={(t.labels or [])[-1 if number >> bit & 1 else 0]}" for bit, t in enumerate(targets))

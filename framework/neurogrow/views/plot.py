@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from neurogrow.errors import DataError
 from neurogrow.model.model import Model
+from neurogrow.model.scores import Scores
 from neurogrow.text import count
 from neurogrow.views.decision_regions import regions
 from neurogrow.views.figures import OKABE_ITO, axes_or_new, plain
@@ -52,7 +53,11 @@ def growth(model: Model, axes: Axes | None = None) -> Figure:
 
 def confusion(model: Model, table: Any, axes: Axes | None = None) -> Figure:
     """The confusion matrix on a table that has the true labels. Colour shows the share of each true class."""
-    scores = model.evaluate(table)
+    return confusion_of(model.evaluate(table), axes)
+
+
+def confusion_of(scores: Scores, axes: Axes | None = None) -> Figure:
+    """The same, from scores that are at hand."""
     if scores.confusion is None or scores.labels is None:
         raise DataError("a confusion matrix needs a model with one column of classes")
     counts, labels = np.array(scores.confusion), [plain(label, 20) for label in scores.labels]

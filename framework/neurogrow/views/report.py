@@ -23,6 +23,7 @@ from neurogrow.spec.networks import build_network, describe_network
 from neurogrow.spec.yaml_text import format_yaml
 from neurogrow.text import count, printable
 from neurogrow.views import plot
+from neurogrow.views.captions import size_of
 from neurogrow.views.decision_regions import can_map
 from neurogrow.views.figures import encoded
 from neurogrow.views.rendering import draw
@@ -80,7 +81,7 @@ def _contents(model: Model, table: Table | None, trained_on: bool) -> dict[str, 
         "notes": notes,
         "frames": _frames(model, table),
         "growth": _picture(plot.growth(model)) if grew else None,
-        "confusion": _picture(plot.confusion(model, table)) if scores and scores.confusion else None,
+        "confusion": _picture(plot.confusion_of(scores)) if scores and scores.confusion else None,
         "spec": format_yaml(recipe) if model.trained_with else None,
     }
 
@@ -96,10 +97,10 @@ def _frames(model: Model, table: Table | None) -> list[Frame]:
     for number in saved:
         earlier = _model_at(model, steps[number])
         kept = describe_network(earlier.network.snapshot())["neurons"] == final and not any(f.kept for f in frames)
-        caption = f"Step {number + 1} of {len(steps)}: {_size(earlier)}{_error(model, steps[number])}"
+        caption = f"Step {number + 1} of {len(steps)}: {size_of(earlier.network)}{_error(model, steps[number])}"
         frames.append(_frame(earlier, table, caption + ". This is the saved model." * kept, kept))
     if not any(frame.kept for frame in frames):
-        frames.append(_frame(model, table, f"The saved model: {_size(model)}", True))
+        frames.append(_frame(model, table, f"The saved model: {size_of(model.network)}", True))
     return frames
 
 
@@ -111,10 +112,6 @@ def _model_at(model: Model, step: Step) -> Model:
         raise SpecError(f"a step in the model's history is damaged: {problems[0][1]}")
     network.remove_unused()
     return Model(network, model.encoding, trained_with=model.trained_with, history=model.history)
-
-
-def _size(model: Model) -> str:
-    return f"{count(model.network.n_neurons, 'neuron')}, {count(model.network.n_parameters, 'parameter')}"
 
 
 def _error(model: Model, step: Step) -> str:

@@ -6,17 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from neurogrow import Array, Differentiable, Index, Network, Task, TrainingError
-from neurogrow_plugins.rules.backprop import Loss
+from neurogrow_plugins.rules._backprop_loss import Loss
 
 MOST_PARAMETERS = 5000
 """A square matrix of this size takes 200 MB."""
 BLOCK_VALUES = 2_000_000
 JITTER = 1e-10
 """The share by which the diagonal is raised, so that a direction which changes no output can be inverted."""
-
-
-def has_derivatives(network: Network) -> bool:
-    return all(neuron.activation.differentiable for neuron in network.neurons.values())
 
 
 class Curvature:
@@ -27,7 +23,7 @@ class Curvature:
     """
 
     def __init__(self, network: Network, task: Task, neurons: Iterable[str] | None = None) -> None:
-        if not has_derivatives(network):
+        if not network.differentiable:
             raise TrainingError("the network has units with no derivative, so its curvature is not defined")
         if network.n_parameters > MOST_PARAMETERS:
             raise TrainingError(

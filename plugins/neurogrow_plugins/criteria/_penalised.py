@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import Field
 
 from neurogrow import Criterion, Network, Task, Units
-from neurogrow_plugins.criteria._curvature import MOST_PARAMETERS, Curvature, has_derivatives
+from neurogrow_plugins.criteria._curvature import MOST_PARAMETERS, Curvature
 
 SATURATED = 1 - 1e-6
 """From this p/n on the network can fit any targets. An effective p only approaches n."""
@@ -52,7 +52,7 @@ class Inflated(Penalised):
         return None if self.parameters == "counted" else super().most_parameters(units)
 
     def charged_parameters(self, network: Network, task: Task) -> float:
-        if self.parameters == "counted" or (self.parameters is None and not has_derivatives(network)):
+        if self.parameters == "counted" or (self.parameters is None and not network.differentiable):
             return network.n_parameters
         return super().charged_parameters(network, task)
 

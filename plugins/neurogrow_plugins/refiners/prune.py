@@ -10,7 +10,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from neurogrow import Network, Neuron, Proposals, Refiner, Task, Units, settle_threshold
-from neurogrow_plugins.criteria._curvature import MOST_PARAMETERS, has_derivatives
+from neurogrow_plugins.criteria._curvature import MOST_PARAMETERS
 from neurogrow_plugins.refiners._columns import unbundled
 from neurogrow_plugins.refiners._surgeon import operate
 
@@ -43,7 +43,7 @@ class Prune(Refiner):
             return f"it takes networks of at most {MOST_PARAMETERS:,} parameters"
         if all(neuron.frozen for neuron in network.neurons.values()):
             return "every neuron is frozen"
-        if has_derivatives(network):
+        if network.differentiable:
             for _ in operate(network, task, self.share, self.epochs):
                 yield _tidied(network, task)
         else:

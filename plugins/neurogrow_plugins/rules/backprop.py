@@ -22,7 +22,7 @@ from neurogrow import (
     quickprop,
     sgd,
 )
-from neurogrow_plugins.rules._backprop_loss import Loss as Loss
+from neurogrow_plugins.rules._backprop_loss import Loss
 
 RATES = {"sgd": 0.1, "adam": 0.01, "quickprop": 0.35}
 EPOCHS, LEAST_STEPS, BATCH_SIZE, WEIGHT_DECAY = 200, 5000, 32, 0.0001

@@ -55,9 +55,9 @@ class Lbfgs(Rule):
                     break
                 network.budget.check()
         finally:  # what has been learned is kept when the time runs out
-            budget, network.budget = network.budget, replace(network.budget, deadline=None)
-            network.edit(shallow.neurons(state.parameters.astype(float)))
-            network.budget, network.weight_decay = budget, decay
+            with network.untimed():
+                network.edit(shallow.neurons(state.parameters.astype(float)))
+            network.weight_decay = decay
         return None
 
 

@@ -8,7 +8,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 import neurogrow as ng
 from neurogrow.testing import check_rule
 from neurogrow_plugins.rules import lbfgs
-from neurogrow_plugins.rules.backprop import Loss
+from neurogrow_plugins.rules._backprop_loss import Loss
 from neurogrow_plugins.rules.lbfgs import Lbfgs
 
 KINDS = [("regression", 2), ("classification", 1), ("classification", 3), ("multilabel", 2)]
