@@ -39,17 +39,18 @@ def hardware():
 
 
 def write(path, blocks, partly=False):
-    """Write the page, and the hardware below it. `partly`, replace only these sections, if the hardware is the same."""
+    """Write the page, and the hardware below it. `partly`, replace only these sections, if the rest still holds."""
     footer = "\n\n" + _laid_out([hardware()]) + "\n"
     text = _laid_out(blocks)
     if partly:
         page = path.read_text(encoding="utf-8") if path.exists() else ""
-        if not page.endswith(footer):
-            return print(f"{path} was not measured on this hardware, so it is left as it is")
         old, new = (each.split("\n\n## ") for each in (page.removesuffix(footer), text))
+        if not page.endswith(footer) or old[0] != new[0]:
+            print(f"{path} was measured on other hardware or with other settings, so it is left as it is")
+            return
         text = "\n\n## ".join({section.partition("\n")[0]: section for section in old + new}.values())
     path.write_text(text + footer, encoding="utf-8")
-    return print(f"Wrote {path}")
+    print(f"Wrote {path}")
 
 
 def _laid_out(blocks):
