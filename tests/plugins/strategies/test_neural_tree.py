@@ -3,6 +3,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 import neurogrow as ng
+from neurogrow_plugins.strategies._neural_tree import PerceptronTree
 from tests.tables import SHAPES, parity, random_table
 
 
@@ -80,10 +81,18 @@ def test_max_depth_limits_every_path():
     assert model.plan.stages[0].depth == 2
 
 
-def test_a_budget_prunes_and_is_named():
+@pytest.mark.parametrize("seed", range(3))
+def test_a_budget_is_named_and_filled_unless_the_pruned_nodes_mended_no_error(seed, monkeypatch):
+    trees, install = [], PerceptronTree.install
+    monkeypatch.setattr(PerceptronTree, "install", lambda tree, *given: trees.append(tree) or install(tree, *given))
+    X, y = rings(300, 0.1)
     with pytest.warns(match="budget of 15 neurons"):
-        classifier = fit(*rings(300, 0.1), exact=True, max_neurons=15)
-    assert 7 < classifier.network_.n_neurons <= 15
+        classifier = fit(X, y, exact=True, max_neurons=15, random_state=seed)
+    (unpruned,) = trees
+    fewest_errors = sum(unpruned.errors[leaf] for leaf in set(unpruned.home))
+    neurons, errors = classifier.network_.n_neurons, (classifier.predict(X) != y).sum()
+    assert len(unpruned.parent) > 15 >= neurons
+    assert neurons == 15 or errors == fewest_errors
     assert classifier.score(*rings(300)) > 0.8
 
 

@@ -39,6 +39,13 @@ def test_a_budget_is_used_even_if_only_the_deepest_splits_gain():
     assert (len(found), limit) == (21, "max_neurons")
 
 
+def test_a_budget_is_not_spent_on_splits_that_lead_to_no_gain():
+    tree = Partition.of((np.arange(31) - 1) // 2, np.arange(15, 31))
+    errors = tree.scatter((np.arange(16.0) // 8)[:, None], np.ones(16))
+    found, limit = tree.pruned(errors, 0.0, lambda shape: "max_neurons" if len(shape) > 21 else None)
+    assert (len(found), limit) == (3, "max_neurons")
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_uniform_nodes_are_those_with_one_kind_of_row(seed):
     rng = np.random.default_rng(seed)

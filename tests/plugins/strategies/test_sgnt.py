@@ -1,3 +1,5 @@
+from collections import defaultdict
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -195,9 +197,21 @@ def test_rows_too_few_for_any_prototype_give_a_constant():
     np.testing.assert_allclose(classifier.predict_proba([[0.0]]), [[1 / 3, 2 / 3]])
 
 
-def test_subtrees_of_one_class_collapse():
-    X, y = make_blobs(300, centers=[[0, 0], [30, 30]], random_state=0)
-    assert len(fit(X, y, options={"purity": 1.0, "keep_leaves": True}).network_.hidden) < len(X) / 10
+@pytest.mark.parametrize(
+    "table", [make_blobs(300, centers=[[0, 0], [30, 30]], random_state=0), noisy(100, 2)], ids=["apart", "mixed"]
+)
+def test_subtrees_of_one_class_collapse_and_no_others(table):
+    """The size says little: two far blobs get two nodes only if the first two rows presented differ in class."""
+    network = fit(*table, options={"purity": 1.0, "keep_leaves": True}).network_
+    output = network[network.outputs[0]]
+    assert set(output.weights) == {1}  # a leaf's weight is its share of the second class
+    classes_below = defaultdict(set)
+    for leaf in (name for name in network.hidden if network[name].role == "prototype"):
+        branch = leaf
+        while branch is not None:
+            branch = network[branch].gate
+            classes_below[branch].add(leaf in output.sources)
+    assert {len(classes) for classes in classes_below.values()} == {2}
 
 
 def test_a_lower_purity_and_held_out_rows_both_prune_noise():
