@@ -12,7 +12,18 @@ subtrees:
       - file: docs/data
       - file: docs/strategies
         entries:
-          - glob: docs/algorithms/*
+          - file: docs/algorithms/widen
+          - file: docs/algorithms/cascade
+          - file: docs/algorithms/dnc
+          - file: docs/algorithms/ran
+          - file: docs/algorithms/sgnt
+          - file: docs/algorithms/fixed
+          - file: docs/algorithms/threshold-strategies
+          - file: docs/algorithms/neural-tree
+          - file: docs/algorithms/threshold-rules
+          - file: docs/algorithms/gradient-rules
+          - file: docs/algorithms/criteria
+          - file: docs/algorithms/refiners
       - file: docs/scores
       - file: docs/explanations
       - file: docs/diagrams

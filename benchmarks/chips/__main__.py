@@ -32,17 +32,20 @@ _ANSWER = '#include "net.h"\nvoid answer(const void *row, void *result) { *(int 
 
 METHOD = f"""\
 Accuracy is the mean over the test rows of five shuffled folds, or of the published split for pendigits. Ours is
-that of the exported C itself. Flash is `predict` and all that it calls, library routines included, at `-Os` with
-unused sections dropped; start-up code is not counted. Cycles are the mean of {TIMED_ROWS} test rows under simavr;
-16,000 of them take a millisecond at 16 MHz. RAM is the data and the deepest stack seen on those rows; the caller's
-row is not in it. Flash, cycles and RAM are those of the first fold. Each simulated answer must equal the host's.
+that of the exported C itself, and each simulated answer must equal the host's.
 
-Where the free fit is too large for a flash size, neurogrow is fitted with `--max-bytes` at that size less
-{USUAL_CODE:,}, and again with less if the linked program is too large, in every fold. emlearn's candidates are a
-tree and forests of 3 to 25 trees, inline on 16-bit integers, with up to 1,024 leaves each, and relu MLPs of 2 to 32
-units, in float. Of each kind, the largest four that fit the flash and the 2 KB of RAM in the first fold are scored,
-and so is every third smaller one. The one with the best *test* accuracy is shown, which favours emlearn. So does
-leaving the scaling of its rows out of its flash and cycles."""
+Flash, cycles and RAM are those of the first fold. Flash is `predict` and all that it calls, library routines
+included, at `-Os` with unused sections dropped; start-up code is not counted. Cycles are the mean of {TIMED_ROWS} test
+rows under simavr; 16,000 cycles take a millisecond at 16 MHz. RAM is the data and the deepest stack seen on those
+rows, without the caller's input row.
+
+Where neurogrow's unconstrained model is too large for a flash size, it is fitted with `--max-bytes` at that size
+minus {USUAL_CODE:,}, and again with less if the linked program is still too large, in every fold.
+
+emlearn's candidates are a tree, forests of 3 to 25 trees, and relu MLPs of 2 to 32 units. Its trees are inline code
+on 16-bit integers, with up to 1,024 leaves each, and its MLPs use floats. Of each kind, we score the largest four
+that fit the flash and the 2 KB of RAM in the first fold, and every third smaller one. Two choices favour emlearn: the
+candidate with the best *test* accuracy is shown, and the scaling of its inputs is left out of its flash and cycles."""
 
 
 class Cost(NamedTuple):
@@ -203,8 +206,9 @@ def against_floats(results):
         report(f"{name}: float32's flash over int8's", floats.flash / integers.flash, least=3)
         scores = map(percent, (found["model"], found["int8"].accuracy, found["changed"]))
         rows.append([name, *scores, *(f"{a:,} / {b:,}" for a, b in zip(floats, integers, strict=True))])
-    header = ["set", "model", "int8", "labels changed", "flash", "RAM", "cycles"]
-    return ["## int8 beside float32", "The default, with no budget. Costs are float32 / int8.", table(header, rows)]
+    header = ["set", "float64 accuracy", "int8 accuracy", "labels changed", "flash", "RAM", "cycles"]
+    about = "The default strategy, with no budget. Flash, RAM and cycles are given as float32 / int8."
+    return ["## int8 beside float32", about, table(header, rows)]
 
 
 def within_bytes(results):
@@ -217,7 +221,7 @@ def within_bytes(results):
         rows.append(
             [name, percent(found["model"]), percent(small.accuracy), *(f"{n:,}" for n in (*small.cost, found["row"]))]
         )
-    header = ["set", "free fit", "int8 within the budget", "flash", "RAM", "cycles", "bytes of a row"]
+    header = ["set", "accuracy with no budget", "int8 within the budget", "flash", "RAM", "cycles", "bytes of a row"]
     return [f"## With `--max-bytes {SMALL_BYTES}`", table(header, rows)]
 
 

@@ -1,10 +1,10 @@
-"""`cascade` with its default options and a pool of 8. The spirals (194 points) and parity are fitted with `exact`;
-parity uses Gaussian candidates, as the paper does. 10-bit parity is fitted exactly on a random half or quarter of its
-rows and scored on the rest. MONK 3 trains on its 122 rows, chooses its size on held-out ones, and is tested on all 432.
+"""Options are the defaults, with a pool of 8 candidates. The spirals (194 points) and parity are fitted exactly. Parity
+uses Gaussian candidates, as the paper does. 10-bit parity trains on a random half or quarter of its rows. MONK 3 trains
+on its 122 rows, chooses its size on held-out ones among them, and is tested on all 432.
 
-The published 12 errors on MONK 3 are also what the outputs alone make, with no hidden unit. Six of the training rows
-are mislabelled, and hidden units learn those. On so few rows the held-out score often prefers a hidden unit by chance,
-and those runs trail the paper.
+On MONK 3, the outputs alone make the published 12 errors. Six training rows are mislabelled, and hidden units learn
+those. With so few rows, the held-out score often prefers a hidden unit by chance, and those runs do worse than the
+paper.
 """
 
 import math

@@ -1,9 +1,9 @@
-"""Complexity criteria. The closed forms are those of linear and ridge regression on 60 random rows of 8 inputs,
-computed from the hat matrix; the figure is the largest relative difference over the four criteria.
+"""The closed forms are those of linear and ridge regression on 60 random rows of 8 inputs, computed from the hat
+matrix. The figure is the largest relative difference over the four criteria.
 
-The noisy sine has 100 training rows with a noise of 0.3, and 5,000 test rows. Each criterion chooses a size with
-its default options. The best size is the one with the least test error among all steps of a run that goes on to
-16 hidden units, under any of the four criteria.
+The noisy sine has 100 training rows with a noise of 0.3, and 5,000 test rows. Each criterion chooses a size with its
+default options. The best size is the one with the least test error among all steps of a run that goes on to 16 hidden
+units, under any of the four criteria.
 """
 
 import numpy as np

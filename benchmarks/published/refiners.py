@@ -1,7 +1,6 @@
-"""Refiners. Each seed splits each table at random, by class: 70 % of the rows, but at most 400, for training, and
-the rest for the test. The same seed grows the same network with and without a refiner, so the pairs differ in
-the refiner alone. All options are the defaults. A figure is the mean over breast-w, pima, sonar, vehicle and
-waveform.
+"""The five tables are breast-w, pima, sonar, vehicle and waveform. Each seed makes a stratified random split of each:
+70 % of the rows, but at most 400, for training, and the rest for the test. A seed grows the same network with and
+without a refiner, so each pair differs only in the refiner. All options are the defaults.
 """
 
 import numpy as np

@@ -1,17 +1,19 @@
-"""Options are the defaults, but for those named; "as published" is `patches: false`. Units count all neurons, and
-[patches](algorithms/threshold-rules.md#patches) are those among them that the rule did not train. All fits are exact,
-except on MONK 3, which is noisy and chooses its size on held-out training rows. The MONK problems train on their
-published rows and are tested on all 432. Each seed draws its own random Boolean function, with half its rows on.
-Frean's count for those, 2ᴺ/9, is the figure commonly quoted; we have not checked it against his paper. The board has
-150 random points on 3 × 3 squares.
+"""Options are the defaults, except that "as published" means `patches: false`. Units count all neurons, including any
+[patches](algorithms/threshold-strategies.md#patches). All fits are exact, except on MONK 3, which is noisy, so that
+held-out training rows choose its size.
 
-The clumps are 600 rings of 25 bits to learn and 600 fresh ones; the generator is our reading of the paper's
-description. The published errors are read off a plot, and those of tiling and upstart are second-hand.
+- The MONK problems train on their published rows, and are tested on all 432. Back-fitting, and `minimerror`'s descent
+  past zero errors, were developed while looking at these test errors, so they are not an independent test.
+- Each seed draws its own random Boolean function, which is 1 on half its rows. Frean's count for those, 2ᴺ/9, is the
+  figure commonly quoted; we have not checked it against his paper.
+- The board is a 3 × 3 checkerboard with 150 random points.
+- The clumps task trains on 600 rings of 25 bits, and tests on 600 new ones. The generator follows the paper's
+  description. The published errors are read off a plot, and those of tiling and upstart are second-hand.
 
-`upstart` and `netlines` trail their papers on the clumps, and the rule accounts for much of that. By default
-`minimerror` cools until it has the fewest training errors, and so leaves narrow margins. The rows marked "warm" end at
-`final_temperature: 0.1` with `asymmetries: [2]`: they err less on fresh rings, and take more units. That setting was
-found while looking at test errors, so those rows explain the gap and are no untouched test.
+`upstart` and `netlines` do worse than their papers on the clumps, largely because `minimerror` by default cools until
+it has the fewest training errors, which leaves narrow margins. The rows marked "warm" set `final_temperature: 0.1` and
+`asymmetries: [2]`, and make fewer test errors with more units. That setting was found while looking at test errors, so
+those rows explain the gap but are not an independent test.
 """
 
 import numpy as np

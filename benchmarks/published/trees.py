@@ -1,8 +1,9 @@
-"""Trees. The vowels train on their published 528 rows, and are tested on the other speakers' 462. Our MLP there has
-88 tanh units, and our RBF network 88 Gaussian units centred on training rows drawn at random, as wide as the mean
-distance between neighbouring centres; both are trained by L-BFGS with a weight decay of 0.1. Ensembles have 25 trees.
-Their accuracies and fit times are means over five folds, which each seed shuffles anew. Letter trains on its first
-16,000 rows and is tested on the last 4,000.
+"""The vowel task trains on its published 528 rows, and is tested on the other speakers' 462. Our MLP there has 88 tanh
+units. Our RBF network has 88 Gaussian units, centred on random training rows and as wide as the mean distance between
+neighbouring centres. Both are trained by L-BFGS with a weight decay of 0.1.
+
+Ensembles have 25 trees. Accuracies and fit times on vote and mushroom are means over five folds, which each seed
+shuffles anew. Letter trains on its first 16,000 rows, and is tested on the last 4,000.
 """
 
 import math

@@ -19,8 +19,8 @@ from tests.docs.tables import PAGES, ROOT
 GALLERY = ROOT / "docs" / "gallery.md"
 INTRODUCTION = """# Gallery
 
-One network of every strategy, each drawn by the command above its picture. [Reading a diagram](diagrams.md) explains
-the marks and the options, and [Choosing a strategy](strategies.md) compares the strategies.
+One network of every strategy, each drawn by the command above its picture. [Diagrams](diagrams.md) explains the marks,
+and [Choosing a strategy](strategies.md) compares the strategies.
 """
 
 

@@ -47,6 +47,13 @@ def _options(title, model):
     return [title, "values", "default", "meaning"], rows
 
 
+def _shared_options(kind, *names):
+    """One table for several components, which must have the same options."""
+    first, *others = (_options("option", ng.Registry().find(kind, name)) for name in names)
+    assert all(other == first for other in others), f"{names} differ in their options"
+    return first
+
+
 def _catalogue(kind):
     def options(component):
         return ", ".join(f"`{o.name}`" + f" ({o.default})" * bool(o.default) for o in options_of(component))
@@ -65,13 +72,19 @@ def _flags(command, shared=False):
     return ["flag", "meaning"], rows
 
 
+def _flags_beyond_fit(command):
+    (header, rows), (_, fit_rows) = _flags(command), _flags("fit")
+    return header, [row for row in rows if row not in fit_rows]
+
+
 TABLES = {
-    "options": lambda kind, name: _options("option", ng.Registry().find(kind, name)),
+    "options": _shared_options,
     "keys": lambda name: _options("key", getattr(models, name)),
     "experiment keys": lambda: _options("key", ExperimentSection),
     "names": public_names,
     "catalogue": _catalogue,
     "flags": _flags,
+    "flags beyond fit": _flags_beyond_fit,
     "shared flags": lambda: _flags("fit", shared=True),
     "limits": lambda: (["at most", "of"], [[f"{getattr(limits, name):,}", what] for name, what in LIMITS.items()]),
 }

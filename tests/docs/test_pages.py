@@ -15,6 +15,7 @@ from tests.programs import program
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```$", re.M | re.S)
 RUNNABLE = re.compile(r"^(?:```(?:python|yaml|console)|neurogrow )", re.M)
+NUMBER = re.compile(r" *([-+]?\d+\.\d+)")
 
 
 def text_of(page):
@@ -23,6 +24,16 @@ def text_of(page):
 
 def each(pages):
     return pytest.mark.parametrize("page", pages, ids=lambda page: page.stem)
+
+
+def assert_shows(printed, shown):
+    """A line of `...` stands for any lines. Numbers may differ by what another processor's rounding could cause."""
+    passages = (NUMBER.split(passage) for passage in shown.split("...\n"))
+    pattern = "(?:.*\n)*".join(NUMBER.pattern.join(map(re.escape, pieces[::2])) for pieces in passages)
+    match = re.fullmatch(pattern, printed)
+    assert match, printed
+    expected = [float(number) for number in NUMBER.findall(shown)]
+    assert [float(number) for number in match.groups()] == pytest.approx(expected, rel=0.002, abs=1e-5), printed
 
 
 @each([page for page in PAGES if RUNNABLE.search(text_of(page))])
@@ -49,7 +60,7 @@ def test_examples_run(page, cli, here, tables, monkeypatch):
             Path("main.c").write_text(code, encoding="utf-8")
         elif language == "console":
             command, _, shown = code.removeprefix("$ ").partition("\n")
-            assert run(command) == shown
+            assert_shows(run(command), shown)
         for line in code.splitlines() if language == "sh" else ():
             if line.startswith("neurogrow "):
                 run(line)
@@ -61,7 +72,7 @@ def test_examples_run(page, cli, here, tables, monkeypatch):
 def test_the_readme_s_main_command_and_spec_work(cli, here):
     readme = text_of(ROOT / "README.md")
     Path("parity.yaml").write_text(dict(BLOCK.findall(readme))["yaml"], encoding="utf-8")
-    for command in re.findall(r"(?:bin/|with `)neurogrow ([^`\n]+)", readme):
+    for command in re.findall(r"(?:bin/|with\s`)neurogrow ([^`\n]+)", readme):
         assert cli(*command.split()).code == 0
     assert {"spirals.model.json", "spirals.svg", "spirals.html", "parity.svg"} <= {path.name for path in here.iterdir()}
 
@@ -92,4 +103,4 @@ def test_every_algorithm_has_an_example_and_its_options_in_the_docs(base):
     for name, component in ng.Registry().all(base).items():
         assert name in examples()
         assert re.search(rf"^#+ {name}$", docs, re.M), name
-        assert not component.model_fields or f"<!-- options: {base.kind} {name} -->" in docs
+        assert not component.model_fields or re.search(rf"<!-- options: {base.kind} (\S+ )*{name} ", docs), name
