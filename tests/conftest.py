@@ -11,11 +11,12 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 INPUTS = Path(__file__).parent / "inputs"
+TABLES = INPUTS / "tables"
 
 
 @pytest.fixture
 def tables():
-    return INPUTS / "tables"
+    return TABLES
 
 
 @pytest.fixture

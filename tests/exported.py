@@ -11,6 +11,7 @@ import pandas as pd
 
 import neurogrow as ng
 from tests.programs import package, program
+from tests.random_networks import random_network
 
 STRICT = ["-std=c99", "-Wall", "-Wextra", "-Wconversion", "-Werror", "-pedantic"]
 SANITISED = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all"]
@@ -196,6 +197,19 @@ def model_of(network, task="regression", labels=None):
         answers = {"labels": ["no", "yes"]} if task == "multilabel" else {}
         targets = [] if task == "clustering" else [{"name": name, **answers} for name in network.outputs]
     return ng.Model(network, ng.toolkit.Encoding.model_validate({"task": task, "columns": columns, "targets": targets}))
+
+
+def regression_on(network, columns, targets=({"name": "y"},)):
+    """The network on columns that are coded as given."""
+    return ng.Model(network, ng.toolkit.Encoding(task="regression", columns=list(columns), targets=list(targets)))
+
+
+def has_tree(model):
+    return any(isinstance(stage, ng.toolkit.Tree) for stage in model.plan.stages)
+
+
+def random_model_with_a_tree(task="regression"):
+    return next(filter(has_tree, (model_of(random_network(np.random.default_rng(n)), task) for n in range(100))))
 
 
 def messy_table(rng, size):

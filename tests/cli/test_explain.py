@@ -1,13 +1,12 @@
 import json
 
-import numpy as np
-import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
 import neurogrow as ng
 from neurogrow.views import explanations
 from neurogrow.views.diagram.style import NEGATIVE, POSITIVE
+from tests.exported import regression_on
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +45,7 @@ def test_an_unseen_category_is_noted_in_the_row_that_has_it(cli, here):
     network = ng.Network({"x": 2})
     network.set_outputs([network.add_neuron("linear", ["x"], weights=[1, 2])])
     columns = [{"kind": "category", "name": "plan", "categories": ["basic", "pro"]}]
-    ng.Model(network, ng.toolkit.Encoding(task="regression", columns=columns, targets=[{"name": "y"}])).save("m.json")
+    regression_on(network, columns).save("m.json")
     (here / "rows.csv").write_text("plan\ngold\npro\n")
     assert "not seen in training ('gold')" in cli("explain", "m.json", "rows.csv", "--row", 1).err
     assert ng.load("m.json").explain("rows.csv", 2)["notes"] == []
@@ -78,29 +77,3 @@ def test_users_text_stays_text(cli, tables):
 def test_bad_requests_exit_2(cli, loans, arguments, message):
     done = cli("explain", loans, *arguments)
     assert (done.code, done.out) == (2, "") and message in done.err
-
-
-def test_a_class_that_is_never_predicted_is_pointed_out_until_a_threshold_finds_it(cli, tables):
-    said = cli("fit", tables / "rare-class.csv").out
-    assert all(words in said for words in ("AUC", "recall of yes", "constant answer", "'yes' is never predicted"))
-    summary = json.loads(cli("fit", tables / "rare-class.csv", "--threshold", "auto", "--json", "-o", "m.json").out)
-    assert summary["validation_recall"][summary["labels"].index("yes")] > 0.5
-    assert summary["baseline"]["validation_roc_auc"] == ng.load("m.json").findings.held_out.linear.roc_auc
-    assert "never predicted" not in cli("evaluate", "m.json", tables / "rare-class.csv").out
-
-
-def test_repeated_ids_get_a_score_on_unseen_ones(cli, tables):
-    summary = json.loads(cli("fit", tables / "subjects.csv", "--json", "--no-baseline").out)
-    assert summary["group_column"] == "subject_id"
-    assert summary["group_accuracy"] < 0.7 < 0.9 < summary["validation_accuracy"]
-    assert "unseen" not in cli("fit", tables / "subjects.csv", "--group", "subject_id", "--no-baseline").out
-
-
-def test_dates_get_a_score_on_the_latest_rows(cli):
-    x = np.random.default_rng(0).normal(size=200)
-    days, shifted = pd.date_range("2020-01-01", periods=200), np.arange(200) >= 160
-    pd.DataFrame({"day": days, "x": x, "y": x + 5 * shifted}).to_csv("t.csv", index=False)
-    said = cli("fit", "t.csv", "--no-baseline", "-o", "m.json").out
-    found = ng.load("m.json").findings.held_out
-    assert "latest rows by day" in said and "for the future" in said
-    assert found.second[0].scores.rmse == pytest.approx(5, abs=0.1) and found.scores.rmse < 2

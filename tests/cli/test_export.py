@@ -10,7 +10,14 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from tests.exported import assert_agrees, build, model_of, run_c, run_onnx
+from tests.exported import (
+    assert_agrees,
+    build,
+    model_of,
+    regression_on,
+    run_c,
+    run_onnx,
+)
 from tests.programs import program
 
 ROOT = Path(__file__).parents[2]
@@ -44,7 +51,7 @@ def test_a_check_of_values_states_its_tolerance(cli, precision, scales, words):
     network.set_outputs([network.add_neuron("linear", ["x"], weights=[0.7]) for _ in scales])
     columns = [{"kind": "number", "name": "x", "limits": [-2, 2]}]
     targets = [{"name": f"y{place}", "scale": scale} for place, scale in enumerate(scales)]
-    ng.Model(network, ng.toolkit.Encoding(task="regression", columns=columns, targets=targets)).save("m.json")
+    regression_on(network, columns, targets).save("m.json")
     Path("rows.csv").write_text("x\n0.3\n1.1\n")
     said = cli("export", "m.json", "-o", "m.c", "--precision", precision, "--check=rows.csv").out
     assert f"0 of 2 predictions changed by more than {words}; the largest difference is " in said

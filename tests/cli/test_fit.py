@@ -1,10 +1,5 @@
-import contextlib
 import json
-import os
 import shutil
-import signal
-import subprocess
-import sys
 
 import pytest
 
@@ -63,24 +58,6 @@ def test_delta_learns_and_but_finds_no_line_for_xor(cli):
     assert "no separating line was found" in cli("fit", "delta-xor").out
 
 
-def test_json_has_the_documented_keys_and_nothing_else_is_on_standard_output(cli, tables):
-    done = cli("fit", tables / "missing.csv", "--json")
-    summary = json.loads(done.out)
-    assert {"rows", "neurons", "parameters", "train_accuracy", "stop_reason"} <= summary.keys()
-    assert summary["rows"] == 29
-    assert "Left out 1 row with no label (line 11)" in done.err
-    assert len(cli("predict", "missing.model.json", tables / "missing.csv").out.splitlines()) == 31
-
-
-def test_regression_and_unbalanced_classes_get_their_own_scores(cli, here):
-    (here / "t.csv").write_text("a,rare,y\n" + "".join(f"{n},{int(n > 34)},{3 * n + 0.5}\n" for n in range(40)))
-    summary = json.loads(cli("fit", "t.csv", "--json").out)
-    assert (summary["task"], summary["hidden_neurons"]) == ("regression", 0)
-    assert summary["validation_rmse"] < 2 and summary["baseline"]["train_r2"] > 0.99
-    assert "balanced accuracy" in cli("fit", "t.csv", "--target", "rare").out
-    assert "regression of 'rare'" in cli("fit", "t.csv", "--target", "rare", "--task", "regression").out
-
-
 def test_a_contradiction_ends_an_exact_fit_with_a_model_and_exit_1(cli, tables):
     done = cli("fit", tables / "contradiction.csv", "--exact", "-o", "m.json")
     assert done.code == 1
@@ -102,20 +79,7 @@ def test_a_table_that_repeats_its_few_inputs_is_learned(cli, here):
 
 
 def test_flags_override_the_spec(cli, clean):
-    cli(
-        "fit",
-        clean,
-        "--strategy",
-        "tower",
-        "--rule",
-        "pocket",
-        "--set",
-        "rule.epochs=7",
-        "--max-neurons",
-        9,
-        "--seed",
-        3,
-    )
+    cli("fit", clean, "--strategy=tower", "--rule=pocket", "--set=rule.epochs=7", "--max-neurons=9", "--seed=3")
     model = ng.load("clean.model.json")
     assert (model.trained_with["rule"]["epochs"], model.trained_with["stop"]["max_neurons"], model.seed) == (7, 9, 3)
 
@@ -134,12 +98,6 @@ def test_a_saved_model_grows_further(cli, clean):
     small, more = ng.load("small.json"), ng.load("more.json")
     assert (small.network.n_neurons, more.network.n_neurons) == (3, 5)
     assert more.encoding.model_dump() == small.encoding.model_dump()
-
-
-def test_clustering_shows_the_hierarchy_and_the_cut(cli, clean):
-    done = cli("fit", clean, "--task", "clustering", "--clusters", 3, "--ignore", "kind")
-    assert "clustering into 3 clusters" in done.out and "└─" in done.out
-    assert set(cli("predict", "clean.model.json", clean).out.split()) == {"cluster", "0", "1", "2"}
 
 
 @pytest.mark.parametrize(
@@ -190,79 +148,6 @@ def test_a_model_that_cannot_be_saved_as_asked_is_rescued(cli, monkeypatch, here
     monkeypatch.setattr("tempfile.tempdir", str(here))
     done = cli("fit", "delta", "-o", "m.yaml")
     assert ng.load(done.err.split("The model is safe in ")[1].strip()).network.n_neurons == 1
-
-
-STALLING = """
-import sys, time
-import neurogrow as ng
-
-class Stalling(ng.Strategy):
-    name = "stalling"
-    def grow(self, network, task, rule, rng):
-        network.set_outputs([network.add_neuron("step", network.inputs)])
-        yield
-        print("stalled", file=sys.stderr, flush=True)
-        time.sleep(200)
-"""
-
-
-@pytest.mark.skipif(os.name != "posix", reason="only POSIX can send Ctrl-C to one process")
-def test_ctrl_c_saves_the_best_so_far_under_a_name_of_its_own(here, clean):
-    (here / "stalling.py").write_text(STALLING)
-    (here / "m.json").write_text("earlier")
-    command = [
-        sys.executable,
-        "-m",
-        "neurogrow",
-        "fit",
-        clean,
-        "--plugin",
-        "stalling.py",
-        "--strategy",
-        "stalling",
-        "-o",
-        "m.json",
-    ]
-    with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as running:
-        assert running.stderr.readline() == "stalled\n"
-        running.send_signal(signal.SIGINT)
-        said = running.stderr.read()
-    assert running.returncode == 130
-    assert "m.interrupted.model.json" in said and "trained on 80% of the rows" in said
-    assert (here / "m.json").read_text() == "earlier"
-    assert ng.load("m.interrupted.model.json").history.stop_reason == "interrupted"
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal")
-def test_a_terminal_gets_a_progress_bar(here):
-    reading, writing = os.openpty()
-    command = [sys.executable, "-m", "neurogrow", "fit", "half-adder", "--no-baseline"]
-    shown = b""
-    with subprocess.Popen(
-        command, stderr=writing, stdout=subprocess.DEVNULL, env=os.environ | {"TERM": "xterm", "COLUMNS": "120"}
-    ):
-        os.close(writing)
-        with contextlib.suppress(OSError):  # Linux signals the end of a terminal's output with an error
-            while chunk := os.read(reading, 4096):
-                shown += chunk
-    os.close(reading)
-    assert b"of at most" in shown
-
-
-def test_a_table_can_come_from_standard_input(process, tables):
-    table = (tables / "clean.csv").read_text(encoding="utf-8")
-    assert json.loads(process("fit", "-", "--json", "--strategy", "fixed", input=table).stdout)["rows"] == 30
-    assert process("predict", "stdin.model.json", "-", input=table).stdout.split()[:3] == ["kind", "None", "mild"]
-
-
-def test_the_linear_baseline_is_shown_only_for_rows_that_it_has_not_seen(cli, here):
-    (here / "nand.csv").write_text("a,b,y\n0,0,1\n0,1,1\n1,0,1\n1,1,0\n")
-    exact = ("fit", "nand.csv", "--strategy", "tower", "--exact")
-    said = cli(*exact).out
-    assert "constant answer" in said and "linear baseline" not in said
-    assert "linear baseline" in cli(*exact, "--test", "nand.csv").out
 
 
 def test_a_slip_in_the_yaml_of_a_setting_is_reported(cli):

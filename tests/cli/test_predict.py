@@ -1,15 +1,10 @@
 import csv
 import json
-import os
-import subprocess
-import sys
 import tracemalloc
-from pathlib import Path
 
 import pytest
 
 import neurogrow as ng
-from neurogrow.text import spreadsheet_safe
 
 
 @pytest.fixture
@@ -22,23 +17,6 @@ def test_labels_are_no_formulas_in_csv_and_verbatim_elsewhere(cli, hostile):
     assert cli("predict", *hostile).out.split()[1:4] == ["'=1+1", "-1", "<b>&amp;"]
     assert cli("predict", *hostile, "--raw").out.split()[1] == "=1+1"
     assert json.loads(cli("predict", *hostile, "--json").out)[0] == {"kind": "=1+1"}
-
-
-@pytest.mark.parametrize("text", ["=A1", "+1+1", "-x", "@SUM(A1)", "\t=1", " =1", "-1+1", "--"])
-def test_what_a_spreadsheet_would_run_gets_an_apostrophe(text):
-    assert spreadsheet_safe(text) == "'" + text
-
-
-@pytest.mark.parametrize("text", ["-1", "+2.5", "-1e-3", "+", "-", "a=b", ""])
-def test_numbers_and_lone_signs_get_none(text):
-    assert spreadsheet_safe(text) == text
-
-
-def test_control_characters_do_not_reach_the_terminal(cli, here):
-    (here / "t.csv").write_text("a,\x1b[2Jy\n1,\x1b[31mred\n2,[bold]x\n3,[bold]x\n" + "4,[bold]x\n" * 99)
-    said = [cli("fit", "t.csv", "--strategy", "fixed"), cli("evaluate", "t.model.json", "t.csv")]
-    assert not any("\x1b" in done.out + done.err for done in said)
-    assert r"\x1b[31mred" in said[1].out and "[bold]x" in said[1].out
 
 
 def test_probabilities_follow_the_prediction(cli, hostile, here):
@@ -69,25 +47,6 @@ def test_memory_does_not_grow_with_the_file(cli, here):
         tracemalloc.stop()
     assert (here / "out.csv").read_text() == "y\n" + "1\n" * 200_000
     assert peaks[2] < 1.5 * peaks[1]
-
-
-@pytest.mark.skipif(os.name != "posix", reason="Windows reports a closed pipe as an invalid argument")
-def test_a_closed_pipe_is_said_and_has_its_own_exit_code(here):
-    (here / "t.csv").write_text("x1,x2\n" + "0,1\n" * 100_000)
-    command = [sys.executable, "-m", "neurogrow", "predict", "xor", "t.csv"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
-        assert running.stdout.readline() == b"y\n"
-        running.stdout.close()
-        assert running.stderr.read() == b"error: cannot write the output: Broken pipe\n"
-        assert running.wait() == 141
-
-
-@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
-def test_a_full_disk_on_standard_output_is_said():
-    with Path("/dev/full").open("w") as full:
-        command = [sys.executable, "-m", "neurogrow", "truth-table", "xor"]
-        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
-    assert (done.returncode, done.stderr) == (2, "error: cannot write the output: No space left on device\n")
 
 
 def test_labels_new_to_the_model_count_as_wrong(cli, here):

@@ -1,12 +1,14 @@
 import os
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 import neurogrow as ng
 
-pytestmark = pytest.mark.skipif(os.name != "posix", reason="only POSIX lets a process handle SIGTERM")
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="only POSIX can send these signals to one process")
 
 PLUGIN = """
 import signal
@@ -30,3 +32,34 @@ def test_sigterm_during_predict_leaves_no_file(cli, tables, here, monkeypatch):
     monkeypatch.setattr(ng.Model, "outputs", lambda *_: signal.raise_signal(signal.SIGTERM))
     assert cli("predict", "m.json", tables / "clean.csv", "-o", "out.csv").code == 143
     assert [path.name for path in here.iterdir()] == ["m.json"]
+
+
+STALLING = """
+import sys, time
+import neurogrow as ng
+
+class Stalling(ng.Strategy):
+    name = "stalling"
+    def grow(self, network, task, rule, rng):
+        network.set_outputs([network.add_neuron("step", network.inputs)])
+        yield
+        print("stalled", file=sys.stderr, flush=True)
+        time.sleep(200)
+"""
+
+
+def test_ctrl_c_saves_the_best_so_far_under_a_name_of_its_own(here, tables):
+    (here / "stalling.py").write_text(STALLING)
+    (here / "m.json").write_text("earlier")
+    flags = ["--plugin", "stalling.py", "--strategy", "stalling", "-o", "m.json"]
+    command = [sys.executable, "-m", "neurogrow", "fit", tables / "clean.csv", *flags]
+    with subprocess.Popen(
+        command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
+    ) as running:
+        assert running.stderr.readline() == "stalled\n"
+        running.send_signal(signal.SIGINT)
+        said = running.stderr.read()
+    assert running.returncode == 130
+    assert "m.interrupted.model.json" in said and "trained on 80% of the rows" in said
+    assert (here / "m.json").read_text() == "earlier"
+    assert ng.load("m.interrupted.model.json").history.stop_reason == "interrupted"

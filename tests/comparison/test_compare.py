@@ -12,10 +12,8 @@ from sklearn.preprocessing import StandardScaler
 import neurogrow as ng
 from neurogrow.comparison import workers
 from neurogrow.training.setup import generator
+from tests.comparison.frames import FRAME, scores
 from tests.tables import rows_of
-
-POINTS = np.random.default_rng(0).normal(size=(90, 3))
-FRAME = pd.DataFrame(POINTS[:, :2], columns=["a", "b"]).assign(y=np.where(POINTS.sum(axis=1) > 0, "p", "q"))
 
 PLUGIN = """
 import os, pathlib
@@ -62,10 +60,6 @@ def plugin(here):
     return "mine.py"
 
 
-def scores(comparison):
-    return {result["name"]: result["fold_scores"] for result in comparison.results}
-
-
 def test_the_baseline_scores_what_scikit_learn_scores_on_the_same_folds():
     comparison = ng.compare(FRAME, ["fixed"], folds=3)
     peer = make_pipeline(StandardScaler(), LogisticRegression())
@@ -92,17 +86,7 @@ def test_duplicates_do_not_leak_across_folds():
 
 
 def test_a_failing_strategy_gets_a_row_and_the_rest_finish(cli, plugin, here):
-    arguments = [
-        "compare",
-        "t.csv",
-        "--plugin",
-        plugin,
-        "--strategy",
-        "raising",
-        "--strategy",
-        "fixed",
-        "--no-baselines",
-    ]
+    arguments = "compare", "t.csv", "--plugin", plugin, "--strategy=raising", "--strategy=fixed", "--no-baselines"
     done = cli(*arguments, "-o", "r.csv", "-o", "r.json", "-o", "r.png")
     assert done.code == 0
     assert "failed: the strategy 'raising' failed" in done.out and "out of ideas" in done.out

@@ -15,7 +15,7 @@ from neurogrow.comparison.fits import CrossValidation
 from neurogrow.comparison.running import ClusterLostError
 from neurogrow.spec.reading import read_document
 from neurogrow.spec.sources import examples
-from tests.comparison.test_compare import FRAME, scores
+from tests.comparison.frames import FRAME, scores
 
 QUICK = {"folds": 2, "baselines": False}
 PLUGIN = """

@@ -4,18 +4,7 @@ import pytest
 
 import neurogrow as ng
 from neurogrow.components import registry
-
-
-class Cube(ng.Activation):
-    """The field cubed."""
-
-    name = "cube"
-
-    def value(self, field):
-        return field**3
-
-    def derivative(self, field, value):
-        return 3 * field**2
+from tests.toys import Cube
 
 
 class Misspelt:

@@ -11,15 +11,11 @@ import neurogrow as ng
 from neurogrow.data.cells import read_clock
 from neurogrow.data.tally import Tally
 from neurogrow.toolkit import transforms
-from tests.conftest import INPUTS
-from tests.data.tables import prepared
+from tests.conftest import TABLES
 from tests.exported import assert_agrees, run_c, run_onnx
-from tests.tables import rows_of
+from tests.tables import LINEAR, prepared, rows_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
-
-TABLES = INPUTS / "tables"
-LINEAR = {"strategy": "fixed", "rule.optimizer": "lbfgs"}
 
 
 def encoding_of(cells, name="a", weights=None, **options):
@@ -100,6 +96,13 @@ class TestIds:
         assert encoding.features == ["x"]
         assert f"Left out column {column!r}: it is an id (--keep overrides)" in notes
         assert prepared(TABLES / name, keep=column)[0].features == [column, "x"]
+
+    @pytest.mark.parametrize(
+        ("name", "used"),
+        [("id", False), ("PatientID", False), ("No.", False), ("x", True), ("year", True), ("grid", True)],
+    )
+    def test_only_a_column_named_like_an_id_can_be_a_row_number(self, name, used):
+        assert (name in encoding_of(range(2000, 2020), name).features) == used
 
     def test_row_numbers_are_found_under_any_name_and_with_gaps(self):
         numbers = np.delete(np.arange(1, 60), [4, 5, 30])
@@ -221,24 +224,6 @@ class TestWildValues:
         model = ng.load({"version": 1, "network": {"inputs": ["a", "b"], "neurons": neurons, "outputs": ["y"]}})
         with pytest.raises(ng.DataError, match="row 2, column 'b': the value is too large"):
             model.predict({"a": [1, 2], "b": [1, 1e300]})
-
-
-@pytest.mark.parametrize(
-    ("name", "values", "task", "doubt"),
-    [
-        ("y", list(range(11)) * 9, "classification", True),
-        ("class", [*range(0, 60, 3)] * 4, "classification", False),
-        ("y", np.random.default_rng(0).poisson(1.2, 300), "regression", True),
-        ("n_children", [0, 1, 2] * 9, "regression", False),
-        ("y", [0, 1, 2] * 9, "classification", False),
-        ("y", range(100, 160), "regression", False),
-        ("y", [f"{n:03}" for n in range(5, 500, 7)], "classification", False),
-    ],
-)
-def test_whole_numbers_are_classes_or_amounts_and_a_toss_up_is_said(tmp_path, name, values, task, doubt):
-    content = f"a,{name}\n" + "".join(f"{n}.5,{value}\n" for n, value in enumerate(values))
-    encoding, _, notes = prepared(tmp_path / "t.csv", content)
-    assert (encoding.task, "may be classes or amounts" in notes) == (task, doubt)
 
 
 class Compass(ng.ColumnKind):

@@ -7,9 +7,7 @@ from neurogrow.data.cells import read_number
 from neurogrow.data.dates import read_dates
 from neurogrow.data.table import Table
 from neurogrow_plugins.columns.category import MOST_CATEGORIES
-from tests.data.tables import prepared
-
-LINEAR = {"strategy": "fixed", "rule.optimizer": "lbfgs"}
+from tests.tables import LINEAR, prepared
 
 
 def column(cells, name="a", separator=","):
@@ -37,6 +35,8 @@ def raw(encoding, task):
         ("2,5E-3", ",", 0.0025),
         (".5", ".", 0.5),
         ("TRUE", ".", 1),
+        ("－１２．５", ".", -12.5),
+        ("10²", ".", None),
         ("1,7", ".", None),
         ("0,123", ".", None),
         ("10_20", ".", None),
@@ -109,13 +109,6 @@ def test_an_impossible_date_is_refused(tmp_path):
         prepared(tmp_path / "t.csv", column(["2024-01-01", "2024-01-05", "2024-02-31"]))
 
 
-@pytest.mark.parametrize(
-    ("name", "used"), [("id", False), ("PatientID", False), ("No.", False), ("x", True), ("year", True), ("grid", True)]
-)
-def test_only_a_column_named_like_an_id_can_be_a_row_number(tmp_path, name, used):
-    assert (name in prepared(tmp_path / "t.csv", column(range(2000, 2020), name))[0].features) == used
-
-
 def test_a_likely_id_is_pointed_out_and_can_be_ignored(tmp_path):
     content = column(np.random.default_rng(0).integers(10**6, 2 * 10**6, 30)).split("\n", 1)[1]
     assert (
@@ -135,73 +128,6 @@ def test_thousands_of_categories_give_few_inputs(tmp_path):
 def test_numbers_mixed_with_words_can_be_categories(tmp_path):
     assert prepared(tmp_path / "t.csv", column([2, 4, "more"] * 9))[0].features[:3] == ["a=2", "a=4", "a=more"]
     assert prepared(tmp_path / "t.csv", column(["01", 2, 3] * 9), categorical="a")[0].features[0] == "a=01"
-
-
-def test_case_keeps_values_apart_and_the_user_is_told(tmp_path):
-    encoding, _, notes = prepared(tmp_path / "t.csv", "a,y\n1,hid\n2,hId\n3,had\n")
-    assert encoding.targets[0].labels == ["hId", "had", "hid"]
-    assert "differ only by case, and stay distinct: 'hId', 'hid'" in notes
-
-
-@pytest.mark.parametrize(
-    ("labels", "task"),
-    [(range(10), "classification"), (range(11), "regression"), ([0.5, 1], "regression"), ("ab", "classification")],
-)
-def test_the_task_is_inferred_from_the_target(tmp_path, labels, task):
-    content = "a,y\n" + "".join(f"{n * n},{label}\n" for n, label in enumerate([*labels] * 2))
-    assert prepared(tmp_path / "t.csv", content)[0].task == task
-
-
-def test_labels_come_back_as_written(tmp_path):
-    labels = ["01", "1.0", "1", "None", "no"]
-    (path := tmp_path / "t.csv").write_text("a,y\n" + "".join(f"{n},{label}\n" for n, label in enumerate(labels)) * 2)
-    ng.fit(path, {"strategy": "tower", "stop.exact": True}).save(tmp_path / "m.json")
-    model = ng.load(tmp_path / "m.json")
-    assert model.predict(path).tolist() == labels * 2
-    assert model.evaluate(path).accuracy == 1
-
-
-class TestReadingForAModel:
-    @pytest.fixture
-    def model(self, tables):
-        return ng.fit(tables / "clean.csv", LINEAR)
-
-    def test_columns_and_categories_match_in_any_order_and_case(self, model, tables):
-        assert np.array_equal(model.outputs(tables / "reordered.csv"), model.outputs(tables / "clean.csv"))
-
-    @pytest.mark.parametrize(
-        "content",
-        [
-            "length,mass,soil\n1.7,1289.8,sand\n",
-            "1.7,1289.8,sand\n",
-            "1.7 1289.8 sand None",
-            "soil;length;mass\nsand;1,7;1289,8\n",
-        ],
-    )
-    def test_one_row_reads_as_it_did_in_training(self, model, tables, tmp_path, content):
-        (tmp_path / "one.csv").write_text(content)
-        np.testing.assert_allclose(model.outputs(tmp_path / "one.csv"), model.outputs(tables / "clean.csv")[:1])
-
-    def test_an_empty_column_is_all_missing(self, model, tmp_path):
-        (tmp_path / "t.csv").write_text("length,mass,soil\n1.7,,\n4.0,,\n")
-        median = model.encoding.used[1].fill
-        expected = model.outputs({"length": [1.7, 4.0], "mass": [median] * 2, "soil": [None] * 2})
-        assert np.array_equal(model.outputs(tmp_path / "t.csv"), expected)
-
-    def test_a_missing_column_is_named(self, model, tmp_path):
-        (tmp_path / "t.csv").write_text("length,mas,soil\n1.7,3,sand\n")
-        with pytest.raises(ng.DataError, match="no column 'mass', which the model needs; did you mean 'mas'"):
-            model.predict(tmp_path / "t.csv")
-
-    def test_unseen_categories_are_counted(self, model):
-        with pytest.warns(
-            ng.NeurogrowWarning, match=r"'soil' has a category not seen in training \('peat'\) in 2 rows"
-        ):
-            model.predict({"length": [2, 3, 4], "mass": [900] * 3, "soil": ["peat", "sand", "peat"]})
-
-    def test_new_rows_do_not_change_the_coding(self, model):
-        row = {"length": 2.0, "mass": None, "soil": "clay"}
-        np.testing.assert_allclose(model.outputs([row]), model.outputs([row, row | {"length": 1e6, "mass": 1e9}])[:1])
 
 
 def test_declared_inputs_are_matched_by_name_and_never_rescaled():

@@ -1,9 +1,8 @@
-"""Compression, the formats that declare their columns, and reading for a model."""
+"""Compression, and the formats other than delimited text."""
 
 import bz2
 import gzip
 import io
-import json
 import lzma
 import zipfile
 
@@ -11,17 +10,15 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from scipy import sparse
 
 import neurogrow as ng
-from neurogrow.data.formats.grid import BATCH_ROWS
 from neurogrow.data.reading import read_table
-from tests.conftest import INPUTS
-from tests.data.tables import prepared
+from tests.conftest import TABLES
+from tests.tables import assert_same_as_clean, prepared
 
-TABLES = INPUTS / "tables"
 CLEAN = (TABLES / "clean.csv").read_bytes()
-LINEAR = {"strategy": "fixed", "rule.optimizer": "lbfgs"}
+
+LINES = CLEAN.decode().splitlines()
 ARFF = "@relation r\n@attribute x numeric\n@attribute s string\n@attribute y {a,'?'}\n@data\n"
 
 
@@ -101,71 +98,42 @@ def test_a_hidden_sheet_is_passed_over(tmp_path):
     assert list(read_table(tmp_path / "t.xlsx").columns) == ["a", "y"]
 
 
-def test_estimators_take_sparse_matrices_and_honour_masks():
-    X = np.random.default_rng(0).normal(size=(40, 2))
-    linear = ng.GrowingRegressor("fixed", {"optimizer": "lbfgs"}).fit(sparse.csr_array(X), X.sum(axis=1))
-    np.testing.assert_allclose(linear.predict(sparse.csr_array(X)), linear.predict(X))
-    np.testing.assert_allclose(linear.predict(np.ma.masked_array(X, X > 1)), linear.predict(np.where(X > 1, np.nan, X)))
+def test_arff_reads_like_the_clean_table_and_its_coded_categories_stay_categories(tmp_path):
+    header = "% notes\n@RELATION trial\n@attribute 'length' real\n@attribute mass NUMERIC\n"
+    header += "@attribute \"soil\" {clay, 'lœss', sand}\n@attribute kind{None,mild,severe}\n\n@data\n% rows\n"
+    rows = "\n".join(LINES[1:]).replace("lœss", " 'lœss' ").replace("sand", '"sand"')
+    assert_same_as_clean(prepared(tmp_path / "t.arff", header + rows))
+    coded = "@relation r\n@attribute 'a b' {1,2,3}\n@attribute y {'x, y','it\\'s'}\n@data\n"
+    coded += "1,'x, y'\n2,'it\\'s'\n3,'x, y'\n?,'x, y'\n1,'x, y'\n2,'x, y'\n3,'x, y'"
+    encoding, task, _ = prepared(tmp_path / "t.arff", coded)
+    assert (encoding.features, encoding.targets[0].labels) == (["a b=1", "a b=2", "a b=3"], ["it's", "x, y"])
+    assert task.inputs[3].tolist() == [0, 0, 0]
 
 
-class TestForAModel:
-    @pytest.fixture(scope="class")
-    def model(self):
-        return ng.fit(TABLES / "clean.csv", LINEAR)
-
-    @pytest.mark.parametrize("before", [1, BATCH_ROWS - 2, 3 * BATCH_ROWS])
-    def test_each_record_up_to_the_last_row_gets_an_answer(self, model, tmp_path, before):
-        row = "1.7,1289.8,sand\n"
-        (tmp_path / "t.csv").write_text("length,mass,soil\n" + row * before + ",,\n\n" + row * 2 + ",,\n")
-        outputs = model.outputs(tmp_path / "t.csv")
-        assert len(outputs) == before + 3
-        assert np.flatnonzero(~np.isclose(outputs, outputs[0]).all(axis=1)).tolist() == [before]
-
-    def test_so_does_a_gap_in_a_single_column(self):
-        model = ng.fit({"x": [-2.0, -1, 1, 2], "y": list("ppqq")}, LINEAR)
-        assert len(model.predict(TABLES / "one-column-gap.csv")) == 4
-
-    def test_one_row_is_read_in_the_training_tables_encoding(self, model, tmp_path):
-        (tmp_path / "all.csv").write_bytes(CLEAN.decode().encode("cp1252"))
-        (tmp_path / "one.csv").write_bytes("length,mass,soil\n4.0,1226.6,lœss\n".encode("cp1252"))
-        western = ng.fit(tmp_path / "all.csv", LINEAR)
-        assert western.history.notes == ["Read the text as cp1252."]
-        assert western.read(tmp_path / "one.csv").columns["soil"].tolist() == ["lœss"]
-        with pytest.raises(ng.DataError, match="--encoding"):
-            model.read(tmp_path / "one.csv")
-
-    def test_a_model_of_format_1_still_reads_any_encoding(self, tmp_path):
-        (tmp_path / "all.csv").write_bytes(CLEAN.decode().encode("cp1252"))
-        old = ng.load(INPUTS / "format-1" / "grown.json")
-        assert np.array_equal(old.outputs(tmp_path / "all.csv"), old.outputs(TABLES / "clean.csv"))
-
-    def test_labels_that_are_all_unknown_are_an_error(self, model):
-        with pytest.raises(
-            ng.DataError, match=r"knows none of its labels: it has 'mild\.', and the model 'None', 'mild'"
-        ):
-            model.evaluate({"length": [3], "mass": [900], "soil": ["sand"], "kind": ["mild."]})
-
-    def test_only_our_own_header_is_replaced(self, model, tmp_path):
-        (header := tmp_path / "sensor.h").write_text("int read_sensor(void);\n")
-        with pytest.raises(ng.OutputError, match=r"sensor\.h: neurogrow did not write"):
-            model.export(tmp_path / "sensor.c")
-        assert (header.read_text(), list(tmp_path.iterdir())) == ("int read_sensor(void);\n", [header])
-        for precision in ("float64", "float32"):
-            model.export(tmp_path / "net.c", precision=precision)
-        assert "typedef float" in (tmp_path / "net.h").read_text()
-
-    def test_what_is_saved_opens_again(self, model, tmp_path, monkeypatch):
-        wordy = ng.Model(model.network, model.encoding, description='[{,"' * 500)
-        monkeypatch.setattr(ng.limits, "JSON_CONTAINERS", 200)
-        wordy.save(tmp_path / "m.json")
-        assert ng.load(tmp_path / "m.json").description == wordy.description
-        monkeypatch.setattr(ng.limits, "JSON_CONTAINERS", 5)
-        with pytest.raises(ng.OutputError, match="not open again"):
-            model.save(tmp_path / "m.json")
+def test_parquet_reads_like_the_clean_table(tmp_path):
+    pd.read_csv(TABLES / "clean.csv", keep_default_na=False).to_parquet(tmp_path / "t.parquet")
+    assert_same_as_clean(prepared(tmp_path / "t.parquet"))
 
 
-def test_json_output_holds_no_nan(capsys):
-    from neurogrow.cli.terminal import show_json
+def test_a_workbook_with_several_tables_needs_a_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet, rows in (
+        (book.active, [["a", "b"], [1, 2]]),
+        (book.create_sheet("Trial"), [line.split(",") for line in LINES]),
+    ):
+        for row in rows:
+            sheet.append(row)
+    book.save(path := tmp_path / "t.xlsx")
+    with pytest.raises(ng.DataError, match=r"several sheets.*'Trial'.*--sheet"):
+        prepared(path)
+    assert_same_as_clean(prepared(path, sheet="trial"))
+    assert_same_as_clean(prepared(path, sheet=2))
 
-    show_json({"r2": float("nan"), "each": [float("inf"), 1.5]})
-    assert json.loads(capsys.readouterr().out) == {"r2": None, "each": [None, 1.5]}
+
+def test_a_cell_merged_downwards_serves_all_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["site", "a", "y"], ["north", 1, "p"], [None, 2, "q"], ["south", 3, "q"]]:
+        book.active.append(row)
+    book.active.merge_cells("A2:A3")
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx").columns["site"].tolist() == ["north", "north", "south"]

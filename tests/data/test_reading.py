@@ -1,27 +1,16 @@
 import numpy as np
-import openpyxl
-import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow.data.cells import read_number, read_numbers
+from neurogrow.data.cells import read_numbers
 from neurogrow.data.formats import delimited
 from neurogrow.data.formats.grid import BATCH_ROWS
 from neurogrow.data.reading import read_table
-from tests.conftest import INPUTS
-from tests.data.tables import prepared
+from tests.conftest import TABLES
+from tests.tables import assert_same_as_clean, prepared
 
-TABLES = INPUTS / "tables"
 CLEAN = (TABLES / "clean.csv").read_text(encoding="utf-8")
 LINES = CLEAN.splitlines()
-
-
-def assert_same_as_clean(found, names=True):
-    encoding, task, _ = prepared(TABLES / "clean.csv")
-    assert np.array_equal(found[1].inputs, task.inputs)
-    assert np.array_equal(found[1].targets, task.targets)
-    assert found[0].targets[0].labels == ["None", "mild", "severe"]
-    assert not names or found[0].features == encoding.features
 
 
 @pytest.mark.parametrize(
@@ -71,47 +60,6 @@ def test_row_numbers_and_names_are_left_out_unless_kept(name, column):
 )
 def test_layouts_of_a_text_table(tmp_path, content):
     assert_same_as_clean(prepared(tmp_path / "t.csv", content))
-
-
-def test_arff(tmp_path):
-    header = "% notes\n@RELATION trial\n@attribute 'length' real\n@attribute mass NUMERIC\n"
-    header += "@attribute \"soil\" {clay, 'lœss', sand}\n@attribute kind{None,mild,severe}\n\n@data\n% rows\n"
-    rows = "\n".join(LINES[1:]).replace("lœss", " 'lœss' ").replace("sand", '"sand"')
-    assert_same_as_clean(prepared(tmp_path / "t.arff", header + rows))
-    coded = "@relation r\n@attribute 'a b' {1,2,3}\n@attribute y {'x, y','it\\'s'}\n@data\n"
-    coded += "1,'x, y'\n2,'it\\'s'\n3,'x, y'\n?,'x, y'\n1,'x, y'\n2,'x, y'\n3,'x, y'"
-    encoding, task, _ = prepared(tmp_path / "t.arff", coded)
-    assert (encoding.features, encoding.targets[0].labels) == (["a b=1", "a b=2", "a b=3"], ["it's", "x, y"])
-    assert task.inputs[3].tolist() == [0, 0, 0]
-
-
-def test_parquet(tmp_path):
-    pd.read_csv(TABLES / "clean.csv", keep_default_na=False).to_parquet(tmp_path / "t.parquet")
-    assert_same_as_clean(prepared(tmp_path / "t.parquet"))
-
-
-def test_a_workbook_with_several_tables_needs_a_sheet(tmp_path):
-    book = openpyxl.Workbook()
-    for sheet, rows in (
-        (book.active, [["a", "b"], [1, 2]]),
-        (book.create_sheet("Trial"), [line.split(",") for line in LINES]),
-    ):
-        for row in rows:
-            sheet.append(row)
-    book.save(path := tmp_path / "t.xlsx")
-    with pytest.raises(ng.DataError, match=r"several sheets.*'Trial'.*--sheet"):
-        prepared(path)
-    assert_same_as_clean(prepared(path, sheet="trial"))
-    assert_same_as_clean(prepared(path, sheet=2))
-
-
-def test_a_cell_merged_downwards_serves_all_its_rows(tmp_path):
-    book = openpyxl.Workbook()
-    for row in [["site", "a", "y"], ["north", 1, "p"], [None, 2, "q"], ["south", 3, "q"]]:
-        book.active.append(row)
-    book.active.merge_cells("A2:A3")
-    book.save(tmp_path / "t.xlsx")
-    assert read_table(tmp_path / "t.xlsx").columns["site"].tolist() == ["north", "north", "south"]
 
 
 def test_cyrillic_stays_intact():
@@ -247,8 +195,3 @@ def test_the_compiled_parser_reads_a_long_file_as_the_careful_one_does(tmp_path,
     assert isinstance(quick, str) or any(blocks)
     monkeypatch.setattr(delimited, "parse_plain", lambda *given: None)
     assert quick == outcome()
-
-
-def test_full_width_digits_are_numbers_and_superscripts_are_not():
-    assert read_number("－１２．５", ".") == -12.5
-    assert read_number("10²", ".") is None

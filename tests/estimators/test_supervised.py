@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.datasets import load_iris, make_moons
 from sklearn.exceptions import NotFittedError
@@ -136,3 +137,10 @@ def test_the_classifier_obeys_its_threshold():
     X = rng.normal(size=(300, 1))
     classifier = ng.GrowingClassifier(threshold=0.1).fit(X, X[:, 0] + rng.normal(size=300) > 1.5)
     np.testing.assert_array_equal(classifier.predict(X), classifier.predict_proba(X)[:, 1] >= 0.1)
+
+
+def test_estimators_take_sparse_matrices_and_honour_masks():
+    X = np.random.default_rng(0).normal(size=(40, 2))
+    linear = ng.GrowingRegressor("fixed", {"optimizer": "lbfgs"}).fit(sparse.csr_array(X), X.sum(axis=1))
+    np.testing.assert_allclose(linear.predict(sparse.csr_array(X)), linear.predict(X))
+    np.testing.assert_allclose(linear.predict(np.ma.masked_array(X, X > 1)), linear.predict(np.where(X > 1, np.nan, X)))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from tests.exported import hostile_model, model_of
+from tests.exported import hostile_model, model_of, random_model_with_a_tree, regression_on
 from tests.programs import program
 from tests.random_networks import REGISTRY, random_network
 
@@ -42,8 +42,7 @@ def test_the_check_measures_how_far_values_move(path):
 def test_the_check_runs_categories_and_trees(path):
     model, rows = hostile_model()
     assert model.export(path, check=rows).check.changed == []
-    models = (model_of(random_network(np.random.default_rng(seed)), "clustering") for seed in range(100))
-    model = next(model for model in models if any(isinstance(stage, ng.toolkit.Tree) for stage in model.plan.stages))
+    model = random_model_with_a_tree("clustering")
     rows = np.random.default_rng(0).normal(size=(1100, model.plan.n_inputs))
     assert model.export(path, check=rows).check.changed == []
 
@@ -97,7 +96,7 @@ def test_a_number_that_float32_cannot_hold_is_refused(name, tmp_path):
     with pytest.raises(ng.OutputError, match=r"1e\+50, which is too large for float32"):
         model_of(network).export(tmp_path / name, precision="float32")
     columns = [{"kind": "number", "name": "mass", "scale": 1e-50}]
-    model = ng.Model(network, ng.toolkit.Encoding(task="regression", columns=columns, targets=[{"name": "y"}]))
+    model = regression_on(network, columns)
     with pytest.raises(ng.OutputError, match="'mass' varies too little for float32"):
         model.export(tmp_path / name, precision="float32")
 
@@ -130,3 +129,14 @@ def test_a_plugins_exporter_is_chosen_by_its_suffix(tmp_path):
     model = ng.load("xor", plugins=[Names])
     model.export(tmp_path / "list.TXT", separator=",")
     assert (tmp_path / "list.TXT").read_text() == ",".join(["list", *model.network.inputs])
+
+
+def test_only_our_own_header_is_replaced(tmp_path):
+    model = ng.load("xor")
+    (header := tmp_path / "sensor.h").write_text("int read_sensor(void);\n")
+    with pytest.raises(ng.OutputError, match=r"sensor\.h: neurogrow did not write"):
+        model.export(tmp_path / "sensor.c")
+    assert (header.read_text(), list(tmp_path.iterdir())) == ("int read_sensor(void);\n", [header])
+    for precision in ("float64", "float32"):
+        model.export(tmp_path / "net.c", precision=precision)
+    assert "typedef float" in (tmp_path / "net.h").read_text()

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 
 import neurogrow as ng
 from neurogrow.model.loading import plain_encoding
-from neurogrow.spec.sources import examples
 from tests.conftest import INPUTS
 from tests.random_networks import random_network
 
@@ -115,41 +114,6 @@ def test_a_model_with_any_value_changed_works_or_is_refused():
     assert 200 < refused < 500
 
 
-def test_a_spec_with_any_bytes_changed_loads_or_is_refused(tmp_path):
-    rng = np.random.default_rng(0)
-    sources = [examples()[name].read_bytes() for name in ("xor", "and")]
-    bits = [
-        b"",
-        b"\n",
-        b"\t",
-        b":",
-        b"- ",
-        b"[",
-        b"}",
-        b"&a ",
-        b"*a",
-        b"!!int ",
-        b"'",
-        b"\xff",
-        b"\0",
-        b"? ",
-        b"%",
-        b"---\n",
-        b"<<: ",
-    ]
-    refused = 0
-    for _ in range(300):
-        text = bytearray(sources[rng.integers(2)])
-        at = rng.integers(len(text))
-        text[at : at + rng.integers(4)] = bits[rng.integers(len(bits))]
-        (tmp_path / "s.yaml").write_bytes(text)
-        try:
-            ng.load(tmp_path / "s.yaml")
-        except ng.SpecError:
-            refused += 1
-    assert 100 < refused < 300
-
-
 def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
     path = tmp_path / "m.json"
     path.write_text("precious")
@@ -173,17 +137,12 @@ def test_saving_keeps_links_and_permissions(tmp_path):
     assert ng.load(real).network.n_neurons == 3
 
 
-def test_a_model_follows_edits_to_its_network():
-    model = ng.load("and")
-    assert model.predict([[1, 0]]).tolist() == [0]
-    model.network.update("y", bias=-0.5)
-    assert model.predict([[1, 0]]).tolist() == [1]
-
-
-def test_a_large_matrix_gives_what_its_rows_do_even_with_a_gap():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(3000, 200))
-    model = ng.GrowingRegressor("fixed", {"epochs": 1}).fit(X[:50], X[:50, 0]).model_
-    for last in 1.0, np.nan:
-        X[-1, 0] = last
-        np.testing.assert_allclose(model.predict(X), np.concatenate([model.predict(x) for x in np.split(X, 30)]))
+def test_what_is_saved_opens_again(tmp_path, monkeypatch):
+    model = ng.load("xor")
+    wordy = ng.Model(model.network, model.encoding, description='[{,"' * 500)
+    monkeypatch.setattr(ng.limits, "JSON_CONTAINERS", 200)
+    wordy.save(tmp_path / "m.json")
+    assert ng.load(tmp_path / "m.json").description == wordy.description
+    monkeypatch.setattr(ng.limits, "JSON_CONTAINERS", 5)
+    with pytest.raises(ng.OutputError, match="not open again"):
+        model.save(tmp_path / "m.json")

@@ -1,29 +1,14 @@
 import json
 import re
 
+import numpy as np
 import pytest
 
 import neurogrow as ng
 from neurogrow import limits
-from neurogrow.spec.checking import check_spec
-from neurogrow.spec.reading import read_document
+from neurogrow.spec.sources import examples
 from tests.conftest import INPUTS
-
-AND = """version: 1
-network:
-  inputs: [a, b]
-  neurons:
-    y: {activation: step, threshold: 1.5, weights: {a: 1, b: 1}}
-  outputs: [y]
-"""
-
-
-def refusal(path, content=None):
-    if content is not None:
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    with pytest.raises(ng.SpecError) as raised:
-        check_spec(read_document(path), ng.Registry())
-    return str(raised.value)
+from tests.spec.refusals import AND, refusal
 
 
 def computes_and(path):
@@ -175,19 +160,6 @@ def test_input_past_a_limit_is_refused(tmp_path, name, content, message):
     assert message in refusal(tmp_path / name, content)
 
 
-@pytest.mark.parametrize(
-    ("before", "after", "message"),
-    [
-        ("threshold: 1.5", "threshold: ", r":5: network.neurons.y.threshold: the number is missing"),
-        ("version: 1\n", "version: 1\nseed: 1e3\n", r":2: seed: expected a whole number, not 1000.0; write 1000$"),
-        ("  outputs", "\xa0\xa0outputs", r":6: a non-breaking space"),
-        ("version: 1\n", "```yaml\nversion: 1\n", r":1: not valid YAML: remove the ``` lines"),
-    ],
-)
-def test_slips_of_typing_and_pasting_are_named(tmp_path, before, after, message):
-    assert re.search(message, refusal(tmp_path / "s.yaml", AND.replace(before, after)))
-
-
 def test_too_many_neurons_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "NEURONS", 0)
     assert refusal(tmp_path / "s.yaml", AND).endswith("it has 1 neurons, and the limit is 0")
@@ -197,3 +169,20 @@ def test_too_many_neurons_are_refused(tmp_path, monkeypatch):
 def test_a_name_like_no_other_may_be_a_plugin_that_was_not_loaded(tmp_path, key):
     said = refusal(tmp_path / "s.yaml", f"version: 1\ndata: {{dataset: boolean}}\n{key}: critics\n")
     assert f"no {key} 'critics'; choose from" in said and "--plugin FILE" in said
+
+
+def test_a_spec_with_any_bytes_changed_loads_or_is_refused(tmp_path):
+    rng = np.random.default_rng(0)
+    sources = [examples()[name].read_bytes() for name in ("xor", "and")]
+    bits = b"|\n|\t|:|- |[|}|&a |*a|!!int |'|\xff|\0|? |%|---\n|<<: ".split(b"|")
+    refused = 0
+    for _ in range(300):
+        text = bytearray(sources[rng.integers(2)])
+        at = rng.integers(len(text))
+        text[at : at + rng.integers(4)] = bits[rng.integers(len(bits))]
+        (tmp_path / "s.yaml").write_bytes(text)
+        try:
+            ng.load(tmp_path / "s.yaml")
+        except ng.SpecError:
+            refused += 1
+    assert 100 < refused < 300

@@ -1,7 +1,6 @@
 """The name of a data set stands wherever a table may."""
 
 import json
-import os
 
 import numpy as np
 import pytest
@@ -53,22 +52,3 @@ def test_a_synonym_gets_the_form_to_write(cli, here):
 def test_options_for_a_table_to_come_are_kept(cli, here):
     (here / "s.yaml").write_text("version: 1\ndata: {target: x1}\n")
     assert "of 'x1'" in cli("fit", "s.yaml", "--data", "boolean", *QUICK).out
-
-
-@pytest.mark.parametrize("name", ["iris", "wine", "breast-cancer", "digits", "diabetes"])
-def test_the_bundled_tables_are_those_of_scikit_learn(name):
-    from sklearn import datasets
-
-    load = getattr(datasets, "load_" + name.replace("-", "_"))
-    bunch = load(scaled=False) if name == "diabetes" else load()
-    *inputs, (_, answers) = ng.Registry().find("dataset", name)().columns(None).items()
-    assert [column for column, _ in inputs] == list(bunch.feature_names)
-    assert np.array_equal([cells for _, cells in inputs], bunch.data.T)
-    assert np.array_equal(answers, bunch.target if name == "diabetes" else bunch.target_names[bunch.target])
-
-
-def test_validate_reads_data_without_the_heavy_libraries(process):
-    done = process("validate", "iris", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert done.returncode == 0 and "pandas" in imported
-    assert imported.isdisjoint({"numba", "sklearn", "matplotlib", "scipy"})

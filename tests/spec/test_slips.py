@@ -7,7 +7,7 @@ import pytest
 
 import neurogrow as ng
 from tests.conftest import INPUTS
-from tests.spec.test_errors import AND, refusal
+from tests.spec.refusals import AND, refusal
 
 XOR = "version: 1\ndata: {dataset: boolean}\n"
 
@@ -52,6 +52,10 @@ def test_a_students_three_slips_get_three_causes():
         (XOR + "network:\n  layers:\n    - size: 2\n    activation: tanh\n", ":6: .*the indentation"),
         (XOR + "stop:\n  exact: true: 2\n", ":4: .*mapping values are not allowed here$"),
         (XOR + "seed:\t1\n", ":3: .*a tab stands in column 6"),
+        (AND.replace("threshold: 1.5", "threshold: "), ":5: network.neurons.y.threshold: the number is missing"),
+        (XOR + "seed: 1e3\n", ":3: seed: expected a whole number, not 1000.0; write 1000$"),
+        (AND.replace("  outputs", "\xa0\xa0outputs"), ":6: a non-breaking space"),
+        ("```yaml\n" + AND, ":1: not valid YAML: remove the ``` lines"),
         (XOR + "network: {layers: [2, 3, 1]}\n", r"for 2-3-1, write `layers: \[{size: 3, activation: tanh}\]`$"),
         (XOR + "network: {layers: [8, 4]}\n", r"; write `layers: \[{size: 8, .*}, {size: 4, .*}\]`$"),
         (AND.replace("step", "Sigmoid"), "no activation 'Sigmoid'; write `logistic`$"),

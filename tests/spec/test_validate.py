@@ -1,8 +1,10 @@
-"""`validate` refuses what `fit` would refuse before training, in the same words."""
+"""`validate` resolves a spec, and refuses what `fit` would refuse before training, in the same words."""
 
 import pytest
 
-from tests.conftest import INPUTS
+import neurogrow as ng
+from neurogrow.spec.reading import read_document
+from tests.conftest import TABLES
 
 XOR, SINE = "data: {dataset: boolean}\n", "data: {dataset: sine, points: 20}\n"
 UNIT = "network: {inputs: [x1, x2], outputs: [y], neurons: {y: {%s, weights: {x1: 1, x2: 1}}}}\n"
@@ -22,7 +24,7 @@ CROSS_ENTROPY = SINE + "rule: {name: backprop, loss: cross-entropy}\nstrategy: "
         (XOR + "strategy: {name: sgnt, clusters: 2}", "is for the task clustering"),
         *[(CROSS_ENTROPY + name, "cross-entropy needs labels") for name in ("fixed", "cascade", "dnc", "widen")],
         ("data: {dataset: boolean, target: z}", "'z'"),
-        (f"data: {{file: '{INPUTS / 'tables' / 'typo.csv'}'}}", "line 14"),
+        (f"data: {{file: '{TABLES / 'typo.csv'}'}}", "line 14"),
     ],
     ids=lambda value: value[-25:],
 )
@@ -42,3 +44,18 @@ def test_a_spec_whose_table_comes_later_is_valid(cli, here, text):
 def test_a_data_set_given_as_a_file_gets_the_right_key(cli, here):
     (here / "s.yaml").write_text("version: 1\ndata: {file: wine}\n")
     assert "write `dataset: wine`" in cli("validate", "s.yaml").err
+
+
+def test_validate_sums_up_a_network_or_names_the_fault(cli, here):
+    assert cli("validate", "xor").out == "xor is valid: 2 inputs, 3 neurons\n"
+    (here / "s.yaml").write_text("version: 1\ndata: {file: gone.csv}\n")
+    done = cli("validate", "s.yaml")
+    assert (done.code, done.err) == (2, "error: s.yaml:2: data.file: no such file: gone.csv\n")
+
+
+@pytest.mark.parametrize("name", ["half-adder", "rbf", "approximation", "iris"])
+def test_the_resolved_spec_has_every_default_and_gives_the_same_network(cli, here, name):
+    (here / "s.yaml").write_text(cli("validate", name, "--resolved").out, encoding="utf-8")
+    resolved = read_document("s.yaml").data
+    assert resolved["rule"].keys() == {"name", *ng.Registry().find("rule", resolved["rule"]["name"]).model_fields}
+    assert ng.fit("s.yaml").as_spec()["network"] == ng.fit(name).as_spec()["network"]

@@ -1,7 +1,6 @@
 """The report as a reader meets it, in Chromium and in Firefox."""
 
 import io
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -11,10 +10,11 @@ from pypdf import PdfReader
 
 import neurogrow as ng
 from neurogrow.views.report import write_report
+from tests.conftest import TABLES
 from tests.views.browsers import Chromium, Firefox
 
 LAPTOP, PHONE = (1280, 800), (390, 844)
-HOSTILE = Path(__file__).parents[1] / "inputs" / "tables" / "hostile-names.csv"
+HOSTILE = TABLES / "hostile-names.csv"
 SMALLEST_TEXT = """Math.min(...$$('body *')
     .filter((e) => e.checkVisibility() && [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
     .map((e) => [parseFloat(getComputedStyle(e).fontSize), e.getScreenCTM?.() ?? {a: 1, b: 0}])

@@ -5,6 +5,7 @@ from scipy import special
 import neurogrow as ng
 from tests.exported import model_of, run_c, run_onnx
 from tests.random_networks import REGISTRY
+from tests.toys import Cube
 
 KINDS = REGISTRY.all(ng.Activation)
 ALL = [kind() for kind in KINDS.values()] + [KINDS["logistic"](slope=2.5), KINDS["gaussian"](squared=True)]
@@ -87,13 +88,6 @@ def test_the_exported_forms_are_the_same_functions(run, precision, tolerance, tm
     np.testing.assert_allclose(values, expected, rtol=tolerance, atol=tolerance)
     sure = np.abs(expected) > 1e-30  # a small output may still open a gate
     np.testing.assert_array_equal(np.sign(values)[sure], np.sign(expected)[sure])
-
-
-class Cube(ng.Activation):
-    name = "cube"
-
-    def value(self, field):
-        return field**3
 
 
 class Leaky(KINDS["relu"]):

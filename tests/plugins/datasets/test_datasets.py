@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import datasets
 
 import neurogrow as ng
 
@@ -38,3 +39,13 @@ def test_noise_flips_pixels():
     clean, noisy = (frame("pixel-digits", copies=50, noise=noise).drop(columns="digit") for noise in (0, 0.1))
     assert len(clean.drop_duplicates()) == 10
     assert (clean != noisy).to_numpy().mean() == pytest.approx(0.1, abs=0.02)
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast-cancer", "digits", "diabetes"])
+def test_the_bundled_tables_are_those_of_scikit_learn(name):
+    load = getattr(datasets, "load_" + name.replace("-", "_"))
+    bunch = load(scaled=False) if name == "diabetes" else load()
+    *inputs, (_, answers) = DATASETS[name]().columns(None).items()
+    assert [column for column, _ in inputs] == list(bunch.feature_names)
+    assert np.array_equal([cells for _, cells in inputs], bunch.data.T)
+    assert np.array_equal(answers, bunch.target if name == "diabetes" else bunch.target_names[bunch.target])

@@ -5,7 +5,15 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from tests.exported import RowRefused, assert_agrees, model_of, run_c, run_onnx
+from tests.exported import (
+    RowRefused,
+    assert_agrees,
+    has_tree,
+    model_of,
+    regression_on,
+    run_c,
+    run_onnx,
+)
 from tests.random_networks import REGISTRY, random_network
 from tests.trained import cases, new_rows, trained
 
@@ -64,11 +72,9 @@ def test_a_spelling_counts_only_where_the_model_takes_it(run, tmp_path):
     column = {"kind": "category", "name": "c", "categories": ["3", "ab", "AB", "Null", "x"]}
     network = ng.Network({"x": 5}, REGISTRY)
     network.set_outputs([network.add_neuron("linear", ["x"], weights=[1, 2, 3, 4, 5])])
-    encoding = ng.toolkit.Encoding.model_validate(
-        {"task": "regression", "columns": [column], "targets": [{"name": "y"}]}
-    )
+    model = regression_on(network, [column])
     rows = pd.DataFrame({"c": ["3", "3.0", "ab", "AB", "Ab", "Null", "null", "NULL", "X", "a", "abc", None]})
-    assert run(ng.Model(network, encoding), rows, tmp_path)[1].ravel().tolist() == [1, 1, 2, 3, 0, 4, 0, 0, 5, 0, 0, 0]
+    assert run(model, rows, tmp_path)[1].ravel().tolist() == [1, 1, 2, 3, 0, 4, 0, 0, 5, 0, 0, 0]
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
@@ -91,7 +97,7 @@ def test_near_ties_go_to_the_first_in_groups_trees_and_decisions(run, tmp_path):
     leaves = pair("winner", group="below", gate=root[0])
     network.set_outputs([group[1], network.add_neuron("linear", [root[1], *leaves], weights=[4, 1, 2])])
     rows = np.array([[0], [1e-12], [9e-10], [2e-9]])
-    assert any(isinstance(stage, ng.toolkit.Tree) for stage in model_of(network).plan.stages)
+    assert has_tree(model_of(network))
     assert run(model_of(network), rows, tmp_path)[1].tolist() == [[0, 1], [0, 1], [0, 1], [1, 4]]
     network.set_outputs(pair("linear"))
     assert run(model_of(network, "clustering"), rows, tmp_path)[0].ravel().tolist() == ["0", "0", "0", "1"]
@@ -108,7 +114,7 @@ def test_a_threshold_sees_a_columns_exact_code(run, tmp_path):
     network = ng.Network(["x"], REGISTRY)
     network.set_outputs([network.add_neuron("step", ["x"], weights=[1], bias=-1)])
     columns = [{"kind": "number", "name": "x", "offset": 49.0, "scale": 49.0}]
-    model = ng.Model(network, ng.toolkit.Encoding(task="regression", columns=columns, targets=[{"name": "y"}]))
+    model = regression_on(network, columns)
     assert run(model, np.array([[0.0], [98.0]]), tmp_path)[1].tolist() == [[0], [1]]
 
 

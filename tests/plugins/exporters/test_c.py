@@ -7,7 +7,16 @@ import pytest
 
 import neurogrow as ng
 from neurogrow_plugins.exporters._c_compiler import split_command
-from tests.exported import HOSTILE, SANITISED, assert_agrees, build, hostile_model, model_of, run_c
+from tests.exported import (
+    HOSTILE,
+    SANITISED,
+    assert_agrees,
+    build,
+    has_tree,
+    hostile_model,
+    model_of,
+    run_c,
+)
 from tests.programs import program
 from tests.random_networks import REGISTRY, random_network
 
@@ -114,7 +123,7 @@ def everything():
         outputs += map(own, part.outputs)
     network.set_outputs(outputs)
     model = model_of(network, "clustering")
-    assert any(isinstance(stage, ng.toolkit.Tree) for stage in model.plan.stages)
+    assert has_tree(model)
     return model
 
 

@@ -9,7 +9,16 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from tests.exported import SANITISED, build, curved_model, hostile_model, model_of, readings_of, run_integer
+from tests.exported import (
+    SANITISED,
+    build,
+    curved_model,
+    hostile_model,
+    model_of,
+    readings_of,
+    regression_on,
+    run_integer,
+)
 from tests.programs import program
 from tests.random_networks import REGISTRY, random_network
 from tests.trained import cases, new_rows, trained
@@ -129,12 +138,8 @@ def test_a_worst_case_that_costs_the_resolution_is_pointed_out(tmp_path):
 def test_a_network_that_reads_no_column_keeps_its_bias(activation, tmp_path):
     network = ng.Network(["x"], REGISTRY)
     network.set_outputs([network.add_neuron(activation, bias=0.5)])
-    encoding = {
-        "task": "regression",
-        "columns": [{"kind": "number", "name": "x", "fill": 0.0}],
-        "targets": [{"name": "y"}],
-    }
-    assert_close(ng.Model(network, ng.toolkit.Encoding.model_validate(encoding)), [[1.0]], tmp_path, "int8", 0)
+    model = regression_on(network, [{"kind": "number", "name": "x", "fill": 0.0}])
+    assert_close(model, [[1.0]], tmp_path, "int8", 0)
 
 
 def test_units_can_be_chosen(tmp_path):

@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 
 import numpy as np
@@ -7,8 +6,15 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from tests.exported import HOSTILE, hostile_model, model_of, open_onnx, run_onnx
-from tests.random_networks import REGISTRY, random_network
+from tests.exported import (
+    HOSTILE,
+    hostile_model,
+    open_onnx,
+    random_model_with_a_tree,
+    regression_on,
+    run_onnx,
+)
+from tests.random_networks import REGISTRY
 
 
 def exported(model, folder, **options):
@@ -46,8 +52,7 @@ def test_names_that_onnx_cannot_hold_are_quoted(tmp_path):
 
 
 def test_a_batch_of_no_rows_gives_no_rows(tmp_path):
-    models = (model_of(random_network(np.random.default_rng(seed))) for seed in range(100))
-    model = next(model for model in models if any(isinstance(stage, ng.toolkit.Tree) for stage in model.plan.stages))
+    model = random_model_with_a_tree()
     assert len(exported(model, tmp_path).run(None, {"X": np.empty((0, model.plan.n_inputs))})[0]) == 0
 
 
@@ -55,7 +60,7 @@ def test_scaling_keeps_float64_through_the_runtimes_optimiser(tmp_path):
     network = ng.Network(["x"], REGISTRY)
     network.set_outputs([network.add_neuron("linear", ["x"], weights=[0.7])])
     columns, targets = [{"kind": "number", "name": "x", "scale": 0.3}], [{"name": "y", "scale": 1234.567}]
-    model = ng.Model(network, ng.toolkit.Encoding(task="regression", columns=columns, targets=targets))
+    model = regression_on(network, columns, targets)
     value = run_onnx(model, pd.DataFrame({"x": [1.1]}), tmp_path)[1].item()
     assert value == pytest.approx(1.1 / 0.3 * 0.7 * 1234.567, rel=1e-14)
 
@@ -64,8 +69,3 @@ def test_without_the_package_the_error_says_what_to_install(tmp_path, monkeypatc
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(ng.OutputError, match=r"neurogrow\[onnx\]"):
         ng.load("xor").export(tmp_path / "net.onnx")
-
-
-def test_onnx_is_imported_only_to_export_to_it(tmp_path):
-    code = "import sys, neurogrow; neurogrow.load('xor').export('net.c'); sys.exit('onnx' in sys.modules)"
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

@@ -4,7 +4,8 @@ from sklearn.datasets import load_iris
 
 import neurogrow as ng
 from neurogrow_plugins.strategies._neural_tree import PerceptronTree
-from tests.tables import SHAPES, parity, random_table
+from tests.tables import SHAPES, assert_exact_unless_rounding_merged_rows, parity, random_table
+from tests.toys import Idle
 
 
 def fit(X, y, *, options=None, **settings):
@@ -22,19 +23,10 @@ def test_exact_leaves_no_row_wrong(shape):
     for seed, rule in enumerate([None] * 4 + ["delta", "pocket"]):
         X, y = random_table(shape, seed)
         model = fit(X, y, rule=rule, exact=True, random_state=seed).model_
-        contradictory = len(ng.toolkit.distinct_rows(model.encoding.encode(X))[0]) < len(X.drop_duplicates())
-        assert model.history.stop_reason == "exact" or (contradictory and model.history.stop_reason == "contradiction")
+        assert_exact_unless_rounding_merged_rows(model, X)
 
 
 def test_a_rule_that_learns_nothing_still_gives_an_exact_tree():
-    class Idle(ng.ThresholdRule):
-        """Returns its start."""
-
-        name = "idle"
-
-        def fit(self, inputs, targets, row_weights, start, rng):
-            return start
-
     X, y = load_iris(return_X_y=True)
     assert fit(X, y, rule=Idle(), exact=True).score(X, y) == 1
 

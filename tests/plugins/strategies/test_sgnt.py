@@ -8,7 +8,7 @@ from sklearn.datasets import load_iris, make_blobs, make_classification
 import neurogrow as ng
 from neurogrow import limits
 from neurogrow_plugins.strategies._sgnt_tree import Patterns, PrototypeTree
-from tests.tables import SHAPES, parity, random_table
+from tests.tables import SHAPES, assert_exact_unless_rounding_merged_rows, parity, random_table
 
 
 def fit(X, y, *, options=None, **settings):
@@ -152,8 +152,7 @@ def test_exact_leaves_no_row_wrong(shape):
         X, y = random_table(shape, seed)
         options = {"trees": 1 + seed % 2, "balance": "both" if seed > 3 else "none"}
         model = fit(X, y, options=options, exact=True, random_state=seed).model_
-        contradictory = len(ng.toolkit.distinct_rows(model.encoding.encode(X))[0]) < len(X.drop_duplicates())
-        assert model.history.stop_reason == "exact" or (contradictory and model.history.stop_reason == "contradiction")
+        assert_exact_unless_rounding_merged_rows(model, X)
 
 
 def test_a_truth_table_with_several_targets_is_fitted_and_the_kept_rows_are_pointed_out():

@@ -9,20 +9,12 @@ from sklearn.datasets import load_iris
 
 import neurogrow as ng
 from tests.tables import SHAPES, parity, random_table
+from tests.toys import Idle
 
 ONE_LAYER = ["netlines", "monoplane", "netspheres"]
 STRATEGIES = ["tiling", "tower", "pyramid", "upstart", *ONE_LAYER]
 HASTY = {"name": "minimerror", "epochs": 100}
 """The guarantees do not rest on the rule, so most tests give it little time."""
-
-
-class Idle(ng.ThresholdRule):
-    """Learns nothing."""
-
-    name = "idle"
-
-    def fit(self, inputs, targets, row_weights, start, rng):
-        return start
 
 
 def exactly(strategy, X, y, rule=HASTY, seed=0):

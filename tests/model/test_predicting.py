@@ -1,4 +1,4 @@
-"""A single row takes a shorter way through the encoding and the executor, to the same answer."""
+"""A single row and a large matrix each take a way of their own, to the same answer."""
 
 import numpy as np
 import pandas as pd
@@ -60,3 +60,20 @@ def test_curves_give_one_row_what_they_give_many():
     plan, rows = ng.toolkit.compile_plan(network), rng.integers(-8, 9, size=(50, 2)) / 4
     alone = np.vstack([ng.toolkit.run(plan, row[None]) for row in rows])
     np.testing.assert_allclose(alone, ng.toolkit.run(plan, rows), atol=1e-14)
+
+
+@pytest.mark.filterwarnings("ignore:Values outside the training range")
+def test_a_large_matrix_gives_what_its_rows_do_even_with_a_gap():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 200))
+    model = ng.GrowingRegressor("fixed", {"epochs": 1}).fit(X[:50], X[:50, 0]).model_
+    for last in 1.0, np.nan:
+        X[-1, 0] = last
+        np.testing.assert_allclose(model.predict(X), np.concatenate([model.predict(x) for x in np.split(X, 30)]))
+
+
+def test_a_model_follows_edits_to_its_network():
+    model = ng.load("and")
+    assert model.predict([[1, 0]]).tolist() == [0]
+    model.network.update("y", bias=-0.5)
+    assert model.predict([[1, 0]]).tolist() == [1]
