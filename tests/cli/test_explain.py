@@ -1,5 +1,9 @@
 import json
+from pathlib import Path
+from xml.etree import ElementTree
 
+import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
 
@@ -7,6 +11,7 @@ import neurogrow as ng
 from neurogrow.views import explanations
 from neurogrow.views.diagram.style import NEGATIVE, POSITIVE
 from tests.exported import regression_on
+from tests.tables import LINEAR
 
 
 @pytest.fixture(scope="module")
@@ -57,12 +62,15 @@ def test_without_a_table_a_network_whose_columns_interact_plots_its_importance(c
     assert "need a table" in done.err and "shuffled" in (here / "plot.svg").read_text(encoding="utf-8")
 
 
-def test_users_text_stays_text(cli, tables):
-    table = tables / "hostile-names.csv"
-    cli("fit", table, "--strategy", "fixed", "--no-baseline", "-o", "m.json")
-    for arguments in ([], ["--row", 1]):
-        done = cli("explain", "m.json", table, *arguments, "-o", "plot.svg")
-        assert done.code == 0 and "\x1b" not in done.out
+@pytest.mark.parametrize("arguments", [[], ["--row", 1]])
+def test_users_text_stays_text(cli, arguments):
+    names = ["\x1b[2Ja", r"$\oops$", "<b>&amp;"]  # read as a formula, the second would raise
+    pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4)), columns=[*names, "y"]).to_csv("t.csv", index=False)
+    ng.fit("t.csv", LINEAR).save("m.json")
+    said = cli("explain", "m.json", "t.csv", *arguments, "-o", "plot.svg").out
+    assert r"\x1b[2Ja" in said and "\x1b" not in said
+    plot = Path("plot.svg").read_text(encoding="utf-8")
+    assert "oops" in plot and not ElementTree.fromstring(plot).findall(".//{*}b")
 
 
 @pytest.mark.parametrize(

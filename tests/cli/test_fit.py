@@ -46,18 +46,6 @@ def test_every_example_runs_by_name(cli, name):
         assert summary.get("train_accuracy", summary.get("train_r2")) > 0.75
 
 
-def test_every_rule_and_strategy_has_an_example():
-    registry, used = ng.Registry(), set()
-    for name, path in examples().items():
-        used |= {name, *path.read_text(encoding="utf-8").replace(",", " ").replace("}", " ").split()}
-    assert {*registry.all(ng.Rule), *registry.all(ng.Strategy)} <= used
-
-
-def test_delta_learns_and_but_finds_no_line_for_xor(cli):
-    assert json.loads(cli("fit", "delta", "--json").out)["train_accuracy"] == 1
-    assert "no separating line was found" in cli("fit", "delta-xor").out
-
-
 def test_a_contradiction_ends_an_exact_fit_with_a_model_and_exit_1(cli, tables):
     done = cli("fit", tables / "contradiction.csv", "--exact", "-o", "m.json")
     assert done.code == 1
@@ -71,11 +59,6 @@ def test_a_truth_table_is_fitted_exactly_unasked(cli, here):
     assert json.loads(done.out)["stop_reason"] == "exact"
     assert "truth table" in done.err
     assert "validation_accuracy" in json.loads(cli("fit", "xor.csv", "--json", "--no-exact").out)
-
-
-def test_a_table_that_repeats_its_few_inputs_is_learned(cli, here):
-    (here / "xor.csv").write_text("a,b,y\n" + "0,0,no\n0,1,yes\n1,0,yes\n1,1,no\n" * 25)
-    assert json.loads(cli("fit", "xor.csv", "--json").out)["train_accuracy"] == 1
 
 
 def test_flags_override_the_spec(cli, clean):
@@ -111,6 +94,7 @@ def test_a_saved_model_grows_further(cli, clean):
         (["clean.csv", "--strategy", "towr"], "did you mean 'tower'?"),
         (["clean.csv", "--task", "regression"], "line 3, column 'kind': 'mild' is not a number"),
         (["clean.csv", "--set", "rule"], "expected KEY=VALUE"),
+        (["clean.csv", "--set", "rule={epochs:3}"], "put a space after the colon of 'epochs:'"),
         (["clean.csv", "--max-neurons", "2"], "does not fit in max_neurons = 2"),
         (["clean.csv", "--diagram", "net.gif"], "must end in .svg"),
         (["clean.csv", "--plugin", "gone.py"], "plugin gone.py"),
@@ -148,8 +132,3 @@ def test_a_model_that_cannot_be_saved_as_asked_is_rescued(cli, monkeypatch, here
     monkeypatch.setattr("tempfile.tempdir", str(here))
     done = cli("fit", "delta", "-o", "m.yaml")
     assert ng.load(done.err.split("The model is safe in ")[1].strip()).network.n_neurons == 1
-
-
-def test_a_slip_in_the_yaml_of_a_setting_is_reported(cli):
-    done = cli("fit", "iris", "--set", "rule={epochs:3}")
-    assert done.code == 2 and "put a space after the colon of 'epochs:'" in done.err

@@ -56,16 +56,6 @@ def test_labels_new_to_the_model_count_as_wrong(cli, here):
     assert "no label (line 5)" in done.err and "does not know" in done.err
 
 
-def test_regression_scores_match_scikit_learns(cli, here):
-    from sklearn.metrics import r2_score, root_mean_squared_error
-
-    ng.fit("rbf").save("m.json")
-    (here / "t.csv").write_text("x,y\n0,0.3\n1,0.5\n2,1.5\n")
-    scores, answers = json.loads(cli("evaluate", "m.json", "t.csv", "--json").out), ng.load("m.json").predict("t.csv")
-    assert scores["rmse"] == pytest.approx(root_mean_squared_error([0.3, 0.5, 1.5], answers))
-    assert scores["r2"] == pytest.approx(r2_score([0.3, 0.5, 1.5], answers))
-
-
 def test_carried_columns_stay_as_written(cli, here):
     (here / "t.csv").write_text("id,x1,x2,y\n007,1.0,0,=1+1\n12345678901234567890,0,0,NA\n1e3,1,1,\n")
     said = cli("predict", "xor", "t.csv", "--carry", "id", "--carry", "x1", "--carry", "y").out

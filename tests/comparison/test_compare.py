@@ -1,5 +1,6 @@
 import json
 import socket
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -134,6 +135,6 @@ def test_an_unreachable_scheduler_is_a_clear_error(cli, plugin, monkeypatch):
 
 def test_where_a_class_is_rare_the_ranking_is_by_auc_and_says_so(cli, tables):
     arguments = "compare", tables / "rare-class.csv", "--strategy", "fixed", "--strategy", "sgnt", "--no-baselines"
-    assert "Ranked by AUC" in cli(*arguments).out
-    best, other = json.loads(cli(*arguments, "--json").out)["results"]
+    assert "Ranked by AUC" in cli(*arguments, "-o", "r.json").out
+    best, other = json.loads(Path("r.json").read_text())["results"]
     assert best["roc_auc"] > max(other["roc_auc"], 0.7)

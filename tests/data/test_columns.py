@@ -217,7 +217,9 @@ class TestWildValues:
         assert model.encoding.targets[0].offset == pytest.approx(pd.read_csv(TABLES / "skewed-price.csv").price.mean())
 
     def test_rounding_error_is_no_spread(self):
-        assert prepared(TABLES / "near-constant.csv")[0].features == ["x"]
+        model = ng.fit(TABLES / "near-constant.csv", LINEAR)
+        assert model.encoding.features == ["x"]
+        np.testing.assert_array_equal(*model.outputs(TABLES / "near-constant-new.csv"))
 
     def test_a_value_that_overflows_names_its_column(self):
         neurons = {"y": {"activation": "linear", "weights": {"a": 1, "b": 1e10}}}

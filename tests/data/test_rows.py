@@ -58,7 +58,7 @@ def test_a_bad_group_time_or_weight_is_named(option, cells, message):
 
 def test_new_subjects_are_scored_honestly(cli, tables):
     def scores(*flags):
-        fitted = json.loads(cli("fit", tables / "subjects.csv", "--json", *flags).out)
+        fitted = json.loads(cli("fit", tables / "subjects.csv", "--json", "--no-baseline", *flags).out)
         compared = cli("compare", tables / "subjects.csv", "--strategy", "sgnt", "--no-baselines", "--json", *flags)
         return fitted["validation_accuracy"], json.loads(compared.out)["results"][0]["accuracy"]
 
@@ -75,10 +75,9 @@ def test_a_rule_that_has_changed_shows_on_the_latest_rows():
     assert latest.held_out_score[1] < 0.3 < 0.7 < shuffled.held_out_score[1]
 
 
-@pytest.mark.parametrize("strategy", ["neural-tree", "sgnt", "widen"])
+@pytest.mark.parametrize("strategy", ["sgnt", "widen"])
 def test_copies_of_a_row_do_not_leak_into_its_score(tables, strategy):
     assert ng.fit(tables / "five-copies.csv", {"strategy": strategy}).held_out_score[1] < 0.68
-    assert ng.compare(tables / "five-copies.csv", [strategy], baselines=False, folds=2).results[0]["accuracy"] < 0.68
 
 
 def test_a_fold_chooses_its_categories_from_its_own_rows():

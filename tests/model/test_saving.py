@@ -1,6 +1,8 @@
 import json
 import os
 import stat
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -66,15 +68,21 @@ def test_a_model_opens_when_its_strategy_is_gone(tmp_path):
     assert ng.load(spec).predict([[1, 1]]).tolist() == [[0, 1]]
 
 
-@pytest.mark.parametrize("strategy", ["widen", "upstart", "sgnt"])
-def test_one_seed_gives_the_same_bytes_in_two_processes(process, here, tables, monkeypatch, strategy):
-    for run, jobs in (("1", 1), ("2", 2)):
-        monkeypatch.setenv("PYTHONHASHSEED", run)
-        done = process(
-            "fit", tables / "missing.csv", "--strategy", strategy, "--jobs", jobs, "--no-baseline", "-o", f"{run}.json"
-        )
-        assert done.returncode == 0, done.stderr
-    assert (here / "1.json").read_bytes() == (here / "2.json").read_bytes()
+FIT_AND_SAVE = """
+import sys, neurogrow as ng
+_, table, jobs, *strategies = sys.argv
+for strategy in strategies:
+    ng.fit(table, {"strategy": strategy}, jobs=int(jobs)).save(f"{strategy}-{jobs}.json")
+"""
+
+
+def test_one_seed_gives_the_same_bytes_in_two_processes_with_any_jobs(here, tables):
+    strategies = "widen", "upstart", "sgnt"
+    for jobs in "12":
+        command = [sys.executable, "-c", FIT_AND_SAVE, tables / "missing.csv", jobs, *strategies]
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": jobs}, check=True)
+    for strategy in strategies:
+        assert (here / f"{strategy}-1.json").read_bytes() == (here / f"{strategy}-2.json").read_bytes(), strategy
 
 
 def test_a_truncated_model_is_called_truncated(tmp_path):

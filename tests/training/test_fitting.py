@@ -71,3 +71,13 @@ def test_a_stop_for_want_of_errors_is_said_of_the_folds_and_not_of_the_kept_netw
     apart = FRAME.assign(x=X + np.sign(X))
     history = ng.fit(apart, {"strategy": "tower"}).history
     assert history.stop_message.startswith("the folds' last step left no training error to correct")
+
+
+@pytest.mark.parametrize("strategy", ["sgnt", "neural-tree"])
+def test_the_rows_that_reach_a_node_are_those_on_which_it_fires(strategy):
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 2)), columns=["a", "b"])
+    model = ng.fit(table.assign(side=table.a * table.b > 0), {"strategy": strategy, "stop.exact": True})
+    reach, network = model.history.reach, model.network
+    network.set_outputs(list(reach))
+    fired = ng.toolkit.run(ng.toolkit.compile_plan(network), model.encoding.encode(table)).sum(axis=0)
+    assert len(reach) > 6 and fired.tolist() == list(reach.values())

@@ -12,8 +12,6 @@ from neurogrow.data.columns import CategoryColumn, NumberColumn
 from neurogrow.data.encoding import Encoding
 from neurogrow.data.targets import Target
 from neurogrow.data.transforms import Feature, Indicator, Wrap, cycle
-from neurogrow.executor.compiler import compile_plan
-from neurogrow.executor.forward import run
 from tests.views.networks import SVG, additive, cascade, daughters, groups, linear, parsed, texts
 
 
@@ -98,16 +96,6 @@ def test_a_tree_s_test_counts_and_answers_are_those_of_the_model():
     assert shown.index("yes") < shown.index("no")
     assert abs(numbers(heading)[-1] - passes.sum()) <= 2  # the test is rounded
     assert answer == f"→ {table.side[passes].mode()[0]}"
-
-
-@pytest.mark.parametrize("strategy", ["sgnt", "neural-tree"])
-def test_the_rows_that_reach_a_node_are_those_on_which_it_fires(strategy):
-    table = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 2)), columns=["a", "b"])
-    model = ng.fit(table.assign(side=table.a * table.b > 0), {"strategy": strategy, "stop.exact": True})
-    reach, network = model.history.reach, model.network
-    network.set_outputs(list(reach))
-    fired = run(compile_plan(network), model.encoding.encode(table)).sum(axis=0)
-    assert len(reach) > 6 and fired.tolist() == list(reach.values())
 
 
 def test_a_clustering_shows_its_hierarchy_and_frames_its_clusters():

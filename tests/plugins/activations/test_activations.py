@@ -3,12 +3,14 @@ import pytest
 from scipy import special
 
 import neurogrow as ng
+from neurogrow.testing import check_activation
 from tests.exported import model_of, run_c, run_onnx
 from tests.random_networks import REGISTRY
 from tests.toys import Cube
 
 KINDS = REGISTRY.all(ng.Activation)
-ALL = [kind() for kind in KINDS.values()] + [KINDS["logistic"](slope=2.5), KINDS["gaussian"](squared=True)]
+WITH_OPTIONS = [KINDS["logistic"](slope=2.5), KINDS["gaussian"](squared=True)]
+ALL = [kind() for kind in KINDS.values()] + WITH_OPTIONS
 FIELDS = np.random.default_rng(0).normal(size=(20, 3)) * 2
 EXTREMES = np.array([[0, 0, -1e-30], [1e-30, 1e-6, -2e-5], [-50, -60, -40], [800, -800, 30], [1e15, -1e15, 0]])
 
@@ -51,11 +53,9 @@ def test_extreme_fields_give_finite_values_of_their_own_type(activation, dtype):
     assert np.isfinite(value).all()
 
 
-@each([activation for activation in ALL if activation.differentiable])
-def test_the_backward_pass_is_the_values_slope(activation):
-    upstream = np.random.default_rng(1).normal(size=FIELDS.shape)
-    expected = slopes(lambda field: (activation.value(field) * upstream).sum(axis=1), FIELDS)
-    np.testing.assert_allclose(activation.backward(FIELDS, activation.value(FIELDS), upstream), expected, atol=1e-7)
+@each(WITH_OPTIONS)
+def test_options_keep_the_contract(activation):
+    check_activation(activation)
 
 
 @each([activation for activation in ALL if activation.probabilistic])

@@ -2,7 +2,6 @@ import re
 import subprocess
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import neurogrow as ng
@@ -37,11 +36,6 @@ def test_a_nul_neither_breaks_the_file_nor_lets_a_shorter_text_match(tmp_path):
     model, rows = hostile_model(["first", "a\0 */", "b"])
     rows.iloc[1, 1] = "a"
     assert run_c(model, rows, tmp_path)[0].ravel().tolist() == ["first", "first", "b"]
-
-
-def test_the_table_of_hostile_names(tables, tmp_path):
-    path = tables / "hostile-names.csv"
-    assert_agrees(run_c, ng.fit(path, {"strategy": "fixed"}), pd.read_csv(path), tmp_path)
 
 
 def test_two_models_link_together_and_work_from_cpp(tmp_path):

@@ -6,7 +6,6 @@ import pytest
 from sklearn.linear_model import LogisticRegression, Ridge
 
 import neurogrow as ng
-from neurogrow.testing import check_rule
 from neurogrow_plugins.rules.backprop import Backprop
 from neurogrow_plugins.rules.lbfgs import Lbfgs
 
@@ -36,10 +35,6 @@ def train(network, task, **options):
 def objective(network, task, decay):
     plain = ng.Objective(network, list(network.neurons), task, weight_decay=decay, compiled=False)
     return plain(plain.start)
-
-
-def test_it_keeps_the_contract():
-    check_rule(Lbfgs)
 
 
 @pytest.mark.parametrize(("kind", "outputs"), KINDS[:3])

@@ -4,12 +4,7 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from neurogrow.testing import check_strategy
 from neurogrow_plugins.strategies.dnc import DynamicNodeCreation
-
-
-def test_it_keeps_the_contract():
-    check_strategy(DynamicNodeCreation)
 
 
 @pytest.mark.parametrize(

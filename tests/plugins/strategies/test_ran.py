@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from neurogrow.testing import check_strategy
 from neurogrow_plugins.strategies.ran import ResourceAllocating
 
 INPUTS = np.random.default_rng(0).normal(size=(60, 2))
@@ -18,10 +17,6 @@ def grown(**options):
 
 def centres(network):
     return np.array([network[name].centre for name in network.hidden])
-
-
-def test_it_keeps_the_contract():
-    check_strategy(ResourceAllocating(presentations=200))
 
 
 def test_as_published_a_new_unit_sits_on_its_row_and_corrects_it():

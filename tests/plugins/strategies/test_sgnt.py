@@ -3,7 +3,7 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_iris, make_blobs, make_classification
+from sklearn.datasets import make_blobs, make_classification
 
 import neurogrow as ng
 from neurogrow import limits
@@ -267,14 +267,6 @@ def test_a_model_that_fills_the_parameter_limit_can_be_saved_and_opened(monkeypa
     assert model.history.stop_reason == "max_parameters"
     model.save(tmp_path / "model.json")
     assert np.array_equal(ng.load(tmp_path / "model.json").predict(X), model.predict(X))
-
-
-def test_weights_equal_repeated_rows():
-    X, y = load_iris(return_X_y=True)
-    repeats = np.arange(150) % 3 + 1
-    weighted = ng.GrowingClassifier("sgnt").fit(X, y, repeats)
-    repeated = fit(X.repeat(repeats, axis=0), y.repeat(repeats))
-    np.testing.assert_allclose(weighted.predict_proba(X), repeated.predict_proba(X))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """The strategies that grow threshold units: their promise of no errors, and the shape of each."""
 
-from itertools import pairwise
+from itertools import combinations, pairwise
 
 import networkx as nx
 import numpy as np
@@ -33,14 +33,9 @@ def branches(strategy, classes):
         if output.endswith(".class"):
             (output,) = network[output].sources
         own = nx.ancestors(network.graph, output) | {output}
-        found.append(
-            (
-                task,
-                output,
-                [name for name in nx.topological_sort(network.graph) if name in own & network.neurons.keys()],
-            )
-        )
-    assert not set.intersection(*(set(own) for *_, own in found)) or classes == 2
+        in_order = [name for name in nx.topological_sort(network.graph) if name in own & network.neurons.keys()]
+        found.append((task, output, in_order))
+    assert all(set(one).isdisjoint(other) for one, other in combinations([own for *_, own in found], 2))
     return network, found
 
 

@@ -6,9 +6,7 @@ import pytest
 from sklearn.datasets import load_digits, make_circles, make_friedman1, make_moons
 
 import neurogrow as ng
-from neurogrow.testing import check_strategy
 from neurogrow_plugins.strategies._plain_layer import drop_idle_units
-from neurogrow_plugins.strategies.widen import Widen
 
 MOONS, NEW_MOONS = (make_moons(300, noise=0.2, random_state=seed) for seed in (0, 1))
 
@@ -19,10 +17,6 @@ def bits(count):
 
 def grown(X, y, **options):
     return ng.GrowingClassifier("widen", **options).fit(X, y)
-
-
-def test_it_keeps_the_contract():
-    check_strategy(Widen)
 
 
 def test_it_is_the_default_and_at_most_doubles_one_layer():

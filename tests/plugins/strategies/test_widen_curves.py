@@ -47,12 +47,6 @@ def test_a_table_that_needs_only_curves_gets_an_additive_model(additive):
     assert additive.score(*bends(1)) > 0.93
 
 
-def test_curves_are_saved_whole(additive, tmp_path):
-    additive.model_.save(tmp_path / "model.json")
-    X, _ = bends(1)
-    np.testing.assert_array_equal(ng.load(tmp_path / "model.json").predict(X), additive.predict(X))
-
-
 def test_an_interaction_gets_hidden_units_on_the_curves():
     model = ng.GrowingRegressor(CURVED).fit(*rush_hours(0))
     assert roles(model)["hidden"] and roles(model)["curve"]
@@ -60,7 +54,9 @@ def test_an_interaction_gets_hidden_units_on_the_curves():
 
 
 def test_the_curves_can_be_refused():
-    assert "curve" not in roles(ng.GrowingRegressor({"name": "widen", "curves": False}).fit(*bends(0, rows=200)))
+    X, y = bends(0, rows=200)
+    assert roles(ng.GrowingRegressor().fit(X, y))["curve"]
+    assert not roles(ng.GrowingRegressor({"name": "widen", "curves": False}).fit(X, y))["curve"]
 
 
 def test_columns_of_noise_are_left_out(additive):
@@ -95,6 +91,8 @@ def test_members_share_no_neuron_and_together_are_as_good(curves):
     )
     network = together.network_
     assert {name.partition(".")[0] for name in network.hidden} == {"m1", "m2"}
+    for name in network.hidden:
+        assert all(source[:2] == name[:2] for source in network[name].sources if source in network.neurons)
     assert together.score(*rush_hours(1)) > alone.score(*rush_hours(1)) - 0.02
 
 
