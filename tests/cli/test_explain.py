@@ -46,6 +46,12 @@ def test_the_bars_of_a_row_have_the_colours_that_diagrams_give_to_signs(loans):
     assert colours == {(True, POSITIVE), (False, NEGATIVE)}
 
 
+def test_the_effects_on_several_classes_have_a_legend():
+    model = ng.fit("iris", LINEAR)
+    (legend,) = explanations.effects(model).legends
+    assert [text.get_text() for text in legend.get_texts()] == model.labels
+
+
 def test_an_unseen_category_is_noted_in_the_row_that_has_it(cli, here):
     network = ng.Network({"x": 2})
     network.set_outputs([network.add_neuron("linear", ["x"], weights=[1, 2])])

@@ -176,6 +176,11 @@ def test_a_run_that_is_cut_short_goes_on_and_a_new_entrant_costs_only_its_own_fi
     assert scores(larger)["slanted"] == scores(resumed)["slanted"] == scores(larger)["more"]
 
 
+def test_a_finished_comparison_is_read_back_with_no_fit(fitted):
+    assert scores(cached()) == scores(cached())
+    assert fitted == ["slanted"] * 2
+
+
 def edit(name, old, new):
     Path(name).write_text(re.sub(old, new, Path(name).read_text(), count=1))
     os.utime(name, (0, 0))
