@@ -1,10 +1,11 @@
 """Keeping to the number of cores that the user gave."""
 
+import os
 import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
-from functools import cache
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, cached_property, lru_cache
 from typing import Any, TypeVar
 
 from neurogrow.errors import SpecError
@@ -13,6 +14,12 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _this_thread = threading.local()
+
+
+class cached_in_parallel(cached_property[T]):
+    """A `cached_property` that several objects can work out at once. In Python 3.11 they would take turns."""
+
+    lock = property(lambda self: nullcontext(), lambda self, lock: None)
 
 
 def cores(jobs: int) -> int:
@@ -31,14 +38,19 @@ def map_on_threads(work: Callable[[T], R], items: Iterable[T], jobs: int) -> lis
     items = list(items)
     if min(jobs, len(items)) <= 1 or getattr(_this_thread, "is_worker", False):
         return [work(item) for item in items]
-    pool = ThreadPoolExecutor(jobs, initializer=setattr, initargs=(_this_thread, "is_worker", True))
+    pool = _pool(jobs, os.getpid(), threading.get_ident())
     try:
-        results = list(pool.map(work, items))
+        return list(pool.map(work, items))
     except BaseException:
         pool.shutdown(wait=False, cancel_futures=True)  # Ctrl-C does not wait for the others
+        _pool.cache_clear()
         raise
-    pool.shutdown()
-    return results
+
+
+@lru_cache(maxsize=8)
+def _pool(jobs: int, process: int, caller: int) -> ThreadPoolExecutor:
+    """Threads are kept, since some work takes only a millisecond. Each caller has its own, as has a forked process."""
+    return ThreadPoolExecutor(jobs, initializer=setattr, initargs=(_this_thread, "is_worker", True))
 
 
 def one_blas_thread() -> AbstractContextManager[Any]:

@@ -102,3 +102,13 @@ def test_rows_of_the_wrong_width_are_refused():
     network.set_outputs([network.add_neuron("linear", ["x"])])
     with pytest.raises(ng.DataError, match="rows of 3 values"):
         ng.toolkit.run(ng.toolkit.compile_plan(network), np.zeros((2, 4)))
+
+
+def test_a_group_that_feeds_itself_is_named():
+    network = ng.Network(["x"])
+    before = network.add_neuron("softmax", ["x"], group="before")
+    first = network.add_neuron("softmax", [before], group="loop")
+    between = network.add_neuron("tanh", [first])
+    network.set_outputs([network.add_neuron("softmax", [between], group="loop")])
+    with pytest.raises(ng.NeurogrowError, match="the group 'loop' depends on its own members"):
+        ng.toolkit.compile_plan(network)

@@ -4,18 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neurogrow.arrays import Array
-from neurogrow.executor.compiler import compile_plan
+from neurogrow.arrays import Array, Index
+from neurogrow.executor.compiler import compile_plan, plan_of
 from neurogrow.executor.forward import run
+from neurogrow.executor.plan import Plan
 from neurogrow.network.network import Network
+from neurogrow.parallel import map_on_threads
 
-MOST_VALUES = 20_000_000
+MOST_VALUES = 1_000_000
 """A computation larger than this keeps only the outputs that were asked for."""
+BLOCK_ROWS = 1 << 14
 
 
 class Activity:
-    def __init__(self, inputs: Array) -> None:
-        self._inputs = inputs
+    def __init__(self, inputs: Array, jobs: int = 1) -> None:
+        self._inputs, self._jobs = inputs, jobs
         self._kept: dict[str, tuple[object, Array]] = {}
 
     def values(self, network: Network, names: Sequence[str]) -> list[Array]:
@@ -24,14 +27,27 @@ class Activity:
         known = {name: self._inputs[:, span] for name, span in network.spans(network.inputs)}
         known |= {name: values for name, (_, values) in self._kept.items()}
         if stale := [name for name in names if name not in known]:
-            plan = compile_plan(network, stale, known=known)
+            if stale == network.outputs and not self._kept:
+                plan = plan_of(network)
+                given = [self._inputs[:, : plan.n_inputs]]
+            else:
+                plan = compile_plan(network, stale, known=known)
+                given = [known[name] for name in plan.inputs] or [self._inputs[:, :0]]
             computed = [name for name in plan.slots if name not in known]
             if len(computed) * len(self._inputs) > MOST_VALUES:
                 computed = stale
-            given = [known[name] for name in plan.inputs] or [self._inputs[:, :0]]
-            slots = np.array([plan.slots[name].start for name in computed])
-            result = run(plan, given[0] if len(given) == 1 else np.hstack(given), slots)
+            result = self._run(plan, given, np.array([plan.slots[name].start for name in computed]))
             for column, name in enumerate(computed):
-                known[name] = result[:, [column]]
+                known[name] = result[:, column : column + 1].copy()
                 self._kept[name] = network.revision(name), known[name]
         return [known[name] for name in names]
+
+    def _run(self, plan: Plan, given: Sequence[Array], slots: Index) -> Array:
+        """A block of rows at a time, so that a long table's columns are not all copied to stand side by side."""
+
+        def run_block(start: int) -> Array:
+            blocks = [values[start : start + BLOCK_ROWS] for values in given]
+            return run(plan, blocks[0] if len(blocks) == 1 else np.hstack(blocks), slots)
+
+        results = map_on_threads(run_block, range(0, len(self._inputs) or 1, BLOCK_ROWS), self._jobs)
+        return results[0] if len(results) == 1 else np.concatenate(results)

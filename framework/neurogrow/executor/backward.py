@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.errors import TrainingError
 from neurogrow.executor.compiler import compile_plan
+from neurogrow.executor.curves import places_among
 from neurogrow.executor.forward import fire
 from neurogrow.executor.plan import Layer
 from neurogrow.network.network import Network
@@ -203,7 +204,7 @@ def _unaffected(network: Network, trained: Sequence[str]) -> set[str]:
 
 def hat_functions(values: Array, knots: Array) -> Array:
     """How much each knot's height counts in a curve at each value, (values, knots)."""
-    places = np.interp(values, knots, np.arange(len(knots)))
+    places = places_among(knots, values)
     return np.asarray(np.maximum(1 - np.abs(places[:, None] - np.arange(len(knots))), 0))
 
 

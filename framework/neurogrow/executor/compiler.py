@@ -1,7 +1,7 @@
 """Compiling a network to a plan."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,6 +16,16 @@ SPARSEST = 0.05
 """A matrix product wastes less on zeros than a layer for each neuron would on overhead, down to about this density."""
 Unit = tuple[str, str]
 """What must run as one: ("neuron", its name), ("group", its name) or ("tree", its root group)."""
+
+_plans: WeakKeyDictionary[Network, tuple[object, Plan]] = WeakKeyDictionary()
+
+
+def plan_of(network: Network) -> Plan:
+    """The whole network's plan, compiled again only when an edit has reached its outputs."""
+    state = [(name, network.revision(name)) for name in network.outputs]
+    if (compiled := _plans.get(network)) is None or compiled[0] != state:
+        compiled = _plans[network] = state, compile_plan(network)
+    return compiled[1]
 
 
 def compile_plan(
@@ -111,17 +121,30 @@ def _generations(neurons: Mapping[str, Neuron], forest: Mapping[str, Branching])
         (unit[name], n.sources if name in inside else n.parents) for name, n in neurons.items()
     ):
         needs[own].update(map(unit.__getitem__, unit.keys() & parents))
-    order, rank = TopologicalSorter(needs), {each: position for position, each in enumerate(needs)}
-    try:
-        order.prepare()
-    except CycleError as cycle:
-        groups = listing(dict.fromkeys(repr(name) for kind, name in cycle.args[1] if kind != "neuron"))
-        raise NetworkError(f"the group {groups} depends on its own members") from None
-    generations = []
-    while ready := order.get_ready():
-        generations.append(sorted(ready, key=rank.__getitem__))
-        order.done(*ready)
+    depths = _depths(needs)
+    generations: list[list[Unit]] = [[] for _ in range(max(depths.values(), default=-1) + 1)]
+    for each in needs:
+        generations[depths[each]].append(each)
     return generations
+
+
+def _depths(needs: Mapping[Unit, set[Unit]]) -> dict[Unit, int]:
+    """The longest path to each unit. A topological sorter would spend Python's time on every edge."""
+    depths: dict[Unit, int] = {}
+    path: dict[Unit, bool] = {}
+    waiting = list(needs)[::-1]
+    while waiting:
+        if not (missing := needs[unit := waiting[-1]].difference(depths)):
+            depths[waiting.pop()] = 1 + max(map(depths.__getitem__, needs[unit]), default=-1)
+            path.pop(unit, None)
+        elif unit in path:
+            cycle = list(path)[list(path).index(unit) :]
+            groups = listing(repr(name) for kind, name in cycle if kind != "neuron")
+            raise NetworkError(f"the group {groups} depends on its own members")
+        else:
+            path[unit] = True
+            waiting += sorted(missing)
+    return depths
 
 
 class _Layout:

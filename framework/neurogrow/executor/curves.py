@@ -1,38 +1,28 @@
-"""Many curves on one row. A stage for each would spend far longer in Python than on its one value."""
-
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+"""Running a curve on many rows."""
 
 import numpy as np
 
 from neurogrow.arrays import Array
 
-if TYPE_CHECKING:
-    from neurogrow.executor.plan import Layer
+FEW_VALUES, MOST_KNOTS = 600, 255
+"""With fewer values or more knots, `np.interp` is the quicker."""
 
 
-class Curves:
-    """Ungated curves with a linear activation, their knots laid end to end."""
+def interpolate(values: Array, knots: Array, heights: Array) -> Array:
+    """`np.interp`, four times as fast: counting the knots below a value vectorises, and a binary search does not."""
+    if len(values) < FEW_VALUES or len(knots) > MOST_KNOTS:
+        return np.asarray(np.interp(values, knots, heights))
+    slopes = np.zeros(len(knots))
+    slopes[:-1] = (heights[1:] - heights[:-1]) / (knots[1:] - knots[:-1])
+    result = values.clip(knots[0], knots[-1], dtype=float)
+    passed = (result >= knots[1:, None]).view(np.uint8)
+    knot = passed.sum(axis=0, dtype=np.uint8).astype(np.intp)
+    result -= knots.take(knot)
+    result *= slopes.take(knot)
+    result += heights.take(knot)
+    return result
 
-    def __init__(self, layers: Sequence[Layer]) -> None:
-        knots = [np.asarray(layer.knots) for layer in layers]
-        heights = [layer.weights[0] for layer in layers]
-        sizes = [len(own) for own in knots]
-        self.sources = np.array([layer.sources[0] for layer in layers])
-        self.slots = np.array([layer.slots.start for layer in layers])
-        self.bias = np.array([layer.bias[0] for layer in layers])
-        self.knots, self.heights = np.concatenate(knots), np.concatenate(heights)
-        slopes = [np.append(np.diff(y) / np.diff(x), 0) for x, y in zip(knots, heights, strict=True)]
-        self.slopes = np.concatenate(slopes)
-        self.owners = np.repeat(np.arange(len(layers)), sizes)
-        self.starts = np.cumsum([0, *sizes[:-1]])
-        self.low, self.high = np.array([own[[0, -1]] for own in knots]).T
 
-    def fire(self, values: Array) -> None:
-        """Fill the curves' slots among one row's `values`."""
-        signals = np.minimum(np.maximum(values[self.sources], self.low), self.high)
-        passed = np.add.reduceat(signals[self.owners] >= self.knots, self.starts)
-        knot = self.starts + passed - 1
-        values[self.slots] = self.slopes[knot] * (signals - self.knots[knot]) + self.heights[knot] + self.bias
+def places_among(knots: Array, values: Array) -> Array:
+    """Where each value lies, counted in knots: 2.5 is half way from the third to the fourth."""
+    return interpolate(values, knots, np.arange(len(knots), dtype=float))

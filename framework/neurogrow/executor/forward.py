@@ -4,8 +4,9 @@ import numpy as np
 
 from neurogrow.arrays import Array, Index
 from neurogrow.errors import DataError
+from neurogrow.executor.curves import interpolate
 from neurogrow.executor.descent import descend
-from neurogrow.executor.plan import Layer, Plan, Tree
+from neurogrow.executor.plan import Layer, Plan, Tree, as_slice
 
 BLOCK_VALUES = 1 << 19
 """Rows go through in blocks of about this many slot values, which stay in the processor's cache."""
@@ -22,6 +23,7 @@ def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
     size = max(256, BLOCK_VALUES // plan.n_slots)
     result = np.empty((len(inputs), len(slots)), dtype, order="F")
     buffer: Array = np.empty((min(size, len(inputs)), plan.n_slots), dtype, order="F")
+    wanted = as_slice(slots)
     in_place = plan.reads_inputs_apart and slots.min() >= plan.n_inputs
     for start in range(0, len(inputs), size):
         block: Array = np.asarray(inputs[start : start + size], dtype)
@@ -31,7 +33,7 @@ def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
         for stage in plan.stages:
             signals = (block if in_place and stage.reach <= plan.n_inputs else values)[:, stage.reads]
             _fill(stage, signals, values)
-        result[start : start + size] = values[:, slots]
+        result[start : start + size] = values[:, wanted]
     return result.astype(dtype, copy=False)
 
 
@@ -39,9 +41,9 @@ def _run_one_row(plan: Plan, inputs: Array) -> Array:
     """The values of all slots."""
     values = np.empty((1, plan.n_slots))
     values[:, : plan.n_inputs] = inputs
-    curves, others = plan.for_one_row
-    if curves:
-        curves.fire(values[0])
+    gathered, others = plan.for_one_row
+    for each in gathered:
+        each.fire(values[0])
     for stage in others:
         _fill(stage, values[:, stage.reads], values)
     return values
@@ -59,7 +61,7 @@ def fields(stage: Layer, signals: Array) -> Array:
     weights = stage.weights.astype(signals.dtype, copy=False)
     total: Array
     if stage.knots is not None:
-        total = np.interp(signals, stage.knots, stage.weights[0]).astype(signals.dtype, copy=False)
+        total = interpolate(signals[:, 0], stage.knots, stage.weights[0]).astype(signals.dtype, copy=False)[:, None]
     elif stage.centres is None:
         total = (weights @ signals.T).T
     else:

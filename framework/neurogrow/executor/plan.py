@@ -12,7 +12,14 @@ import numpy as np
 
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.components.activation import Activation
-from neurogrow.executor.curves import Curves
+from neurogrow.executor.one_row import Curves, Sums
+
+
+def as_slice(slots: Index) -> Index | slice:
+    """Consecutive slots as a slice, so that reading them copies nothing."""
+    if len(slots) and (slots[1:] - slots[:-1] == 1).all():
+        return slice(int(slots[0]), int(slots[-1]) + 1)
+    return slots
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +34,7 @@ class Stage:
 
     @cached_property
     def reads(self) -> Index | slice:
-        """`sources`, as a slice where they are consecutive, so that reading them copies nothing."""
-        if len(self.sources) and (np.diff(self.sources) == 1).all():
-            return slice(int(self.sources[0]), int(self.sources[-1]) + 1)
-        return self.sources
+        return as_slice(self.sources)
 
     @cached_property
     def reach(self) -> int:
@@ -57,9 +61,9 @@ class Layer(Stage):
         return self.centres is None and self.knots is None
 
     @property
-    def is_plain_curve(self) -> bool:
-        """Whether it is a curve that runs on every row, and whose value is its field."""
-        if self.knots is None or self.gate is not None or self.activation is None:
+    def is_linear(self) -> bool:
+        """Whether it runs on every row, and its value is its field."""
+        if self.gate is not None or self.activation is None:
             return False
         shape = self.activation.known_shape
         return shape is not None and shape.name == "linear"
@@ -101,11 +105,14 @@ class Plan:
     """Where each node's value is. The nodes inside a tree have none."""
 
     @cached_property
-    def for_one_row(self) -> tuple[Curves | None, list[Layer | Tree]]:
-        """The plain curves of the inputs, which can run together, and the other stages."""
-        curves = [s for s in self.stages if isinstance(s, Layer) and s.is_plain_curve and s.reach <= self.n_inputs]
-        taken = set(curves)
-        return Curves(curves) if curves else None, [stage for stage in self.stages if stage not in taken]
+    def for_one_row(self) -> tuple[list[Curves | Sums], list[Layer | Tree]]:
+        """The linear neurons that read only inputs, gathered to run together, and the other stages."""
+        first = [s for s in self.stages if isinstance(s, Layer) and s.is_linear and s.reach <= self.n_inputs]
+        curves, sums = [s for s in first if s.knots is not None], [s for s in first if s.is_sum]
+        gathered: list[Curves | Sums] = [Curves(curves)] if curves else []
+        gathered += [Sums(sums, self.n_inputs)] if sums else []
+        taken = {*curves, *sums}
+        return gathered, [stage for stage in self.stages if stage not in taken]
 
     @cached_property
     def reads_inputs_apart(self) -> bool:

@@ -21,7 +21,7 @@ from neurogrow.data.encoding import PIECE_VALUES, Encoding, stray_notes
 from neurogrow.data.options import ReadOptions
 from neurogrow.data.table import Table, as_table
 from neurogrow.errors import OutputError
-from neurogrow.executor.compiler import compile_plan
+from neurogrow.executor.compiler import plan_of
 from neurogrow.executor.forward import run
 from neurogrow.executor.plan import Plan
 from neurogrow.files import write_atomically
@@ -57,17 +57,17 @@ class Model:
         self.network, self.encoding = network, encoding
         self.seed, self.trained_with, self.history, self.description = seed, trained_with, history, description
         self.findings = findings or Findings()
-        self._compiled: tuple[list[object], Plan, Array | None] | None = None
+        self._compiled: tuple[Plan, Array | None] | None = None
 
     @property
     def plan(self) -> Plan:
         """The executor's plan, compiled again if the network has been edited."""
-        return self._compile()[1]
+        return plan_of(self.network)
 
     @property
     def output_levels(self) -> Array | None:
         """(2, outputs): the values that `outputs` turns into 0 and 1, or None if it changes nothing."""
-        return self._compile()[2]
+        return self._compile()[1]
 
     @property
     def datasets(self) -> Datasets:
@@ -125,7 +125,7 @@ class Model:
         """
         if isinstance(rows, str | os.PathLike):
             rows = self.read(rows)
-        _, plan, levels = self._compile()
+        plan, levels = self._compile()
         counts: Strays = Counter() if strays is None else strays
         with np.errstate(over="ignore", invalid="ignore"):
             values = self._run_in_pieces(plan, rows, counts)
@@ -135,12 +135,12 @@ class Model:
         if not (finite := np.isfinite(answers)).all():
             raise self.encoding.overflow(rows, int(finite.all(axis=1).argmin()))
         if strays is None and counts:
-            warn_of(stray_notes(counts), Override.as_setting, stacklevel=4)
+            warn_of(stray_notes(counts), Override.as_setting)
         return _on_targets_scale(values, levels)
 
     def forward(self, inputs: Array) -> Array:
         """The same as `outputs`, from rows that are already encoded."""
-        _, plan, levels = self._compile()
+        plan, levels = self._compile()
         return _on_targets_scale(run(plan, inputs), levels)
 
     def probabilities(self, outputs: Array) -> Array:
@@ -260,13 +260,12 @@ class Model:
         strays.update(counts)
         return values
 
-    def _compile(self) -> tuple[list[object], Plan, Array | None]:
-        network = self.network
-        revisions = [(name, network.revision(name)) for name in network.outputs]
-        if self._compiled is None or self._compiled[0] != revisions:
+    def _compile(self) -> tuple[Plan, Array | None]:
+        network, plan = self.network, plan_of(self.network)
+        if self._compiled is None or self._compiled[0] is not plan:
             levels = np.array([network[name].activation.levels for name in network.outputs]).T
             rescaled = self.encoding.task != "regression" and (levels != [[0], [1]]).any()
-            self._compiled = list(revisions), compile_plan(network), levels if rescaled else None
+            self._compiled = plan, levels if rescaled else None
         return self._compiled
 
 

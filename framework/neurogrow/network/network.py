@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -104,6 +105,8 @@ class Network:
 
     def width(self, *names: str) -> int:
         """How many columns these distinct nodes give together."""
+        if len(names) == 1:
+            return self._inputs[names[0]].width if names[0] in self._bundles else 1
         return len(names) + sum(self._inputs[name].width - 1 for name in self._bundles.intersection(names))
 
     def spans(self, sources: Iterable[str]) -> Iterator[tuple[str, slice]]:
@@ -261,22 +264,16 @@ class Network:
 
     def upstream(self, names: Iterable[str], known: Collection[str] = ()) -> set[str]:
         """These nodes and all that they depend on, rivals in a group included, stopping short of `known`."""
-        rivals: dict[str, list[str]] | None = None
+        rivals = groups_of(self._neurons)
         found: set[str] = set()
-        pending = list(names)
-        while pending:
-            name = pending.pop()
-            if name in found or name in known:
-                continue
-            found.add(name)
-            if name in self._inputs:
-                pending += self._inputs[name].norm_of
-                continue
-            neuron = self[name]
-            pending += set(neuron.parents) - found
-            if neuron.group is not None:
-                rivals = groups_of(self._neurons) if rivals is None else rivals
-                pending += rivals.pop(neuron.group, ())
+        reached = set(names)
+        while reached := {name for name in reached - found if name not in known}:
+            found |= reached
+            neurons = [self[name] for name in reached if name not in self._inputs]
+            groups = {neuron.group for neuron in neurons}
+            norms = [self._inputs[name].norm_of for name in reached if name in self._inputs]
+            parents = {neuron.parents for neuron in neurons}
+            reached = set().union(*parents, *norms, *(rivals.pop(group, ()) for group in groups if group is not None))
         return found
 
     def set_outputs(self, names: Sequence[str]) -> None:
@@ -307,8 +304,9 @@ class Network:
         graph.remove_nodes_from(gone)
         rewired = (name for name in old.keys() - gone if _wiring(old[name]) != _wiring(neurons[name]))
         graph.remove_edges_from([(parent, name) for name in rewired for parent in old[name].parents])
-        graph.add_nodes_from((name, {"neuron": neuron}) for name, neuron in neurons.items())
-        graph.add_edges_from(chain.from_iterable(map(self._edges, neurons, neurons.values())))
+        with _without_collecting():
+            graph.add_nodes_from((name, {"neuron": neuron}) for name, neuron in neurons.items())
+            graph.add_edges_from(chain.from_iterable(map(self._edges, neurons, neurons.values())))
         self._revisions.update(dict.fromkeys((*neurons, *affected), object()))
         self._neurons.update(neurons)
         for name in gone:
@@ -443,6 +441,8 @@ class Network:
         def parts(vector: Array) -> list[Any]:
             if len(vector) == len(neuron.sources):
                 return list(vector.tolist())
+            if len(neuron.sources) == 1:
+                return [vector]
             return [
                 vector[span] if source in self._bundles else vector[span.start]
                 for source, span in self.spans(neuron.sources)
@@ -466,3 +466,15 @@ class Network:
 def _wiring(neuron: Neuron) -> tuple[object, ...]:
     """Equal for two neurons whose edges differ only in their numbers."""
     return neuron.sources, neuron.gate, neuron.centre is None, neuron.knots is None, not neuron.weights.size
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """A large graph is many small dictionaries, none of them garbage. Python would walk all its objects for them."""
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_collecting:
+            gc.enable()

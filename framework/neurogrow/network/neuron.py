@@ -29,7 +29,7 @@ class Neuron:
     that neuron's output is positive, and gives 0 elsewhere. The members of a `group` compete through
     their joint activation. A `frozen` neuron asks not to be trained.
 
-    Given `knots` it is a curve of its one source: the field is `bias` plus the broken line through the heights
+    Given `knots` it is a curve of its one source: the field is `bias` plus the polyline through the heights
     `weights` at those knots, which is flat beyond its ends.
     """
 
@@ -43,10 +43,13 @@ class Neuron:
     role: str | None = None
     frozen: bool = False
     knots: Array | None = None
+    parents: tuple[str, ...] = field(init=False, repr=False)
+    """Its sources and its gate."""
 
     def __post_init__(self) -> None:
         assign = object.__setattr__
-        assign(self, "sources", tuple(self.sources))
+        assign(self, "sources", sources := tuple(self.sources))
+        assign(self, "parents", sources if self.gate is None or self.gate in sources else (*sources, self.gate))
         assign(self, "weights", _immutable(self.weights))
         assign(self, "bias", float(self.bias))
         if self.centre is not None:
@@ -61,11 +64,6 @@ class Neuron:
             raise NetworkError(f"a {self.activation.name} neuron must name the `group` that it competes in")
         if self.group is not None and not self.activation.joint:
             raise NetworkError(f"a group needs a joint activation, such as winner, not {self.activation.name}")
-
-    @property
-    def parents(self) -> tuple[str, ...]:
-        """Its sources and its gate."""
-        return self.sources if self.gate is None or self.gate in self.sources else (*self.sources, self.gate)
 
     @property
     def is_sum(self) -> bool:

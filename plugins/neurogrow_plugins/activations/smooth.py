@@ -114,7 +114,11 @@ class Silu(Activation):
     synonyms = ("swish",)
 
     def value(self, field: Array) -> Array:
-        return field * Logistic().value(field)
+        value = np.negative(field)
+        with np.errstate(over="ignore", under="ignore"):  # infinity and 0 give the right answers
+            np.exp(value, out=value)
+        value += 1
+        return np.divide(field, value, out=value)
 
     def derivative(self, field: Array, value: Array) -> Array:
         chance = Logistic().value(field)
@@ -164,8 +168,10 @@ class Softmax(Activation):
     joint = True
 
     def value(self, field: Array) -> Array:
-        shifted = np.exp(field - field.max(axis=1, keepdims=True))
-        return np.asarray(shifted / shifted.sum(axis=1, keepdims=True))
+        value = field - field.max(axis=1, keepdims=True)
+        np.exp(value, out=value)
+        value /= value.sum(axis=1, keepdims=True)
+        return np.asarray(value)
 
     def backward(self, field: Array, value: Array, upstream: Array) -> Array:
         return np.asarray(value * (upstream - (upstream * value).sum(axis=1, keepdims=True)))
