@@ -10,7 +10,7 @@ Single: TypeAlias = NDArray[np.float32]
 Index: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
 
-_TILE_VALUES = 1 << 14
+_TILE_VALUES, _SPARE_VALUES = 1 << 14, 1 << 21
 
 
 def copy_across(source: NDArray[Any], into: NDArray[Any]) -> None:
@@ -18,3 +18,12 @@ def copy_across(source: NDArray[Any], into: NDArray[Any]) -> None:
     size = max(64, _TILE_VALUES // max(source.shape[1], 1))
     for start in range(0, len(source), size):
         into[start : start + size] = source[start : start + size]
+
+
+def take_in_place(matrix: NDArray[Any], rows: Index) -> NDArray[Any]:
+    """`matrix[rows]`, written over the matrix a few columns at a time."""
+    size = max(_SPARE_VALUES // len(matrix), 1)
+    for start in range(0, matrix.shape[1], size):
+        columns = matrix[:, start : start + size]
+        columns[: len(rows)] = columns.take(rows, axis=0)
+    return matrix[: len(rows)]

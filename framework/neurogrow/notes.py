@@ -1,5 +1,7 @@
 """Notes: what the user should know about a table or a fit. The terminal, Python, JSON and reports show the same."""
 
+import inspect
+import traceback
 import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -59,7 +61,13 @@ class NoteWarning(NeurogrowWarning):
         self.note = note
 
 
-def warn_of(notes: Iterable[Note], remedy: Callable[[Override], str | None], stacklevel: int = 3) -> None:
+def warn_of(notes: Iterable[Note], remedy: Callable[[Override], str | None]) -> None:
     for note in notes:
         if note.kind not in ("layout", "method"):
-            warnings.warn(NoteWarning(note.worded(remedy), note), stacklevel=stacklevel)
+            warnings.warn(NoteWarning(note.worded(remedy), note), stacklevel=_callers_level())
+
+
+def _callers_level() -> int:
+    """The `stacklevel` of the nearest code outside this package, which is the user's."""
+    frames = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    return next((level for level, name in enumerate(frames) if name.partition(".")[0] != "neurogrow"), 1)

@@ -26,8 +26,7 @@ def explode():
 @pytest.fixture
 def install(monkeypatch):
     def add(name, load):
-        entry = SimpleNamespace(name=name, dist=SimpleNamespace(name=f"{name}-dist"), load=load)
-        found = [entry, *registry._entry_points()]
+        found = [(f"{name}-dist:{name}", SimpleNamespace(load=load)), *registry._entry_points()]
         monkeypatch.setattr(registry, "_entry_points", lambda: found)
 
     return add

@@ -39,13 +39,26 @@ def test_a_row_alone_is_warned_of_too(fitted, cell, note):
         model.predict(frame.to_dict("records")[0] | cell)
 
 
+def test_a_long_code_keeps_its_digits_in_a_row_of_floats():
+    frame = pd.DataFrame({"code": 2**53 + np.arange(40) % 2, "size": np.linspace(0, 1, 40)})
+    classifier = ng.GrowingClassifier("fixed", categorical=["code"]).fit(frame, np.arange(40) % 2)
+    assert [classifier.predict(frame[row : row + 1])[0] for row in (10, 11)] == [0, 1]
+
+
+def test_a_warning_points_at_the_caller(fitted):
+    model, frame = fitted
+    with pytest.warns(UserWarning, match="outside") as warned:
+        ng.GrowingRegressor.from_model(model).predict(frame.assign(size=99.0))
+    assert warned[0].filename == __file__
+
+
 def test_a_row_alone_is_refused_too(fitted):
     model, frame = fitted
     with pytest.raises(DataError, match="column 'size': 'big' is not a number"):
         model.predict(frame.to_dict("records")[0] | {"size": "big"})
 
 
-def test_curves_give_one_row_what_they_give_many():
+def test_curves_and_look_ups_give_one_row_what_they_give_many():
     rng = np.random.default_rng(0)
     network = ng.Network(["a", "b"])
     curves = [
@@ -56,7 +69,8 @@ def test_curves_give_one_row_what_they_give_many():
             ("tanh", "b", [-1.0, 0.0, 1.0]),
         ]
     ]
-    network.set_outputs(curves)
+    sums = [network.add_neuron("linear", [source], weights=rng.normal(size=1), bias=-0.5) for source in "ba"]
+    network.set_outputs([*curves, *sums])
     plan, rows = ng.toolkit.compile_plan(network), rng.integers(-8, 9, size=(50, 2)) / 4
     alone = np.vstack([ng.toolkit.run(plan, row[None]) for row in rows])
     np.testing.assert_allclose(alone, ng.toolkit.run(plan, rows), atol=1e-14)

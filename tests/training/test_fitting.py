@@ -51,20 +51,20 @@ def test_negative_jobs_leave_cores_free(monkeypatch):
 
 
 def test_two_jobs_are_two_threads_even_for_folds_of_several_classes():
-    threads, blas, before = [], set(), threading.active_count()
+    threads, blas = [], set()
 
     class Counting(Pocket):
         name = "counting"
 
         def fit(self, *problem):
-            threads.append(threading.active_count() - before)
+            threads.append(threading.get_ident())
             if len(threads) == 1:
                 blas.update(each["num_threads"] for each in threadpool_info() if each["user_api"] == "blas")
             return super().fit(*problem)
 
     with threadpool_limits(2):
         ng.fit("iris", {"strategy": "tower", "rule": "counting", "stop.max_neurons": 6}, plugins=[Counting], jobs=2)
-    assert (max(threads), blas) == (2, {1})
+    assert (len(set(threads) - {threading.get_ident()}), blas) == (2, {1})
 
 
 def test_a_stop_for_want_of_errors_is_said_of_the_folds_and_not_of_the_kept_network():

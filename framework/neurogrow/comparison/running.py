@@ -81,7 +81,7 @@ def run(
 ) -> Comparison:
     work = _prepare(design, plugins)
     notes = _notes(work.tables)
-    warn_of(notes, Override.as_setting, stacklevel=4)
+    warn_of(notes, Override.as_setting)
     cache = None if folder is None else FitCache(folder, work, design.registry)
     every = work.jobs
     outcomes = {job: outcome for job in every if cache and (outcome := cache.load(job))}

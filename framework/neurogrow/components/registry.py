@@ -49,8 +49,7 @@ class Registry:
         self._optional: set[str] = set()
         self._found: dict[str, dict[str, tuple[type[Component], str]]] = {}
         self._register(_Offer([Winner]), "neurogrow")
-        for entry in _entry_points() if installed else ():
-            label = f"{entry.dist.name if entry.dist else entry.module}:{entry.name}"
+        for label, entry in _entry_points() if installed else ():
             try:
                 self._register(entry.load(), label)
                 self._optional.add(label)
@@ -184,9 +183,10 @@ def _checked(component: type[Component]) -> type[Component]:
 
 
 @cache
-def _entry_points() -> list[EntryPoint]:
-    found = entry_points(group="neurogrow")
-    return sorted(found, key=lambda entry: (entry.dist is None or entry.dist.name != "neurogrow", entry.value))
+def _entry_points() -> list[tuple[str, EntryPoint]]:
+    """Each with its label, ours first."""
+    found = [(f"{e.dist.name if e.dist else e.module}:{e.name}", e) for e in entry_points(group="neurogrow")]
+    return sorted(found, key=lambda pair: (not pair[0].startswith("neurogrow:"), pair[1].value))
 
 
 def _import_file(path: Path) -> ModuleType:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 from pydantic import model_validator
 
 from neurogrow.arrays import Array, copy_across
@@ -126,9 +126,17 @@ class Encoding(Strict):
         counts: Strays = Counter() if strays is None else strays
         inputs = self.scale(data, counts)
         if inputs is None:
-            inputs = self._encode_table(as_table(data), counts)
+            inputs = self.encode_table(as_table(data), counts)
         if strays is None:
-            warn_of(stray_notes(counts), Override.as_setting, stacklevel=4)
+            warn_of(stray_notes(counts), Override.as_setting)
+        return inputs
+
+    def encode_table(self, table: Table, strays: Strays | None = None, dtype: DTypeLike = float) -> Array:
+        """What `encode` gives for a table, with no warning."""
+        inputs, start = np.empty((len(table), len(self._features)), dtype), 0
+        for piece in self._table_pieces(table, strays):
+            copy_across(piece, inputs[start : start + len(piece)])
+            start += len(piece)
         return inputs
 
     def pieces(self, data: Any, strays: Strays) -> Iterator[Array]:
@@ -166,7 +174,7 @@ class Encoding(Strict):
     def overflow(self, data: Any, row: int) -> DataError:
         """The error for a row whose answer is not finite. It names the column with the largest input."""
         table = as_table(data).take(np.array([row]))
-        largest = int(np.abs(self._encode_table(table, Counter())).argmax())
+        largest = int(np.abs(self.encode_table(table)).argmax())
         column = self.used[self._features.columns[largest]]
         return table.fault(self._require(table, [column.name])[0], 0, _TOO_LARGE)
 
@@ -214,14 +222,7 @@ class Encoding(Strict):
         alike = len({answer.dtype.kind for answer in answers}) == 1
         return np.stack(answers if alike else [answer.astype(object) for answer in answers], axis=1)
 
-    def _encode_table(self, table: Table, strays: Strays) -> Array:
-        inputs, start = np.empty((len(table), len(self._features))), 0
-        for piece in self._table_pieces(table, strays):
-            copy_across(piece, inputs[start : start + len(piece)])
-            start += len(piece)
-        return inputs
-
-    def _table_pieces(self, table: Table, strays: Strays) -> Iterator[Array]:
+    def _table_pieces(self, table: Table, strays: Strays | None) -> Iterator[Array]:
         names = self._require(table, [column.name for column in self.used])
         columns = [column.read(table, name, strays) for column, name in zip(self.used, names, strict=True)]
         size = max(1024, PIECE_VALUES // max(len(self._features), 1))

@@ -23,10 +23,13 @@ from neurogrow.data.table import Table
 from neurogrow.data.targets import gross_errors, learn_target, unlabelled
 from neurogrow.errors import DataError, PluginError, listing
 from neurogrow.notes import Note, Override
+from neurogrow.parallel import map_on_threads
 from neurogrow.text import count
 
 FINEST_UNIT = 100
 """Weights count as repeats of rows if all are whole multiples of the least one over some number up to this."""
+SHARED_ROWS = 50_000
+"""Shorter columns take too little time to be shared among cores."""
 
 
 def choose_targets(table: Table, options: TableOptions) -> tuple[list[str], TaskKind]:
@@ -59,6 +62,7 @@ def learn_rows(
     compress_tails: bool = False,
     exact: bool = False,
     registry: Registry | None = None,
+    jobs: int = 1,
 ) -> Rows:
     """The labelled rows with the encoding learned from them. `declared` names a hand-written network's raw inputs."""
     table = _for_training(table, options, targets, kind)
@@ -74,13 +78,19 @@ def learn_rows(
         keep = set(wanted)
     categorical = table.categorical | {table.find(name) for name in options.categorical}
     kinds = _column_kinds(registry or Registry()) if declared is None else [_AsDeclared()]
-    learners = {}
-    for name in wanted:
+
+    def learn(name: str) -> tuple[ColumnKind, Sample, Column]:
         reader = CategoryColumn(name=name) if name in categorical else choose_reader(table, name, name in keep)
         needed = reader.kind != "category" and (len(wanted) == 1 or (options.time and name == table.find(options.time)))
-        sample = Sample(table, reader, bool(name in keep or needed), exact, compress_tails, notes=table.notes)
-        learners[name] = _kind_of(replace(sample), kinds), sample
-    columns = [_learned(*learners[name]) if name in learners else UnusedColumn(name=name) for name in features]
+        sample = Sample(table, reader, bool(name in keep or needed), exact, compress_tails)
+        kind = _kind_of(sample, kinds)
+        return kind, replace(sample), _learned(kind, sample)  # a copy, so that what it caches of the cells is let go
+
+    learners, learned = {}, {}
+    for kind_of_column, sample, column in map_on_threads(learn, wanted, jobs if len(table) > SHARED_ROWS else 1):
+        learners[column.name], learned[column.name] = (kind_of_column, sample), column
+        table.notes.extend(sample.notes)
+    columns = [learned.get(name) or UnusedColumn(name=name) for name in features]
     if all(isinstance(column, UnusedColumn) for column in columns):
         told = " ".join(note.worded(Override.as_flag) for note in table.notes)
         raise DataError(
@@ -209,7 +219,7 @@ def _kind_of(sample: Sample, kinds: Sequence[ColumnKind]) -> ColumnKind:
 
 
 def _learned(kind: ColumnKind, sample: Sample) -> Column:
-    column = kind.learn(replace(sample))  # a copy, so that what it caches of the cells is let go
+    column = kind.learn(sample)
     if column.name != sample.name or not (isinstance(column, UnusedColumn) or column.inputs):
         raise PluginError(f"the kind of column {kind.name!r} must give inputs for {sample.name!r}, or leave it out")
     return column

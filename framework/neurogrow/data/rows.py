@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,14 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import DTypeLike
 
 from neurogrow.arrays import Array, Index
 from neurogrow.data import splitting
 from neurogrow.data.cells import words_in
 from neurogrow.data.columns import CategoryColumn, NumberColumn
+from neurogrow.data.distinct import distinct_by_first_column, distinct_rows
 from neurogrow.data.encoding import Encoding
 from neurogrow.data.table import Table
-from neurogrow.data.task import Task, distinct_rows
+from neurogrow.data.task import Task
 from neurogrow.errors import DataError
 
 MOST_TRUTH_TABLE_ROWS = 1024
@@ -27,6 +28,7 @@ MOST_LEVELS = 10
 SATURATED_SHARE, SATURATED_REPEATS = 0.75, 2
 ENOUGH = 2000
 """A sample keeps this many groups, and this many rows of each class."""
+MOST_DOUBLES = 4_000_000
 
 
 class Fold(NamedTuple):
@@ -50,6 +52,8 @@ class Rows:
     """Whether every class is to weigh the same."""
     relearn: Callable[[Encoding, Table], Encoding] | None = None
     """Learns the encoding again from other rows; None if it is settled."""
+    compact: bool = False
+    """Whether a `task` of more than `MOST_DOUBLES` inputs holds them in single precision."""
 
     def __len__(self) -> int:
         return len(self.source if self.index is None else self.index)
@@ -59,10 +63,10 @@ class Rows:
         table = self.source if self.index is None else self.source.take(self.index)
         return table if self.dealt is None else replace(table, weights=self.dealt)
 
-    def in_order(self) -> Task:
+    def in_order(self, dtype: DTypeLike = float) -> Task:
         """The encoded rows as the table has them."""
         table = self.table
-        inputs = self.encoding.encode(table, Counter())
+        inputs = self.encoding.encode_table(table, dtype=dtype)
         widths = tuple(map(len, self.encoding.inputs))
         targets = self.encoding.encode_targets(table)
         return Task(self.encoding.task, inputs, targets, table.row_weights, column_widths=widths)
@@ -72,7 +76,16 @@ class Rows:
 
         A copy of a row is no new evidence, so the mean weight is 1; in a saturated table, weights stay counts.
         """
-        task = self.in_order().merged()
+        return self._whole_task.subset(slice(None)) if self.index is None else self._new_task()
+
+    @cached_property
+    def _whole_task(self) -> Task:
+        """A fit checks it first, and trains on it last."""
+        return self._new_task()
+
+    def _new_task(self) -> Task:
+        single = self.compact and len(self) * len(self.encoding.features) > MOST_DOUBLES
+        task = self.in_order(np.float32 if single else float).merged(overwrite=single)
         total = task.weights.sum() if self.dealt is not None or self.saturated else len(task)
         weights = task.weights
         if self.balanced:
@@ -114,8 +127,7 @@ class Rows:
             parts = min(parts, int(np.minimum(on, len(self) - on).min()) // ENOUGH)
         if parts < 2:
             return self
-        (_, sample), *_ = splitting.by_unit(self._units, self._strata(), parts, rng)
-        return self._take(sample)
+        return self._take(np.flatnonzero(splitting.deal_units(self._units, self._strata(), parts, rng) == 0))
 
     def fold(self, training: Index, held_out: Index) -> Fold:
         """The fold of these two sets of places among the rows."""
@@ -163,10 +175,12 @@ class Rows:
         if table.groups is not None:
             return np.unique(table.groups, return_inverse=True)[1]
         names = self.encoding.locate(list(table.columns), table.named)
-        cells = [_cells_as_numbers(column, table, names[column.name]) for column in self.encoding.used]
-        if len(distinct_rows(cells[0][:, None])[0]) == len(table):
-            cells = cells[:1]
-        return distinct_rows(np.column_stack(cells))[1]
+
+        def cells(column: NumberColumn | CategoryColumn) -> Array:
+            return _cells_as_numbers(column, table, names[column.name])
+
+        used = self.encoding.used
+        return distinct_by_first_column(cells(used[0]), lambda rows: np.column_stack([cells(c)[rows] for c in used]))[1]
 
     def _strata(self) -> Array:
         """Each unit's mean class or target, which the folds share evenly."""

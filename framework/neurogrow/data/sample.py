@@ -17,6 +17,7 @@ from neurogrow.data.table import Table
 from neurogrow.data.tally import Tally
 from neurogrow.errors import listing
 from neurogrow.notes import Note, Override
+from neurogrow.parallel import cached_in_parallel
 
 FEWEST_MARKED = 5
 
@@ -44,21 +45,21 @@ class Sample:
         """One of "number", "date" (days since 1970), "duration" (days) or "category"."""
         return self.reader.kind
 
-    @cached_property
+    @cached_in_parallel
     def numbers(self) -> Array:
         """For all but categories, each row's number, NaN where it is missing."""
-        return self.reader.read(self.table, self.name)
+        return np.ascontiguousarray(self.reader.read(self.table, self.name))
 
-    @cached_property
+    @cached_in_parallel
     def tally(self) -> Tally:
         return Tally.of(self.numbers, self.table.row_weights)
 
-    @cached_property
+    @cached_in_parallel
     def words(self) -> Words:
         """The distinct texts, and which of them each row has."""
         return words_in(self.table, self.name).without_gaps()
 
-    @cached_property
+    @cached_in_parallel
     def missing(self) -> Mask:
         return self.words.codes < 0 if self.holds == "category" else np.isnan(self.numbers)
 

@@ -22,7 +22,13 @@ class Split(NamedTuple):
 
 
 def by_unit(units: Index, strata: Array, parts: int, rng: Generator) -> list[Split]:
-    """Deal whole units, in the order of their `strata`, so that each part has its share of every class or range."""
+    """Each part that `deal_units` makes, held out from the others."""
+    part = deal_units(units, strata, parts, rng)
+    return [Split(np.flatnonzero(part != number), np.flatnonzero(part == number)) for number in range(part.max() + 1)]
+
+
+def deal_units(units: Index, strata: Array, parts: int, rng: Generator) -> Index:
+    """Each row's part. Whole units are dealt in the order of their `strata`, so each part has its share of each."""
     count = len(strata)
     parts = min(parts, count)
     order = rng.permutation(count)
@@ -30,8 +36,7 @@ def by_unit(units: Index, strata: Array, parts: int, rng: Generator) -> list[Spl
     rounds = np.tile(np.arange(parts), (count // parts + 1, 1))
     part_of_unit = np.empty(count, dtype=np.intp)
     part_of_unit[order] = rng.permuted(rounds, axis=1).ravel()[:count]
-    part = part_of_unit[units]
-    return [Split(np.flatnonzero(part != number), np.flatnonzero(part == number)) for number in range(parts)]
+    return part_of_unit[units]
 
 
 def by_time(times: Array, weights: Array, parts: int, folds: int, within: Sequence[Split] | None) -> list[Split]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -22,6 +23,9 @@ Cells: TypeAlias = NDArray[Any]
 PlainCell: TypeAlias = str | int | float | None
 Decimal: TypeAlias = Literal[".", ","]
 Parsed = TypeVar("Parsed")
+
+MOST_COPIED_BYTES = 100_000_000
+"""Columns are read sooner from a copy that is stored by columns. A larger matrix is read where it lies."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,12 +174,18 @@ def as_record(data: Any) -> Mapping[str, PlainCell] | None:
     if isinstance(data, dict):
         record = data
     elif hasattr(data, "iloc") and data.ndim == 2 and len(data) == 1:
-        record = dict(zip(data.columns.tolist(), data.to_numpy(object)[0].tolist(), strict=True))
-        if len(record) < data.shape[1]:
+        row = data.iloc[0]
+        cells = row.tolist()
+        if row.dtype.kind == "O":
+            cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
+        elif not all(isinstance(cell, int | float) and not abs(cell) >= 2**53 for cell in cells):
+            return None  # integers become floats in a row with floats, and one so large may have been rounded
+        record = dict(zip(data.columns.tolist(), cells, strict=True))
+        if len(record) < len(cells):
             return None
     else:
         return None
-    plain = all(isinstance(name, str) and isinstance(cell, PlainCell) for name, cell in record.items())
+    plain = all(map(isinstance, record, repeat(str))) and all(map(isinstance, record.values(), repeat(PlainCell)))
     return record if plain else None
 
 
@@ -207,7 +217,7 @@ def as_table(data: Any, source: str = "the data") -> Table:
             "reshape(-1, 1) makes one column, reshape(1, -1) one row"
         )
     if isinstance(data, np.ndarray) and data.dtype.kind in "fiub":
-        if not data.flags.f_contiguous:
+        if not data.flags.f_contiguous and data.nbytes <= MOST_COPIED_BYTES:
             copy_across(data, data := np.empty_like(data, order="F"))
         return Table({f"x{n}": cells for n, cells in enumerate(data.T, 1)}, source, named=False)
     frame = pd.DataFrame(data).infer_objects()

@@ -54,6 +54,8 @@ class Tally:
 
     @cached_property
     def median(self) -> float:
+        if (self.weights == 1).all():
+            return float(self.values[(len(self) - 1) // 2])
         running = np.cumsum(self.weights)
         return float(self.values[np.searchsorted(running, running[-1] / 2)])
 
@@ -77,6 +79,9 @@ class Tally:
             for weights in (self.weights, self.weights[::-1])
         )
         if len(self) - n_low - n_high < 3:
+            return self
+        least, low, high, greatest = self.values[[0, n_low, -1 - n_high, -1]].tolist()
+        if max(low - least, greatest - high) < GROSS_GAP * (high - low) < math.inf:  # no gap can be wide enough
             return self
         halves = self.values / 2  # whose differences cannot overflow
         stop = n_low + _count_before_gap(halves[n_low:], n_high)

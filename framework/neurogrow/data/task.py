@@ -10,9 +10,10 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurogrow.arrays import Array, Index, Mask
+from neurogrow.arrays import Array, Index, Mask, take_in_place
 from neurogrow.components.activation import first_best
 from neurogrow.components.base import TaskKind
+from neurogrow.data.distinct import distinct_rows
 from neurogrow.errors import TrainingError
 from neurogrow.executor.activity import Activity
 from neurogrow.network.network import Network
@@ -27,7 +28,8 @@ class Task:
     """`inputs` is (rows, features), `targets` is (rows, outputs), and `weights` says how much each row counts.
 
     Two classes have one 0/1 target column, more classes one each, and several Boolean targets one each.
-    Regression targets are standardised. Clustering has no target columns.
+    Regression targets are standardised. Clustering has no target columns. To halve their memory, more than four
+    million inputs are in single precision if the rule is smooth and the fit not exact.
     """
 
     kind: TaskKind
@@ -90,7 +92,8 @@ class Task:
         """The same rows with other targets. One Boolean vector makes a two-class task."""
         given = np.asarray(targets)
         kind = "classification" if given.dtype == bool and given.ndim == 1 else self.kind
-        return replace(self, kind=kind, targets=given.reshape(len(self), -1).astype(float), _activity=self.activity)
+        columns = given.reshape(len(self), -1).astype(float)
+        return replace(self, kind=kind, targets=columns, _activity=self.activity)
 
     def with_weights(self, weights: ArrayLike) -> Task:
         """The same rows with other weights. A rule does not learn the rows of weight 0."""
@@ -106,11 +109,23 @@ class Task:
             _activity=None,
         )
 
-    def merged(self) -> Task:
-        """Identical rows merged into weights, in an order that does not depend on the table's."""
-        task = self if self.weights.all() else self.subset(self.weights > 0)
-        first, number = _by_first_column(task.inputs) or distinct_rows(np.hstack([task.inputs, task.targets]))
-        return replace(task.subset(first), weights=np.bincount(number, task.weights).astype(float))
+    def thinned(self, most: int) -> Task:
+        """Evenly spaced rows, at most this many and none of weight 0. A shorter task is itself."""
+        if len(self) <= most:
+            return self
+        task = self._weighted()
+        return task.subset(slice(None, None, -(-len(task) // most)))
+
+    def merged(self, *, overwrite: bool = False) -> Task:
+        """Identical rows merged into weights, in an order that does not depend on the table's.
+
+        To save memory it can `overwrite` this task's inputs.
+        """
+        task = self._weighted()
+        first, number = distinct_rows(task.inputs, task.targets)
+        inputs = take_in_place(task.inputs, first) if overwrite else task.inputs.take(first, axis=0)
+        weights = np.bincount(number, task.weights).astype(float, copy=False)
+        return replace(task, inputs=inputs, targets=task.targets[first], weights=weights, _activity=None)
 
     def consistent(self) -> Task:
         """Rows with equal inputs reduced to one, with the label that has most weight among them."""
@@ -120,11 +135,14 @@ class Task:
         order = np.lexsort((-self.weights, number))
         return self.subset(order[np.unique(number[order], return_index=True)[1]])
 
+    def _weighted(self) -> Task:
+        return self if self.weights.all() else self.subset(self.weights > 0)
+
     # A network on these rows
 
     @cached_property
     def activity(self) -> Activity:
-        return self._activity or Activity(self.inputs)
+        return self._activity or Activity(self.inputs, self.jobs)
 
     def signals(self, network: Network, names: Sequence[str]) -> Array:
         """The outputs of these inputs and neurons side by side, (rows, their width)."""
@@ -182,30 +200,3 @@ def as_shares(network: Network, values: Array) -> Array:
     """Output values rescaled so that 0 means no and 1 means yes, whatever their activations."""
     low, high = np.array([network[name].activation.levels for name in network.outputs]).T
     return np.asarray((values - low) / (high - low))
-
-
-def distinct_rows(matrix: Array) -> tuple[Index, Index]:
-    """One row index for each distinct row, in a canonical order, and each row's number in that order."""
-    if not matrix.shape[1]:
-        return np.zeros(1, dtype=np.intp), np.zeros(len(matrix), dtype=np.intp)
-    if found := _by_first_column(matrix):
-        return found
-    packed = np.add(matrix, 0.0, order="C")  # adding 0 turns -0.0 into 0.0
-    keys = packed.view(np.dtype((np.void, packed.itemsize * packed.shape[1]))).ravel()
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
-    starts = np.append(True, keys[1:] != keys[:-1])
-    number = np.empty(len(matrix), dtype=np.intp)
-    number[order] = np.cumsum(starts) - 1
-    return order[starts], number
-
-
-def _by_first_column(matrix: Array) -> tuple[Index, Index] | None:
-    """The same result, far sooner, if the first column alone tells all rows apart."""
-    keys = (matrix[:, 0] + 0.0).astype(float).view(">u8").astype(np.uint64)  # these sort as their bytes do
-    order = np.argsort(keys)
-    if not np.diff(keys[order]).all():
-        return None
-    number = np.empty_like(order)
-    number[order] = np.arange(len(order))
-    return order, number

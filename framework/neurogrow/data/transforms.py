@@ -46,7 +46,8 @@ class Clip(_Transform):
     c_form: ClassVar[str] = "x = x < {low} ? {low} : x > {high} ? {high} : x;"
 
     def apply(self, x: Array) -> Array:
-        return x.clip(self.low, self.high)
+        raised = np.maximum(x, self.low)
+        return np.minimum(raised, self.high, out=raised)
 
     @staticmethod
     def onnx_form(op: OnnxOperators, x: str, low: Array, high: Array) -> str:
@@ -62,7 +63,9 @@ class Standardise(_Transform):
     c_form: ClassVar[str] = "x = (x - {offset}) / {scale};"
 
     def apply(self, x: Array) -> Array:
-        return (x - self.offset) / self.scale
+        centred = x - self.offset
+        centred /= self.scale
+        return centred
 
     @staticmethod
     def onnx_form(op: OnnxOperators, x: str, offset: Array, scale: Array) -> str:

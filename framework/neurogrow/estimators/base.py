@@ -135,7 +135,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         checked = check_spec(Document(spec), Registry(plugins))
         result = train(checked, table, validation=other, jobs=1 if self.n_jobs is None else self.n_jobs)
         self.model_ = result.model
-        warn_of(result.notes, self._as_parameter, stacklevel=4)
+        warn_of(result.notes, self._as_parameter)
         history = self.model_.history
         if history and history.exact and history.stop_reason != "exact":
             warnings.warn(f"the fit is not exact: {history.stop_message}", ConvergenceWarning, stacklevel=3)
@@ -188,7 +188,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         )
         if y is None:
             return table, []
-        frame = y if isinstance(y, pd.DataFrame) else pd.DataFrame(y)
+        frame = y if isinstance(y, pd.DataFrame) else pd.DataFrame(y, copy=False)
         if len(frame) != len(table):
             raise DataError(f"X and y have inconsistent numbers of samples: {len(table)} and {len(frame)}")
         several = frame.shape[1] > 1

@@ -106,8 +106,10 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
     @property
     def _places(self) -> Index:
         """Where each of the model's labels stands in `classes_`. Dates and the like are saved as text."""
+        if (labels := self.model_.labels) == self.classes_.tolist():
+            return np.arange(len(labels))
         places = {key: place for place, label in enumerate(self.classes_) for key in (str(label), label)}
-        return np.array([places[label] for label in self.model_.labels])
+        return np.array([places[label] for label in labels])
 
     def _weights(self, labels: NDArray[Any], given: ArrayLike | None) -> ArrayLike | None:
         if self.class_weight in (None, "balanced"):

@@ -143,7 +143,8 @@ def _importance(model: Model, rows: Rows, predictions: Predictions | None) -> Im
         draws = min(max(len(rows) // 4, USUAL_DRAWS), MOST_DRAWS, affordable)
         return measure_importance(model, predictions.trials, "held-out", draws)
     if len(rows) > MOST_DRAWS:  # encoding them all would cost more than the measuring
-        rows = replace(rows, index=np.random.default_rng(model.seed).choice(len(rows), MOST_DRAWS, replace=False))
+        size = USUAL_DRAWS if rows.source.weights is None else MOST_DRAWS
+        rows = replace(rows, index=np.random.default_rng(model.seed).choice(len(rows), size, replace=False))
     return measure_importance(model, [(model, rows.in_order())], "training", min(USUAL_DRAWS, affordable))
 
 

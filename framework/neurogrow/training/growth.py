@@ -35,6 +35,8 @@ GROWTH_SHARE = 0.5
 """The part of `max_seconds` that growth may take if refiners follow it."""
 SHRINKING = 0.7
 """The factor on the budget of parameters each time that a first step takes too many bytes."""
+MEASURED_ROWS = 100_000
+"""The final network's training error, step by step, is measured on at most this many rows."""
 
 
 class NoStep(TrainingError):
@@ -85,7 +87,7 @@ class Growth:
 
 def check_start(setup: Setup) -> None:
     """Refuse what the strategy could not take a first step on. Nothing is trained or compiled."""
-    recipe, task = setup.recipe, setup.rows.in_order()
+    recipe, task = setup.recipe, setup.task(setup.rows)
     network = starting_network(setup.checked, setup.rows.encoding)
     recipe.strategy.outline(network, task, recipe.rule)
     may_shrink = setup.checked.spec.encoding is not None or recipe.refiners  # by pruning, or behind a coder
@@ -186,7 +188,8 @@ def refit(setup: Setup, found: Growth) -> Growth:
         on_all_rows = on_all_rows.within(found.budget.max_parameters)
     deadline = setup.deadline(GROWTH_SHARE if setup.recipe.refiners else 1)
     try:
-        tasks = [on_all_rows.tasks(on_all_rows.folds[0])]
+        task = on_all_rows.task(setup.rows)
+        tasks = [(task, task.thinned(MEASURED_ROWS))]
         search = _search(on_all_rows, tasks, setup.generator("final"), None, deadline, timed_at_once=True)
         for choice in found.choices[: found.chosen + 1]:
             if search.step(choice):

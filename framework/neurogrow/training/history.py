@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.table import Table
-from neurogrow.data.task import Task, distinct_rows
+from neurogrow.data.task import Task
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
 from neurogrow.network.budget import Budget

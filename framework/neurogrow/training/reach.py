@@ -1,7 +1,6 @@
 """Counting the training rows that reach a tree's busiest nodes, for its diagram."""
 
 import heapq
-from collections import Counter
 
 import numpy as np
 
@@ -20,7 +19,7 @@ def count_reach(network: Network, rows: Rows) -> dict[str, int]:
     branches = branches_of(network)
     if not branches:
         return {}
-    inputs = rows.encoding.encode(rows.table, Counter())
+    inputs = rows.encoding.encode_table(rows.table)
     reach: dict[str, int] = {}
     waiting: list[tuple[int, str, Index]] = []
 

@@ -19,6 +19,7 @@ from neurogrow.data.rows import Fold, Rows
 from neurogrow.data.table import Table, as_table
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
+from neurogrow.gradient.rule import SmoothRule
 from neurogrow.model.loading import plain_encoding
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
@@ -103,7 +104,8 @@ class Setup:
 
 def set_up(checked: CheckedSpec, table: Table | None = None, validation: Any = None, jobs: int = 1) -> Setup:
     """`validation` is a table in any form that a model takes."""
-    recipe, rows = _read_rows(checked, table)
+    recipe, rows = _read_rows(checked, table, jobs := cores(jobs))
+    rows = replace(rows, compact=isinstance(recipe.rule, SmoothRule) and not recipe.stop.exact)
     sizing, notes = _sizing(checked, recipe, rows, validation is not None)
     folds = [Fold(rows, rows)]
     if sizing is Sizing.TABLE:
@@ -114,7 +116,7 @@ def set_up(checked: CheckedSpec, table: Table | None = None, validation: Any = N
     elif sizing is Sizing.FOLDS:
         held_out = recipe.criterion.split(rows, generator(recipe.seed, "split"))
         sizing, folds = (Sizing.FOLDS, held_out) if held_out else (Sizing.FORMULA, folds)
-    return Setup(checked, recipe, rows, sizing, folds, [*rows.source.notes, *notes], cores(jobs), time.monotonic())
+    return Setup(checked, recipe, rows, sizing, folds, [*rows.source.notes, *notes], jobs, time.monotonic())
 
 
 def generator(seed: int, stage: Stage) -> Generator:
@@ -142,7 +144,7 @@ def untrained_model(checked: CheckedSpec) -> Model:
     return Model(network, rows.encoding)
 
 
-def _read_rows(checked: CheckedSpec, given: Table | None) -> tuple[Recipe, Rows]:
+def _read_rows(checked: CheckedSpec, given: Table | None, jobs: int = 1) -> tuple[Recipe, Rows]:
     table, options = load_data(checked, given)
     declared = checked.network
     if (saved := checked.spec.encoding) is not None:
@@ -161,6 +163,7 @@ def _read_rows(checked: CheckedSpec, given: Table | None) -> tuple[Recipe, Rows]
         compress_tails=recipe.strategy.compresses_tails(kind),
         exact=bool(recipe.stop.exact),
         registry=checked.registry,
+        jobs=jobs,
     )
     if declared is not None and targets and len(declared.outputs) != rows.encoding.n_outputs:
         cause = f"the data needs {rows.encoding.n_outputs}, but the network has {len(declared.outputs)}"

@@ -9,8 +9,9 @@ import numpy as np
 from neurogrow.arrays import Array, Index
 from neurogrow.components.hooks import Presentation, hookimpl
 from neurogrow.components.registry import Registry
+from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.table import Table
-from neurogrow.data.task import Task, distinct_rows
+from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network

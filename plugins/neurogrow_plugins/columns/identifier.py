@@ -27,6 +27,8 @@ class Identifier(ColumnKind):
     def claims(self, sample: Sample) -> bool:
         if sample.holds != "number" or sample.keep:
             return False
+        if (sample.numbers[:FEWEST_ROWS] % 1 > 0).any():  # most columns are ruled out at a glance
+            return False
         named_so, nameless = bool(_ID_NAME.fullmatch(sample.name)), sample.name in sample.table.unnamed
         numbers = sample.numbers[~sample.missing]
         if len(numbers) < 3 or (numbers != np.round(numbers)).any():
