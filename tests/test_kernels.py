@@ -3,6 +3,8 @@ import sys
 
 import pytest
 
+import neurogrow as ng
+
 CALLER = """
 import settings
 from callee import scaled
@@ -59,3 +61,9 @@ def test_a_damaged_cache_file_is_replaced(run, here, damage):
     for path in (here / "__pycache__").iterdir():
         path.write_bytes(damage(path.read_bytes()))
     assert [run(2, 10), run(2, 10)] == [(12, False), (12, True)]
+
+
+def test_kernels_run_where_no_cache_can_be_written():
+    namespace = {}
+    exec(compile("def double(x):\n    return 2 * x\n", "<no file>", "exec"), namespace)
+    assert ng.kernel(namespace["double"])(21) == 42

@@ -6,8 +6,6 @@ import sys
 
 import pytest
 
-import neurogrow as ng
-
 
 @pytest.mark.parametrize(
     "command", ["--help", "validate half-adder", "validate iris", "render xor -o net.svg", "predict xor t.csv"]
@@ -26,12 +24,6 @@ def test_only_the_first_fit_compiles_and_the_next_gives_the_same_model(process, 
     assert ["Compiling" in text for text in said] == [True, False]
     assert list((here / "cache").rglob("*.kernel"))
     assert (here / "a.json").read_bytes() == (here / "b.json").read_bytes()
-
-
-def test_kernels_run_where_no_cache_can_be_written():
-    namespace = {}
-    exec(compile("def double(x):\n    return 2 * x\n", "<no file>", "exec"), namespace)
-    assert ng.kernel(namespace["double"])(21) == 42
 
 
 def test_onnx_is_imported_only_to_export_to_it(tmp_path):

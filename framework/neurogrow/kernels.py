@@ -37,7 +37,7 @@ def kernel(function: F | None = None, /, *, fastmath: bool = False) -> F | Calla
 
 
 def subroutine(function: F) -> F:
-    """A part of a `fastmath` kernel. It compiles sooner than a kernel of its own, since Python cannot enter it.
+    """A part of a `fastmath` kernel. It counts no references, so it can neither make an array nor give its kernel one.
 
     It is always inlined. Otherwise the process that compiled it would call another copy than those that load the
     cache, and round differently.
@@ -53,9 +53,8 @@ def subroutine(function: F) -> F:
             self.state.library._optimize_final_module = lambda: None
             return super().define_pipelines()
 
-    return cast(
-        "F", register_jitable(fastmath=FASTMATH, forceinline=True, pipeline_class=Unoptimised, **OPTIONS)(function)
-    )
+    options = {"forceinline": True, "_nrt": False, "no_rewrites": True, "pipeline_class": Unoptimised}
+    return cast("F", register_jitable(fastmath=FASTMATH, **options, **OPTIONS)(function))
 
 
 @cache

@@ -9,16 +9,18 @@ from neurogrow.components.rule import Units, settle_threshold
 from neurogrow.components.strategy import Stopping, Variants
 from neurogrow.data import transforms
 from neurogrow.data.columns import CategoryColumn, Column, LogScale, NumberColumn
+from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.encoding import Encoding
 from neurogrow.data.rows import Fold, Rows
 from neurogrow.data.sample import Sample
 from neurogrow.data.tally import Tally
-from neurogrow.data.task import distinct_rows
 from neurogrow.executor.backward import hat_functions
 from neurogrow.executor.compiler import compile_plan
+from neurogrow.executor.curves import places_among
 from neurogrow.executor.forward import run
 from neurogrow.executor.plan import Layer, Plan, Tree
 from neurogrow.gradient.optimisers import Watch
+from neurogrow.gradient.rounds import shuffled_rounds
 from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.neuron import Input, Snapshot
 from neurogrow.notes import Note, Override
@@ -65,7 +67,9 @@ __all__ = [
     "distinct_rows",
     "first_best",
     "hat_functions",
+    "places_among",
     "run",
     "settle_threshold",
+    "shuffled_rounds",
     "transforms",
 ]

@@ -90,3 +90,15 @@ def test_dropout_leaves_the_mean_of_a_unit_and_spreads_it_by_its_share():
     assert losses == [pytest.approx(5 * variance / 2, rel=0.1)]
     np.testing.assert_allclose((objective.start - moved)[:-1], variance, rtol=0.2)
     assert objective(objective.start)[0] == 0
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_long_table_gives_the_same_objective_in_parts(monkeypatch, seed):
+    whole = ng.Objective(*random_problem(seed), weight_decay=2.0, compiled=False)
+    expected, slopes = whole(whole.start)
+    monkeypatch.setattr(module, "LONG", 70)
+    in_parts = ng.Objective(*random_problem(seed), weight_decay=2.0)
+    in_parts.decay[:] = whole.decay  # the spread of ‖x‖² is taken from a sample
+    value, gradient = in_parts(in_parts.start)
+    assert value == pytest.approx(expected, rel=2e-5)
+    np.testing.assert_allclose(gradient, slopes, atol=2e-5 * np.abs(slopes).max())

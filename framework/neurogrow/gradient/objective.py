@@ -1,9 +1,10 @@
 """The objective that every smooth rule minimises."""
 
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
 from numpy.random import Generator
@@ -13,13 +14,18 @@ from neurogrow.components.activation import Activation
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
 from neurogrow.executor.backward import Differentiable
+from neurogrow.executor.compiler import compile_plan
+from neurogrow.executor.forward import run
 from neurogrow.network.network import Network
+from neurogrow.parallel import cached_in_parallel
 
 LossName: TypeAlias = Literal["squared", "cross-entropy"]
 
 NO_MASK = np.empty(0, np.float32)
 BLOCK_VALUES = 1 << 17
 """In NumPy, rows go through in blocks of about this many slot values, so that memory does not grow with the table."""
+LONG = 60_000
+"""More rows than this are worked on in parts of at most this many, which several cores can share."""
 
 
 class Objective:
@@ -50,20 +56,18 @@ class Objective:
         standardised: bool = False,
         compiled: bool = True,
     ) -> None:
-        self.network, self.weight_decay = network, weight_decay
+        self.network, self.task, self.weight_decay = network, task, weight_decay
         self.function = function = Differentiable(network, neurons, skip_frozen=True)
         self.probability = _probability(network, task, loss)
         """The outputs' activation, if the loss is its cross-entropy."""
         self.targets = task.targets if self.probability or not task.has_labels else _at_levels(network, task.targets)
-        self.row_weights = task.weights / task.weights.mean()
-        reads = list(function.plan.inputs)
-        self.inputs = task.inputs if reads == network.inputs else task.signals(network, reads)
+        self._mean_weight, self._is_part = task.weights.mean(), False
 
         self._centre, self._scale = np.zeros(function.plan.n_inputs), np.ones(function.plan.n_inputs)
-        self._standardised = standardised
+        self._standardised, sample = standardised, task.thinned(LONG)
         if standardised:
-            self._standardise()
-        stiffness = np.square(self._derived_spreads() / self._scale)
+            self._standardise(sample)
+        stiffness = np.square(self._derived_spreads(sample) / self._scale)
         self.decay = (function.is_weight | function.is_height) * function.by_source(stiffness, 1.0)[function.free]
         """For each parameter p, the penalty is decay·p²/2 + sparsity·|p|."""
         self.decay *= weight_decay / task.weights.sum()
@@ -74,20 +78,30 @@ class Objective:
         self._compile, self._dropout, self._mask = compiled, dropout, NO_MASK
 
     def __len__(self) -> int:
-        return len(self.inputs)
+        return len(self.task)
 
     def __call__(self, parameters: Array, rows: Index | None = None) -> tuple[float, Array]:
         """The value and the gradient on all rows, or an estimate of them from some."""
         if self.program is None:
             return self._in_numpy(parameters, slice(None) if rows is None else rows)
+        if rows is None and len(self) > LONG:
+            return self._in_parts(parameters)
         data, rows = (self._by_column, self._all_rows) if rows is None else (self.by_row, self._all_rows[rows])
         if len(parameters) != len(self.start):
             raise TrainingError(f"the objective takes {len(self.start)} parameters, not {len(parameters)}")
         gradient = np.empty(len(parameters))
-        return self._evaluate(self.program, data, NO_MASK, rows, parameters, gradient), gradient
+        return self._descend(self.program, data, NO_MASK, rows, len(rows), parameters, gradient, 0.0), gradient
 
     def penalty(self, parameters: Array) -> float:
         return float(0.5 * self.decay @ np.square(parameters) + self.sparsity @ np.abs(parameters))
+
+    def part(self, rows: slice) -> Self:
+        """An estimate of this objective from some rows. It shares the penalties, and may run on another thread."""
+        part = copy(self)
+        for name in "inputs", "row_weights", "program", "by_row", "_by_column", "_all_rows", "_parts":
+            vars(part).pop(name, None)
+        part.task, part.targets, part._is_part = self.task.subset(rows), self.targets[rows], True
+        return part
 
     def batches(self, order: Index, size: int, rng: Generator | None = None) -> "Batches":
         """One epoch for `sgd` or `adam`: the rows in this order, `size` at a time. Dropout needs the generator."""
@@ -111,21 +125,30 @@ class Objective:
         self.network.weight_decay = self.weight_decay
 
     @cached_property
+    def inputs(self) -> Array:
+        """What the function's plan takes, for each row."""
+        return np.asarray(self._plan_inputs(), dtype=float)
+
+    @cached_property
+    def row_weights(self) -> Array:
+        return np.asarray(self.task.weights / self._mean_weight)
+
+    @cached_property
     def program(self) -> tuple[Any, ...] | None:
         """What the compiled passes run, if they can."""
         if self._compile:
-            from neurogrow.gradient import passes, program
+            from neurogrow.gradient import program, steps
 
-            self._evaluate = passes.evaluate
+            self._descend = partial(steps.descend, steps.STILL)
             if program.compiles(self.function):
                 return program.lay_out(self.function, self.probability, self.decay, self.sparsity)
         return None
 
-    @cached_property
+    @cached_in_parallel
     def by_row(self) -> tuple[Any, ...]:
         return self._rows(by_column=False)
 
-    @cached_property
+    @cached_in_parallel
     def _by_column(self) -> tuple[Any, ...]:
         return self._rows(by_column=True)
 
@@ -133,28 +156,49 @@ class Objective:
     def _all_rows(self) -> Index:
         return np.arange(len(self))
 
+    @cached_property
+    def _parts(self) -> list[Self]:
+        count = -(-len(self) // LONG)
+        return [self.part(slice(first, None, count)) for first in range(count)]
+
+    def _in_parts(self, parameters: Array) -> tuple[float, Array]:
+        values, gradients = zip(*self.task.map(lambda part: part(parameters), self._parts), strict=True)
+        sizes = [len(part) for part in self._parts]
+        return float(np.average(values, weights=sizes)), np.average(gradients, axis=0, weights=sizes)
+
     def _rows(self, by_column: bool) -> tuple[Any, ...]:
         from neurogrow.gradient.program import lay_out_rows
 
-        return lay_out_rows(self.function, self.inputs, self.targets, self.row_weights, by_column)
+        return lay_out_rows(self.function, self._plan_inputs(), self.targets, self.row_weights, by_column)
 
-    def _standardise(self) -> None:
-        shares = self.row_weights / len(self)
+    def _plan_inputs(self) -> Array:
+        signals = self._signals(self.task)
+        return (signals - self._centre) / self._scale if self._standardised else signals
+
+    def _signals(self, task: Task) -> Array:
+        reads = list(self.function.plan.inputs)
+        if reads == self.network.inputs:
+            return task.inputs
+        if self._is_part and reads:  # it is laid out once, so the task's cache would only take memory
+            return run(compile_plan(self.network, reads), task.inputs)
+        return task.signals(self.network, reads)
+
+    def _standardise(self, sample: Task) -> None:
+        signals, shares = self._signals(sample), sample.weights / sample.weights.mean() / len(sample)
         summed = self.function.summed_inputs()
-        self._centre = shares @ self.inputs * summed
-        self.inputs = self.inputs - self._centre
-        variance = np.einsum("i,ij,ij->j", shares, self.inputs, self.inputs)
+        self._centre = shares @ signals * summed
+        centred = signals - self._centre
+        variance = np.einsum("i,ij,ij->j", shares, centred, centred)
         self._scale = np.sqrt(np.maximum(variance * summed, 1))
-        self.inputs /= self._scale
         self.function.rescale_inputs(self._centre, self._scale)
 
-    def _derived_spreads(self) -> Array:
+    def _derived_spreads(self, sample: Task) -> Array:
         """For each input of the plan, 1; or, for ‖x‖², its standard deviation if that is more."""
         spreads, plan = np.ones(len(self._scale)), self.function.plan
         for name in self.network.derived_inputs.keys() & plan.inputs:
-            slot = plan.slots[name].start
-            centred = self.inputs[:, slot] - self.row_weights @ self.inputs[:, slot] / len(self)
-            spreads[slot] = max(np.sqrt(self.row_weights @ np.square(centred) / len(self)) * self._scale[slot], 1)
+            norms = sample.signals(self.network, [name])[:, 0]
+            centred = norms - np.average(norms, weights=sample.weights)
+            spreads[plan.slots[name].start] = max(np.sqrt(np.average(np.square(centred), weights=sample.weights)), 1)
         return spreads
 
     def _in_numpy(self, parameters: Array, rows: Index | slice) -> tuple[float, Array]:

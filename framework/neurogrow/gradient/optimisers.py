@@ -1,9 +1,9 @@
 """Optimisers: functions of a loss and its gradient, for rules and for strategies that train outside the graph."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import repeat
+from itertools import count, repeat
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from neurogrow.arrays import Array
 from neurogrow.errors import TrainingError
 from neurogrow.gradient.objective import Batches
+from neurogrow.gradient.rounds import Lanes
 
 Loss: TypeAlias = Callable[[Array], tuple[float, Array]]
 """From parameters to the loss and its gradient. An `Objective` is one."""
@@ -80,14 +81,15 @@ def lbfgs(objective: Loss, start: Array, iterations: int, tolerance: float = 1e-
     from neurogrow.gradient.steps import quasi_newton
 
     moves, changes = np.zeros((2, MEMORY, len(start)))
-    parameters, pairs = np.array(start, dtype=float), 0
+    parameters, pairs, spare = np.array(start, dtype=float), 0, np.zeros((2, MEMORY))
     with np.errstate(all="ignore"):
         loss, gradient = objective(parameters)
         if not math.isfinite(loss):
             raise Diverged(1, "the starting weights give a loss that is not finite")
         losses = [loss]
         for _ in range(iterations):
-            found = _line_search(objective, parameters, loss, gradient, quasi_newton(gradient, moves, changes, pairs))
+            quasi_newton(direction := np.negative(gradient, dtype=float), moves, changes, pairs, spare)
+            found = _line_search(objective, parameters, loss, gradient, direction)
             if found is None:
                 break
             move = np.subtract(found[0], parameters, out=moves[pairs % MEMORY])
@@ -160,26 +162,48 @@ def quickprop(
 def _descend(
     descent: Descent, epochs: Epochs, start: Array, learning_rate: float | Iterable[float], watch: Watch | None
 ) -> Array:
-    from neurogrow.gradient import steps
-
-    parameters, method = np.array(start, dtype=float), tuple(descent)
+    parameters = np.array(start, dtype=float)
     rates = learning_rate if isinstance(learning_rate, Iterable) else repeat(learning_rate)
     with np.errstate(all="ignore"):
-        for epoch, (series, rate) in enumerate(zip(epochs, map(float, rates), strict=False), 1):
-            batches = series if isinstance(series, Batches) else list(series)
-            if isinstance(batches, Batches) and (objective := batches.objective).program:
-                rows = objective.by_row, batches.mask, batches.order, batches.size
-                total = steps.epoch(method, objective.program, *rows, parameters, rate)
+        for epoch, series, rate in zip(count(1), epochs, map(float, rates), strict=False):
+            batches = series if isinstance(series, Batches | Lanes) else list(series)
+            if isinstance(batches, Lanes):
+                total = sum(_step_abreast(descent, lanes, parameters, rate) for lanes in batches.windows())
             else:
-                total = 0.0
-                for batch in batches:
-                    loss, gradient = batch(parameters)
-                    steps.step(method, parameters.ravel(), np.ravel(gradient).astype(float), rate)
-                    total += loss
+                total = _step_through(descent, batches, parameters, rate)
             Diverged.check(epoch, total / len(batches), parameters, partial(_mean_loss, batches, start))
             if watch and watch(total / len(batches), parameters):
                 break
     return parameters
+
+
+def _step_through(descent: Descent, batches: Iterable[Loss], parameters: Array, rate: float) -> float:
+    """Move `parameters` by each batch in turn. Returns the sum of the losses."""
+    from neurogrow.gradient import steps
+
+    if isinstance(batches, Batches) and (objective := batches.objective).program:
+        rows = objective.by_row, batches.mask, batches.order, batches.size
+        return steps.descend(tuple(descent), objective.program, *rows, parameters, np.empty(len(parameters)), rate)
+    total = 0.0
+    for batch in batches:
+        loss, gradient = batch(parameters)
+        steps.step(tuple(descent), parameters.ravel(), np.ravel(gradient).astype(float), rate)
+        total += loss
+    return total
+
+
+def _step_abreast(descent: Descent, lanes: Sequence[Batches], parameters: Array, rate: float) -> float:
+    """The same in each lane, from copies of the parameters and of the descent's memory, which are then averaged."""
+    state = parameters, descent.mean, descent.square, descent.taken
+
+    def run(lane: Batches) -> tuple[float, list[Array]]:
+        moved, mean, square, taken = own = [array.copy() for array in state]
+        return _step_through(descent._replace(mean=mean, square=square, taken=taken), lane, moved, rate), own
+
+    totals, states = zip(*lanes[0].objective.task.map(run, lanes), strict=True)
+    for array, *copies in zip(state, *states, strict=True):
+        array[:] = sum(copies) / len(copies)
+    return float(sum(totals))
 
 
 def _mean_loss(batches: Iterable[Loss], parameters: Array) -> float:

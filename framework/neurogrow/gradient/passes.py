@@ -13,7 +13,7 @@ from neurogrow.arrays import Array, Index, Single
 from neurogrow.gradient.activations import LINEAR, SOFTMAX, SQUARED, ZERO, activate, compare, softmax, softmax_back
 from neurogrow.gradient.lanes import WIDTH
 from neurogrow.gradient.products import add_gradient, add_sums
-from neurogrow.kernels import kernel, subroutine
+from neurogrow.kernels import subroutine
 
 Records: TypeAlias = NDArray[Any]
 
@@ -23,7 +23,7 @@ MASKS = 4093
 """How many places a layer's dropout mask may start at, in one long random mask. It is prime, so all take turns."""
 
 
-@kernel(fastmath=True)
+@subroutine
 def evaluate(program: Any, data: Any, mask: Single, rows: Index, parameters: Array, gradient: Array) -> float:
     """The objective on these rows. Its gradient is written to `gradient`."""
     layers, sources, outputs, loss, steepness, free, decay, sparsity, weights, sums, scratch, turn = program
@@ -95,7 +95,7 @@ def _forward(
     turn: Index,
 ) -> None:
     rows = values.shape[1]
-    flat_values, flat_fields, flat_gains = values.ravel(), fields.ravel(), gains.ravel()
+    flat_values, flat_fields, flat_gains = values.reshape(-1), fields.reshape(-1), gains.reshape(-1)
     for layer in layers:
         field = values if layer.shape == LINEAR else fields
         for unit in range(layer.size):
@@ -139,7 +139,7 @@ def _backward(
     sums: Single,
 ) -> None:
     """Add the gradient to `sums`. `errors` are the loss's slopes by the outputs or, `by_field`, by their fields."""
-    rows, flat_slopes, flat_gains = values.shape[1], slopes.ravel(), gains.ravel()
+    rows, flat_slopes, flat_gains = values.shape[1], slopes.reshape(-1), gains.reshape(-1)
     of_neurons = flat_slopes[layers[0].slot * rows : (layers[-1].slot + layers[-1].size) * rows]
     for i in range(len(of_neurons)):
         of_neurons[i] = ZERO
@@ -159,9 +159,9 @@ def _backward(
         if layer.knots:
             place, heights = sources[layer.sources], np.uintp(layer.weights)
             for p in range(rows):
-                knot = np.uint32(values[place, p])
-                above = (values[place, p] - np.float32(knot)) * slopes[first, p]
-                sums[heights + knot] += slopes[first, p] - above
+                knot, slope = np.uint32(values[place, p]), slopes[first, p]
+                above = (values[place, p] - np.float32(knot)) * slope
+                sums[heights + knot] += slope - above
                 sums[heights + knot + np.uintp(1)] += above
             continue
         for unit in range(layer.size):
@@ -201,17 +201,22 @@ def _multiply(factors: Single, into: Single) -> None:
 def _rises_to_heights(curve: Single) -> None:
     """A curve's parameters are its middle knot's height, and the rises outwards from there."""
     middle = len(curve) // 2
-    for knot in range(middle + 1, len(curve)):
-        curve[knot] += curve[knot - 1]
-    for knot in range(middle - 1, -1, -1):
-        curve[knot] += curve[knot + 1]
+    _accumulate(curve, middle, len(curve), 1)
+    _accumulate(curve, middle, -1, -1)
 
 
 @subroutine
 def _slopes_by_rises(slopes: Single) -> None:
     """From slopes by the heights. A rise lifts every knot beyond it."""
     middle = len(slopes) // 2
-    for knot in range(len(slopes) - 1, middle, -1):
-        slopes[knot - 1] += slopes[knot]
-    for knot in range(middle):
-        slopes[knot + 1] += slopes[knot]
+    _accumulate(slopes, len(slopes) - 1, middle - 1, -1)
+    _accumulate(slopes, 0, middle + 1, 1)
+
+
+@subroutine
+def _accumulate(values: Single, start: int, stop: int, step: int) -> None:
+    """Running sums, in place."""
+    total = ZERO
+    for i in range(start, stop, step):
+        total += values[np.uintp(i)]
+        values[np.uintp(i)] = total

@@ -11,11 +11,42 @@ from neurogrow.kernels import kernel, subroutine
 
 ADAM_DECAYS = (0.9, 0.999)
 ADAM_EPSILON = 1e-8
+STILL = False, 0.0, np.empty(0), np.empty(0), np.empty(0)
+"""A method that remembers nothing, and takes no step."""
+
+
+@kernel(fastmath=True)
+def descend(
+    method: Any,
+    program: Any,
+    data: Any,
+    mask: Single,
+    order: Index,
+    size: int,
+    parameters: Array,
+    gradient: Array,
+    rate: float,
+) -> float:
+    """A `step` for each batch of `size` rows. Returns the sum of the batches' losses, and leaves the last `gradient`.
+
+    With the method `STILL` it only evaluates. A second kernel for that would compile the passes a second time.
+    """
+    total = 0.0
+    for first in range(0, len(order), size):
+        total += evaluate(program, data, mask, order[first : first + size], parameters, gradient)
+        if len(method[-1]):
+            _step(method, parameters, gradient, rate)
+    return total
 
 
 @kernel(fastmath=True)
 def step(method: Any, parameters: Array, gradient: Array, rate: float) -> None:
     """Move the parameters by Adam or by momentum. `method` is an `optimisers.Descent` as a plain tuple."""
+    _step(method, parameters, gradient, rate)
+
+
+@subroutine
+def _step(method: Any, parameters: Array, gradient: Array, rate: float) -> None:
     adaptive, momentum, mean, square, taken = method
     taken[0] += 1
     first, second = ADAM_DECAYS
@@ -32,38 +63,23 @@ def step(method: Any, parameters: Array, gradient: Array, rate: float) -> None:
             parameters[i] += mean[i]
 
 
-@kernel
-def epoch(
-    method: Any, program: Any, data: Any, mask: Single, order: Index, size: int, parameters: Array, rate: float
-) -> float:
-    """A `step` for each batch of `size` rows. Returns the sum of the batches' losses."""
-    gradient, total = np.empty(len(parameters)), 0.0
-    for first in range(0, len(order), size):
-        total += evaluate(program, data, mask, order[first : first + size], parameters, gradient)
-        step(method, parameters, gradient, rate)
-    return total
-
-
 @kernel(fastmath=True)
-def quasi_newton(gradient: Array, moves: Array, changes: Array, pairs: int) -> Array:
-    """Minus the gradient times the inverse curvature, by Nocedal's two loops over a ring of `pairs` entries."""
+def quasi_newton(direction: Array, moves: Array, changes: Array, pairs: int, spare: Array) -> None:
+    """Multiply `direction` by the inverse curvature, by Nocedal's two loops over a ring of `pairs` entries."""
     memory = len(moves)
-    oldest = max(pairs - memory, 0)
-    direction, factors, curvatures = np.zeros(len(gradient)), np.zeros(memory), np.zeros(memory)
-    _add(-1.0, gradient, direction)
+    oldest, factors, curvatures = max(pairs - memory, 0), spare[0], spare[1]
     for pair in range(pairs - 1, oldest - 1, -1):
         j = pair % memory
         curvatures[j] = _dot(moves[j], changes[j])
         factors[j] = _dot(moves[j], direction) / curvatures[j]
         _add(-factors[j], changes[j], direction)
     j = (pairs - 1) % memory
-    scale = curvatures[j] / _dot(changes[j], changes[j]) if pairs else 1 / math.sqrt(_dot(gradient, gradient))
+    scale = curvatures[j] / _dot(changes[j], changes[j]) if pairs else 1 / math.sqrt(_dot(direction, direction))
     for i in range(len(direction)):
         direction[i] *= scale
     for pair in range(oldest, pairs):
         j = pair % memory
         _add(factors[j] - _dot(changes[j], direction) / curvatures[j], moves[j], direction)
-    return direction
 
 
 @subroutine

@@ -41,8 +41,9 @@ class Columns:
         self.categories = [name for name, span in spans.items() if span.stop - span.start > 1]
         self.flags = [name for name, span in spans.items() if span.stop - span.start == 1 and not numeric[span.start]]
         count = int(np.clip(KNOTS_PER_ROOT * np.sqrt(len(task)), 4, MOST_KNOTS))
-        numbers = {name: task.inputs[:, span.start] for name, span in spans.items() if numeric[span.start]}
-        self.knots = {name: place_knots(values, count) for name, values in numbers.items()}
+        sample = np.vstack([task.thinned(SAMPLE).inputs, task.inputs.min(axis=0), task.inputs.max(axis=0)], dtype=float)
+        places = {name: span.start for name, span in spans.items() if numeric[span.start]}
+        self.knots = {name: place_knots(sample[:, place], count) for name, place in places.items()}
 
     @property
     def names(self) -> set[str]:
@@ -94,9 +95,8 @@ class Columns:
         return list(added)
 
 
-def place_knots(values: Array, count: int) -> Array:
+def place_knots(sample: Array, count: int) -> Array:
     """At the quantiles, or at every value if there are few. Each is rounded, so that it is no one row's value."""
-    sample = np.r_[values[:: 1 + len(values) // SAMPLE], values.min(), values.max()]
     knots = distinct = np.unique(sample)
     if len(distinct) > count:
         knots = np.unique(np.quantile(sample, np.linspace(0, 1, count)))

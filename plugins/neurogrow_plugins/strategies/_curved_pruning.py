@@ -12,10 +12,12 @@ import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Differentiable, Network, Neuron, Task
-from neurogrow.toolkit import Array, Budget, Snapshot
+from neurogrow.toolkit import Array, Budget, Snapshot, places_among
 
 PRICE = 0.3
 """What a parameter must save to stay, in nats. It is below Akaike's 1, since like parts share their work."""
+FULL_PRICE, MANY_ROWS = 1.0, 60_000
+"""With more rows than this, Akaike's price removes a fifth more and costs no accuracy."""
 HIGHEST_PRICE = 1e15
 MOST_DAMAGE = 0.3
 """Saliencies miss what like parts do together, so the price falls until the error rises by at most this share."""
@@ -46,7 +48,7 @@ def prune_toward(network: Network, task: Task, budget: Budget, rng: Generator) -
     rows = task if len(task) <= SAMPLE else task.subset(np.sort(rng.choice(len(task), SAMPLE, replace=False)))
     evidence, whole = _gather(network, rows, task.weights.sum(), rng), network.snapshot()
     allowed = (1 + MOST_DAMAGE) * rows.squared_error(network)
-    for price in PRICE / 4.0 ** np.arange(5):
+    for price in (FULL_PRICE if len(task) > MANY_ROWS else PRICE) / 4.0 ** np.arange(5):
         pruned = _pruned(whole, evidence, price)
         if not budget.holds(pruned) or rows.squared_error(Network.from_snapshot(pruned, network.registry)) <= allowed:
             break
@@ -73,7 +75,7 @@ def _gather(network: Network, rows: Task, total_weight: float, rng: Generator) -
     for layer in function.layers:
         signals, stiffness = done.values[:, layer.reads], np.square(deltas[:, layer.slots], dtype=float).T + 1e-20
         if layer.knots is not None:
-            nearest = np.round(np.interp(signals[:, 0], layer.knots, np.arange(len(layer.knots)))).astype(np.intp)
+            nearest = np.round(places_among(layer.knots, signals[:, 0])).astype(np.intp)
             by_knot = np.bincount(nearest, stiffness[0], len(layer.knots)).astype(float)
             evidence[layer.names[0]] = Evidence(NONE, NONE, by_knot)
             continue

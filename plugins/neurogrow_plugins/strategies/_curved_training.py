@@ -1,13 +1,13 @@
 """How a curved network is trained: Adam with dropout, under penalties that follow the noise."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Objective, SmoothRule, Task, adam
-from neurogrow.toolkit import Array, Index, Watch
+from neurogrow.toolkit import Array, Watch, shuffled_rounds
 
 DECAY, SPARSITY = 5.0, 0.25
 """The L2 and L1 penalties on each weight and rise, against the summed log loss."""
@@ -16,7 +16,7 @@ ADDITIVE_SPARSITY = 1.0
 DROPOUT = 0.12
 SMOOTHING = 0.01
 """The share of each label that is spread over all classes, so that a mislabelled row cannot cost without bound."""
-SAMPLE = 100_000
+SAMPLE = 20_000
 """The error rate that limits the smoothing is measured on at most this many rows."""
 RATE, BATCH = 0.022, 256
 PASSES, FEWEST_STEPS, MOST_STEPS = 50, 1000, 16_000
@@ -44,8 +44,8 @@ class Annealing(SmoothRule):
 
     def train_all(self, network: Network, task: Task, rng: Generator) -> None:
         if task.has_labels:
-            some = task.subset(slice(None, None, 1 + len(task) // SAMPLE))
-            spread = min(SMOOTHING, some.error(network) / 3)  # where few rows are wrong, few are mislabelled
+            wrong = task.thinned(SAMPLE).error(network)
+            spread = min(SMOOTHING, wrong / 3)  # where few rows are wrong, few are mislabelled
             classes = task.n_outputs if task.one_of_many else 2
             task = task.with_targets(task.targets * (1 - spread) + spread / classes)
         self.train(network, [name for name, neuron in network.neurons.items() if not neuron.frozen], task, rng)
@@ -66,7 +66,6 @@ class Annealing(SmoothRule):
         steps = self.effort * np.clip(PASSES * rows / batch, FEWEST_STEPS, MOST_STEPS)
         done = (np.arange(ROUNDS) + 0.5) / ROUNDS
         rates = self.rate * np.minimum(np.minimum(15 * done, 2 - 2 * done), 1)  # up, level, then down to 0
-        orders = _shuffled(rows, batch * int(np.ceil(steps / ROUNDS)), rng)
         penalties = np.array([objective.decay, objective.sparsity])
 
         def follow_noise(loss: float, parameters: Array) -> bool:
@@ -78,15 +77,5 @@ class Annealing(SmoothRule):
 
         if objective.probability is None:
             objective.decay[:], objective.sparsity[:] = penalties * 0.1
-        rounds = (objective.batches(next(orders), batch, rng) for _ in rates)
+        rounds = shuffled_rounds(objective, ROUNDS, int(np.ceil(steps / ROUNDS)), batch, rng)
         return adam(rounds, objective.start, rates, follow_noise)
-
-
-def _shuffled(rows: int, size: int, rng: Generator) -> Iterator[Index]:
-    """Endless passes over the rows, each in a new order, in pieces of one size."""
-    waiting = np.empty(0, dtype=np.intp)
-    while True:
-        passes = -(-(size - len(waiting)) // rows)
-        waiting = np.concatenate([waiting, *(rng.permutation(rows) for _ in range(passes))])
-        yield waiting[:size]
-        waiting = waiting[size:]

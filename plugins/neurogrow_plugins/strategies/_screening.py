@@ -18,7 +18,7 @@ PAIR_OUTPUTS = 3
 
 def telling_inputs(network: Network, task: Task) -> set[str]:
     """The inputs along which the errors vary more than by chance. Without outputs, the errors are the targets."""
-    rows = task.subset(slice(None, None, 1 + len(task) // SAMPLE))
+    rows = task.thinned(SAMPLE)
     errors = _whitened(rows.targets - (rows.outputs(network) if network.outputs else 0), rows.weights)
     names, spans = zip(*network.spans(network.inputs), strict=True)
     bins = np.array([_bins(rows.inputs[:, span]) for span in spans])
