@@ -35,7 +35,7 @@ class Delta(ThresholdRule):
 
         watch, weights = self.watch(inputs, targets, row_weights), start.copy()
         order = np.arange(len(inputs)) if self.shuffle is False else rng.permutation(len(inputs))
-        inputs, corrections = inputs[order], (targets * row_weights / row_weights.mean())[order]
+        inputs, corrections = inputs.take(order, axis=0), (targets * row_weights / row_weights.mean())[order]
 
         def traced(number: int, rate: float) -> int:
             mistakes = 0

@@ -1,6 +1,6 @@
 """Minimerror (Gordon and Grempel 1995; Torres Moreno and Gordon 1998)."""
 
-from itertools import pairwise
+from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.random import Generator
 from pydantic import Field, PrivateAttr
 
 from neurogrow import ThresholdRule
-from neurogrow.toolkit import Array
+from neurogrow.toolkit import Array, Index
 from neurogrow_plugins.rules._ratchet import fewest_errors
 
 HOTTEST = 10.0
@@ -72,34 +72,42 @@ class Minimerror(ThresholdRule):
         patterns /= spread
 
         n_batches = -(-len(inputs) // BATCH_ROWS)
-        order = np.resize(rng.permutation(len(inputs)), (n_batches, -(-len(inputs) // n_batches)))
-        batches = np.ascontiguousarray(patterns[order].transpose(0, 2, 1))
-        steps = self.epochs * n_batches if self.epochs else max(self._steps, 3 * n_batches)
-        temperatures = np.geomspace(HOTTEST, self.final_temperature, steps)
-        hebb = shares @ patterns
-        ends = np.linspace(0, steps, min(NOTED, -(-steps // LEAST_STAGE)) + 1).astype(int)
-        stages = [np.arange(first, last) for first, last in pairwise(ends)]
+        shape = n_batches, -(-len(inputs) // n_batches)
+        order = rng.permutation(len(inputs)).take(np.arange(shape[0] * shape[1]), mode="wrap").reshape(shape)
+        batches = patterns.take(order, axis=0).transpose(0, 2, 1).astype(np.float32, order="C")
         batch_shares = shares[order]
+        steps = self.epochs * n_batches if self.epochs else max(self._steps, 3 * n_batches)
+        temperatures, ends = _schedule(steps, self.final_temperature)
+        hebb = shares @ patterns
 
         watch = self.watch(inputs, targets, row_weights)
+        together = 1 if watch.listens or self.monitor.deadline else len(ends) - 1
 
-        def descend(number: int, asymmetry: float) -> tuple[list[Array], bool]:
+        def descend(number: int, asymmetry: float) -> tuple[Array, bool]:
             """The weights noted on the way, in the inputs' own units, and whether it was told to stop."""
             weights = hebb + rng.normal(0, 0.01, len(start)) * np.isfinite(spread)  # on parity, Hebb's sum is 0
-            velocity, noted = np.zeros(len(start)), []
-            for stage in stages:
-                anneal(batches, batch_shares, weights, velocity, stage, temperatures, asymmetry, self.learning_rate)
-                noted.append(plane := weights / spread)
-                plane[0] -= plane @ mean
-                if watch((number * steps + int(stage[-1]) + 1) / n_batches, plane):
-                    return noted, True
+            state, noted = np.array([weights, np.zeros(len(start))]), np.empty((len(ends) - 1, len(start)))
+            for first in range(0, len(noted), together):
+                stages, planes = ends[first : first + together + 1], noted[first : first + together]
+                anneal(batches, batch_shares, state, stages, planes, temperatures, asymmetry, self.learning_rate)
+                planes /= spread
+                planes[:, 0] -= np.vecdot(planes, mean)
+                if watch((number * steps + int(stages[-1])) / n_batches, planes[-1]):
+                    return noted[: first + together], True
             return noted, False
 
         candidates: list[Array] = []
         for number, asymmetry in enumerate(self.asymmetries):
             noted, stopped = descend(number, asymmetry)
             # Ties go to the last: the first asymmetry at its coldest, which has the widest margin.
-            candidates = noted + candidates
+            candidates.insert(0, noted)
             if stopped:
                 break
-        return fewest_errors(np.array([start, *candidates]), inputs, targets, row_weights)
+        return fewest_errors(np.concatenate([start[None], *candidates]), inputs, targets, row_weights)
+
+
+@lru_cache(maxsize=16)
+def _schedule(steps: int, final_temperature: float) -> tuple[Array, Index]:
+    """Each step's temperature, and the steps, from 0 on, after which the weights are noted."""
+    ends = np.linspace(0, steps, min(NOTED, -(-steps // LEAST_STAGE)) + 1).astype(np.intp)
+    return np.geomspace(HOTTEST, final_temperature, steps), ends

@@ -23,7 +23,7 @@ def fit_plane(
     rows = np.flatnonzero(row_weights)
     if on[rows].all() or not on[rows].any():
         return np.append(1.0 if on[rows].all() else -1.0, np.zeros(inputs.shape[1] - 1))
-    seen = inputs[rows]
+    seen = inputs.take(rows, axis=0)
     mean = np.append(0.0, seen[:, 1:].mean(axis=0))
     seen -= mean
     scale = np.sqrt(np.einsum("ij,ij->j", seen, seen)[1:].mean() / len(seen)) or 1.0

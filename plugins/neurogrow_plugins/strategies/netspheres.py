@@ -20,18 +20,21 @@ class SphereLayer(HiddenLayer):
 
     def fit_unit(self, rule: Rule, on: Mask, row_weights: Array) -> tuple[Neuron, Mask]:
         inputs, ones = self.task.inputs, self.inputs[:, 0]
-        middle = np.average(inputs, axis=0, weights=row_weights)
-        squares = np.square(inputs - middle).sum(axis=1)
-        mean_square = np.average(squares, weights=row_weights)
+        shares = row_weights / row_weights.sum()
+        middle = shares @ inputs
+        offsets = inputs - middle
+        squares = np.vecdot(offsets, offsets)
+        mean_square = shares @ squares
         reach = np.sqrt(mean_square) or 1.0
-        lifted = np.column_stack([ones, inputs - middle, (squares - mean_square) / reach])
+        lifted = np.column_stack([ones, offsets, (squares - mean_square) / reach])
         plane = fit_plane(rule, lifted, on, row_weights, self.rng)
 
         side = 1.0 if plane[-1] >= 0 else -1.0
         curvature = side * max(abs(plane[-1]), LEAST_CURVATURE * np.abs(plane).max()) / reach
         centre = middle - plane[1:-1] / (2 * curvature)
         squared_radius = np.square(centre - middle).sum() + mean_square - plane[0] / curvature
-        distances = np.square(inputs - centre).sum(axis=1)
+        offsets = inputs - centre
+        distances = np.vecdot(offsets, offsets)
         far = distances.max() or 1.0
         settled = settle_threshold(np.column_stack([ones, distances / far]), side * np.array([-squared_radius, far]))
         weights = np.empty(0) if side > 0 else -np.ones(len(centre))
@@ -47,7 +50,8 @@ class SphereLayer(HiddenLayer):
         inward = {name: network[name] for name in output.sources if network[name].weights.size}
         turned = {name: replace(unit, weights=np.empty(0), bias=-unit.bias) for name, unit in inward.items()}
         signs = [-1 if name in inward else 1 for name in output.sources]
-        network.edit(turned | {self.output: replace(output, weights=output.weights * signs)})
+        if turned:
+            network.edit(turned | {self.output: replace(output, weights=output.weights * signs)})
         super().train_output()
 
 
