@@ -1,6 +1,6 @@
 """The table has 20 Gaussian columns, and a label that depends on ten of them through a product, bends and noise. Each
-fit runs once, in a process of its own, whose peak memory includes the table and the libraries. Accuracy is on 100,000
-fresh rows. The row for two cores is in wall time.
+fit runs in a process of its own, whose peak memory includes the table and the libraries, and a figure is the median of
+three. Accuracy is on 100,000 fresh rows, and is the same on two cores. That row is in wall time.
 """
 
 import tempfile
@@ -42,9 +42,11 @@ def fitted(making, clock):
 
 
 def ratios(folder):
-    (seconds, megabytes, accuracy), peer = (fitted(each, "process_time") for each in (OURS.format(jobs=1), PEER))
+    contests = (OURS.format(jobs=1), "process_time"), (PEER, "process_time"), (OURS.format(jobs=2), "perf_counter")
+    medians = np.median([[fitted(*each) for each in contests] for _ in range(3)], axis=0)
+    (seconds, megabytes, accuracy), peer, (on_two_cores, _, its_accuracy) = medians
+    assert its_accuracy == accuracy, "two cores gave another model"
     remark = f"accuracy {accuracy:.1%} against {peer[2]:.1%}"
     yield Ratio("the default on 1,000,000 × 20", "LightGBM", seconds, peer[0], 1, remark=remark)
     yield Ratio("its peak memory", "LightGBM", megabytes, peer[1], 1 / 1.4, unit="MB")
-    on_two_cores, _, _ = fitted(OURS.format(jobs=2), "perf_counter")
     yield Ratio("the same on two cores", "one core", on_two_cores, seconds, 1.5)
