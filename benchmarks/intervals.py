@@ -23,6 +23,13 @@ from neurogrow.training import baseline, fitting
 
 TABLES = ("ames", "bikeshare", "california", "computers", "diamonds", "hotel")
 COVERAGE = 0.9
+TITLES = [
+    "table",
+    "coverage",
+    "for low, middle and high predictions",
+    "time for importance and scores",
+    "time for scores on unseen ids and latest rows",
+]
 
 
 def split(path):
@@ -87,11 +94,7 @@ def main():
     splits["computers, with ids and dates"] = tuple(map(with_ids_and_dates, splits["computers"]))
     fit(splits["computers"][0][:700])  # loads the kernels
     rows = [measure(name, *parts) for name, parts in splits.items()]
-    print(
-        table(
-            ["table", "covered", "by third of the prediction", "importance and scores add", "second scores add"], rows
-        )
-    )
+    print(table(TITLES, rows))
     print(f"\n{hardware()}")
 
 

@@ -1,12 +1,13 @@
 """Of a table's n rows, `numpy.random.default_rng(0).permutation(n)[: n // 4]` are for testing. The loss is the log
-loss for classes and the RMSE for values. Every model has its default options and one thread; a figure for a table is
-the mean over seeds 0, 1 and 2, and a figure for several tables is a geometric mean. A time is the processor time of
+loss for classes and the RMSE for regression. Every model has its default options and one thread; a figure for a table
+is the mean over seeds 0, 1 and 2, and a figure for several tables is a geometric mean. A time is the processor time of
 the whole `fit`, with kernels already compiled. Ours takes the table as it is. The peers get categories natively, and
-for a date its number, its weekday and its day of the year. Our numbers are weights, biases and knots; a tree's are its
-leaves, and a column and a threshold for each fork. *Small LightGBM* has as many numbers as ours on that table, with
-its leaves and rate tuned on a fifth of the training rows. *With noise* is ours on the same table with 20 more columns
-of Gaussian noise. The method's constants were chosen on folds of these tables' training rows. The everyday tables' test
-rows were used only for this page; most clean tables are also among the classic sets below.
+for a date its number, its weekday and its day of the year. Our parameters are weights, biases and knots; a tree's are
+its leaves, and a column and a threshold for each split. *Small LightGBM* has as many as ours on that table, with its
+leaves and rate tuned on a fifth of the training rows. *With noise* is ours on the same table with 20 more columns of
+Gaussian noise. The method's constants were chosen on folds of these tables' training rows. Only those for tables
+longer than any here were chosen otherwise, mostly on synthetic tables. Most clean tables are also among the classic
+sets below.
 """
 
 import numpy as np
@@ -74,7 +75,7 @@ def summary(everyday, clean):
         ]
         for model in SUMMARISED
     ]
-    return table(["model", "everyday: loss", "worst table", "numbers", "fit time", "clean: loss"], rows)
+    return table(["model", "everyday: loss", "worst table", "parameters", "fit time", "clean: loss"], rows)
 
 
 def by_table(results):
@@ -87,7 +88,7 @@ def by_table(results):
         ],
         **{model: [f"{ratio:.2f}" for ratio in over_catboost(results, model)] for model in models},
         "our range over seeds": [f"{spread:.2f}" for spread in spreads],
-        "our numbers": [f"{count:,.0f}" for count in figures(results, OURS, NUMBERS)],
+        "our parameters": [f"{count:,.0f}" for count in figures(results, OURS, NUMBERS)],
         "our time": [f"{ratio:.2f}" for ratio in over_catboost(results, OURS, SECONDS)],
     }
     return table(list(columns), zip(*columns.values(), strict=True))
@@ -106,7 +107,7 @@ def draw(points, path):
         offset = 9 * side, 3 if mean >= 1 else -9
         axes.annotate(model.strip("`"), (place, mean), offset, textcoords="offset points", **words)
     axes.axhline(1, color="#444444", linewidth=0.6, zorder=0)
-    axes.set(xscale="log", xlim=(80, 400_000), xlabel="numbers in the model", ylabel="test loss over CatBoost's")
+    axes.set(xscale="log", xlim=(80, 400_000), xlabel="parameters", ylabel="test loss over CatBoost's")
     axes.set_title(f"{len(EVERYDAY)} everyday tables: the mean, and the best to the worst. Lower is better", loc="left")
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.spines[["top", "right"]].set_visible(False)
@@ -142,7 +143,7 @@ def sections(folder):
         summary(everyday, clean),
         "![Test loss against model size, for the default and for boosting](images/loss-against-size.png)",
         "### Everyday tables",
-        "Public tables with mixed columns, gaps, skew, codes and dates, of 891 to 53,940 rows.",
+        "Public tables with mixed columns, missing values, skew, codes and dates, of 891 to 53,940 rows.",
         by_table(everyday),
         "### Clean tables",
         by_table(clean),

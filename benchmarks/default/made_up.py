@@ -1,4 +1,4 @@
-"""Made-up tables on which trees should be at their best: 4,000 rows to learn and 4,000 to test."""
+"""Synthetic tables on which trees should be at their best: 4,000 rows to learn and 4,000 to test."""
 
 import numpy as np
 import pandas as pd

@@ -196,7 +196,7 @@ def sections(folder):
         "## Beside an MLP",
         summary(labelled),
         by_set(labelled, [*accuracies, *losses, *sizes]),
-        "The mean of the parameters is geometric. For values, the peer is `MLPRegressor(max_iter=2000)` on "
+        "The mean of the parameters is geometric. For regression, the peer is `MLPRegressor(max_iter=2000)` on "
         "standardised targets:",
         by_set(valued, [*errors, *((*column[:-1], None) for column in sizes)]),
         "### Puzzles",

@@ -1,8 +1,8 @@
 """The C export beside emlearn's, for the same scikit-learn MLP, both in float32.
 
-Each program takes a raw row and returns its class, one row at a time. Ours fills gaps and scales the
+Each program takes a raw row and returns its class, one row at a time. Ours fills missing values and scales the
 row itself. emlearn leaves that to its user, so its program has a two-line scaler added, and does not
-look for gaps; the remark gives its size without the scaler too. The two must agree on the labels.
+look for missing values; the remark gives its size without the scaler too. The two must agree on the labels.
 
 Time is the processor time per row at `-O2`, the least of nine runs that alternate between the programs.
 Size is code and constants, weights included and libm not, at `-Os` once the linker has dropped what is

@@ -32,10 +32,12 @@ def compare(
         list[str],
         Argument(metavar="TABLE...", help="Tables, data sets, or specs whose data to use; or one experiment's spec."),
     ],
-    strategy: Annotated[list[str] | None, Option(help="A strategy. Repeats. Default: all that suit the task.")] = None,
+    strategy: Annotated[
+        list[str] | None, Option(help="A strategy. Repeatable. Default: all that suit the task.")
+    ] = None,
     outputs: Annotated[
         list[Path] | None,
-        Option("--output", "-o", help="Results as .csv, .json, .md or .tex; a plot as .png, .svg or .pdf. Repeats."),
+        Option("--output", "-o", help="Results as .csv, .json, .md or .tex; a plot as .png, .svg or .pdf. Repeatable."),
     ] = None,
     folds: Annotated[int | None, Option(help="How many folds. Default: 5.")] = None,
     seeds: Annotated[int | None, Option(help="How often to repeat it all, on new folds. Default: 1.")] = None,

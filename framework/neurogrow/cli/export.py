@@ -24,7 +24,7 @@ SIZES = {
 }
 
 Assignments = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set an exporter's option: prefix=iris. Repeats.")
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set an exporter's option: prefix=iris. Repeatable.")
 ]
 
 

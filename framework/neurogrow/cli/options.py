@@ -16,12 +16,14 @@ ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model, or a s
 TablePath = Annotated[
     str, Argument(metavar="TABLE", help="A table's file, a data set's name, or - for standard input.")
 ]
-Plugins = Annotated[list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load a one-file plugin. Repeats.")]
+Plugins = Annotated[
+    list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load a one-file plugin. Repeatable.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Seed = Annotated[int | None, Option(help="The seed of all randomness. Default: 0.")]
 Jobs = Annotated[int, Option("--jobs", "-j", help="How many cores to use; -1 for all. The result is the same.")]
 Sets = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any key of the spec: rule.epochs=50. Repeats.")
+    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any key of the spec: rule.epochs=50. Repeatable.")
 ]
 
 MaxNeurons = Annotated[int | None, Option(help="The most neurons, outputs included.")]
@@ -37,11 +39,13 @@ Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the
 Sheet = Annotated[str | None, Option(help="A workbook's sheet, by name or number.")]
 DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")]
 
-Target = Annotated[list[str] | None, Option(metavar="COLUMN", help="What to predict. Repeats. Default: the last.")]
+Target = Annotated[list[str] | None, Option(metavar="COLUMN", help="What to predict. Repeatable. Default: the last.")]
 TaskName = Annotated[str | None, Option("--task", help="classification, regression or clustering. Default: inferred.")]
-Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out, by name or number. Repeats.")]
-Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an id. Repeats.")]
-Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as categories. Repeats.")]
+Ignore = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Leave a column out, by name or number. Repeatable.")
+]
+Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an id. Repeatable.")]
+Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as categories. Repeatable.")]
 Group = Annotated[str | None, Option(metavar="COLUMN", help="Hold out whole groups, such as subjects. It is no input.")]
 Time = Annotated[str | None, Option(metavar="COLUMN", help="Hold out the latest rows, by these dates or numbers.")]
 Weight = Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts. It is no input.")]

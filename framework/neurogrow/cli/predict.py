@@ -48,7 +48,7 @@ def predict(
         float | None, Option(metavar="COVERAGE", help="For values: add `lower` and `upper`, to hold this share: 0.9.")
     ] = None,
     carry: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="Copy a column, such as an id, to the output. Repeats.")
+        list[str] | None, Option(metavar="COLUMN", help="Copy a column, such as an id, to the output. Repeatable.")
     ] = None,
     raw: Annotated[bool, Option("--raw", help="Put no apostrophe before labels that look like formulas.")] = False,
     json: Annotated[bool, Option("--json", help="Print a JSON list with an object for each row.")] = False,

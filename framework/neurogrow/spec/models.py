@@ -58,7 +58,7 @@ class NeuronSpec(Strict):
         None, description="Makes it a distance unit, with the field bias + Σ weight·(x − centre)²."
     )
     curve: CurveSpec | None = Field(
-        None, description="In place of `weights`: the field is a broken line of one source."
+        None, description="In place of `weights`: a piecewise linear function of one source."
     )
     gate: str | None = Field(None, description="It runs where this neuron's output is positive, else gives 0.")
     group: str | None = Field(None, description="The group in which it competes, by `winner` or `softmax`.")

@@ -56,7 +56,7 @@ class ResourceAllocating(Strategy):
                 offset += self.learning_rate * error
         _write(network, centres, widths, heights, offset)
         yield None
-        return "every row that was drawn has been shown"
+        return "training has finished"
 
 
 def _local_means(inputs: Array, neighbours: int) -> Callable[[int], Array]:

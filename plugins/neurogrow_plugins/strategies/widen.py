@@ -18,7 +18,7 @@ MIN_GAIN = 0.01
 
 
 class Widen(Strategy):
-    """Grow from a linear model through a curve for each column to hidden layers, as far as held-out rows pay for it.
+    """Grow from a linear model through a curve for each column to hidden layers, while the held-out score improves.
 
     A second path refuses the curves, and doubles one plain hidden layer; smooth, clean data often prefers that.
     Both prune as they go. Nothing is guaranteed: each size is trained to a local minimum at best.
