@@ -1,5 +1,6 @@
 """The entry point. Each command imports what it needs when it runs, so that the others start quickly."""
 
+import atexit
 import errno
 import gc
 import io
@@ -111,6 +112,7 @@ def _run(arguments: list[str] | None) -> None:
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit. Bad input exits 2 with a message; NEUROGROW_DEBUG=1 shows the traceback."""
     gc.set_threshold(100_000)  # a large model is a million small objects; the default walks them again and again
+    atexit.register(gc.freeze)  # or Python would walk them all once more as it exits
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
