@@ -15,7 +15,10 @@ ADDITIVE_SPARSITY = 1.0
 """The L1 penalty on the rises of a curve that goes straight to an output, where no dropout steadies it."""
 DROPOUT = 0.12
 SMOOTHING = 0.01
-"""The share of each label that is spread over all classes, so that a mislabelled row cannot cost without bound."""
+"""The share of each label that is spread over all classes, so that a mislabelled row cannot cost without bound.
+
+It is spread by their base rates. Equal shares would overstate a rare class.
+"""
 SAMPLE = 20_000
 """The error rate that limits the smoothing is measured on at most this many rows."""
 RATE, BATCH = 0.022, 256
@@ -46,8 +49,8 @@ class Annealing(SmoothRule):
         if task.has_labels:
             wrong = task.thinned(SAMPLE).error(network)
             spread = min(SMOOTHING, wrong / 3)  # where few rows are wrong, few are mislabelled
-            classes = task.n_outputs if task.one_of_many else 2
-            task = task.with_targets(task.targets * (1 - spread) + spread / classes)
+            base_rates = np.einsum("i,ij->j", task.weights, task.targets) / task.weights.sum()
+            task = task.with_targets(task.targets * (1 - spread) + spread * base_rates)
         self.train(network, [name for name, neuron in network.neurons.items() if not neuron.frozen], task, rng)
 
     def objective(self, network: Network, neurons: Sequence[str], task: Task) -> Objective:

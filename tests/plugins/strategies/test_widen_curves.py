@@ -112,3 +112,11 @@ def test_knots_are_not_the_rows_own_values_and_reach_a_rare_range():
     knots = place_knots(values, 16)
     assert (knots > 1).sum() >= 8
     assert not np.isin(knots[knots > 0], values).any()
+
+
+def test_a_rare_class_beside_two_confused_ones_is_not_overstated():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(8000, 2))
+    y = np.where(X[:, 1] > 2.75, 2, X[:, 0] + rng.logistic(size=8000) > 0)
+    classifier = ng.GrowingClassifier(CURVED, max_neurons=12).fit(X, y)
+    assert classifier.predict_proba(X)[:, 2].sum() == pytest.approx((y == 2).sum(), rel=0.25)
