@@ -29,14 +29,15 @@ class Tally:
     def of(cls, cells: Array, weights: Array) -> Tally:
         """Missing cells are not counted."""
         if (weights == 1).all():
-            values = np.sort(cells)
+            values = cells + 0.0  # which turns -0.0 into 0.0
+            values.sort()
             values = values[: np.searchsorted(values, np.nan)]
             if (rises := values[1:] != values[:-1]).all():
                 return cls(values, weights[: len(values)])
             starts = np.flatnonzero(np.append(True, rises))
             return cls(values[starts], np.diff(starts, append=len(values)).astype(float))
         present = ~np.isnan(cells)
-        values, number = np.unique(cells[present], return_inverse=True)
+        values, number = np.unique(cells[present] + 0.0, return_inverse=True)
         return cls(values, np.bincount(number, weights[present], len(values)).astype(float))
 
     def __len__(self) -> int:

@@ -41,7 +41,7 @@ def assemble(setup: Setup, search: Growth, grown: Growth, refined: Refined) -> t
         notes.append(Note("unfinished", f"Growth ended early because {limit[1]}"))
     if not on_all_rows:
         share = training.table.row_weights.sum() / setup.rows.table.row_weights.sum()
-        notes.append(Note("unfinished", f"This network was trained on {share:.0%} of the rows; the rest were held out"))
+        notes.append(Note("unfinished", f"This network was trained on {share:.0%} of the rows, not on all"))
 
     meanings = dict(recipe.strategy.roles)
     for refiner in recipe.refiners:
