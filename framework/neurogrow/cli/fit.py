@@ -110,6 +110,9 @@ def fit(
             camera.aim(setup)
         progress.begin(labelled=setup.rows.encoding.task != "regression")
 
+    def save() -> Path:
+        return _save(result.model, output or unused_path(stem_of(source), ".model.json"))
+
     try:
         with showing_progress(checked.registry) as progress:
             result = train(checked, validation=validation, jobs=jobs, on_ready=on_ready)
@@ -125,8 +128,10 @@ def fit(
         has_unseen_rows = history.folds or unseen is not None  # a penalised model is no yardstick on training rows
         linear = linear_baseline(setup, bool(history.folds)) if baseline and has_unseen_rows else None
         result = with_baselines(result, linear)
-    finally:
-        written = [_save(result.model, output or unused_path(stem_of(source), ".model.json"))]
+    except BaseException:
+        tell(f"Stopped after training. Saved the finished model, without its baselines, to {save()}.")
+        raise
+    written = [save()]
     model = result.model
     try:
         if diagram:
