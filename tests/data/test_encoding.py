@@ -140,3 +140,8 @@ def test_declared_inputs_are_matched_by_name_and_never_rescaled():
         },
     }
     assert ng.fit(spec).encoding.encode({"a": [5], "b": [30]}).tolist() == [[5, 30]]
+
+
+def test_the_sign_of_a_zero_is_not_saved():
+    table = {"x": [-1.0, -0.0, -0.0, -0.0, 2.0], "y": ["a", "a", "b", "b", "b"]}
+    assert str(ng.fit(table, {"strategy": "fixed"}).encoding.columns[0].fill) == "0.0"

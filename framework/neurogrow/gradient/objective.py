@@ -95,6 +95,19 @@ class Objective:
     def penalty(self, parameters: Array) -> float:
         return float(0.5 * self.decay @ np.square(parameters) + self.sparsity @ np.abs(parameters))
 
+    def with_heights(self, parameters: Array) -> Array:
+        """The parameters as `function` takes them, in which a curve has heights and not rises."""
+        heights = parameters.copy()
+        for curve in self.function.curves.values():
+            heights[curve] = _rise_matrix(curve.stop - curve.start) @ parameters[curve]
+        return heights
+
+    def by_rises(self, gradients: Array) -> Array:
+        """Turn one of `function`'s gradients, or a row of each, into this objective's, in place."""
+        for curve in self.function.curves.values():
+            gradients[..., curve] = gradients[..., curve] @ _rise_matrix(curve.stop - curve.start)
+        return gradients
+
     def part(self, rows: slice) -> Self:
         """An estimate of this objective from some rows. It shares the penalties, and may run on another thread."""
         part = copy(self)
@@ -117,7 +130,7 @@ class Objective:
         """Put the parameters into the network."""
         function = self.function
         standardised = function.store.copy()
-        function.store[function.free] = self._with_heights(parameters)
+        function.store[function.free] = self.with_heights(parameters)
         if self._standardised:
             function.rescale_inputs(-self._centre / self._scale, 1 / self._scale)
         function.write(function.parameters)
@@ -204,7 +217,7 @@ class Objective:
     def _in_numpy(self, parameters: Array, rows: Index | slice) -> tuple[float, Array]:
         inputs, targets, weights = self.inputs[rows], self.targets[rows], self.row_weights[rows]
         function, outputs = self.function, self.function.plan.outputs
-        total, gradient, heights = 0.0, np.zeros(len(parameters)), self._with_heights(parameters)
+        total, gradient, heights = 0.0, np.zeros(len(parameters)), self.with_heights(parameters)
         size = max(256, BLOCK_VALUES // function.plan.n_slots)
         for start in range(0, len(inputs), size):
             block = slice(start, start + size)
@@ -217,18 +230,8 @@ class Objective:
             shares = weights[block] / len(inputs)
             total += losses @ shares
             gradient += function.backward(done, slopes * shares[:, None], by_field=self.probability is not None)
-        for curve in function.curves.values():
-            gradient[curve] = _rise_matrix(curve.stop - curve.start).T @ gradient[curve]
-        return float(total) + self.penalty(parameters), gradient + self.decay * parameters + self.sparsity * np.sign(
-            parameters
-        )
-
-    def _with_heights(self, parameters: Array) -> Array:
-        """The parameters as the network holds them."""
-        heights = parameters.copy()
-        for curve in self.function.curves.values():
-            heights[curve] = _rise_matrix(curve.stop - curve.start) @ parameters[curve]
-        return heights
+        gradient = self.by_rises(gradient) + self.decay * parameters + self.sparsity * np.sign(parameters)
+        return float(total) + self.penalty(parameters), gradient
 
 
 @dataclass(frozen=True)

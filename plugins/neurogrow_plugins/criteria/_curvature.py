@@ -20,6 +20,7 @@ class Curvature:
 
     This Gauss-Newton form is exact for a linear model, and is never negative, even where training stopped short
     of a minimum. The loss is backprop's default. Only the parameters of `neurons` count, by default those of all.
+    They are the `objective`'s, so a curve has rises.
     """
 
     def __init__(self, network: Network, task: Task, neurons: Iterable[str] | None = None) -> None:
@@ -58,7 +59,7 @@ class Curvature:
 
     def sandwich(self) -> float:
         """tr(G·H⁻¹), where G sums g·gᵀ over the rows, and g is the gradient of one row's share of the objective."""
-        parameters, weights = self.function.parameters, self.task.weights
+        parameters, weights = self.objective.start, self.task.weights
         pull = self.decay * parameters / weights.sum()
         spread = _gram(self._by_parameters(parameters, self._slopes, pull))
         inverse = self._at_weights[0]
@@ -66,7 +67,7 @@ class Curvature:
 
     @cached_property
     def _at_weights(self) -> tuple[Array, Array]:
-        return self.inverse(self.function.parameters)
+        return self.inverse(self.objective.start)
 
     def _slopes(self, fields: Array, outputs: Array, targets: Array) -> Iterator[Array]:
         probability = self.objective.probability
@@ -93,11 +94,11 @@ class Curvature:
         size = max(1, BLOCK_VALUES // max(len(function.store), function.plan.n_slots))
         for start in range(0, len(self.task), size):
             rows = slice(start, start + size)
-            done = function.forward(parameters, self.objective.inputs[rows])
+            done = function.forward(self.objective.with_heights(parameters), self.objective.inputs[rows])
             for given in slopes(done.fields[:, outputs], done.values[:, outputs], self.objective.targets[rows]):
                 deltas = np.zeros_like(done.values)
                 function.backward(done, given, by_field=self.objective.probability is not None, deltas=deltas)
-                gradients = _row_gradients(function, done.values, deltas)
+                gradients = self.objective.by_rises(_row_gradients(function, done.values, deltas))
                 if offset is not None:
                     gradients += offset
                 gradients *= np.sqrt(self.task.weights[rows, None])

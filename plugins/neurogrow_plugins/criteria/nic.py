@@ -21,5 +21,5 @@ class NetworkInformationCriterion(Penalised):
         curvature = Curvature(network, task)
         if curvature.effective_parameters() >= SATURATED * observations(task):
             return math.inf  # the residuals, and with them G, would say nothing about the noise
-        mean_objective = curvature.objective(curvature.function.parameters)[0]
+        mean_objective = curvature.objective(curvature.objective.start)[0]
         return 2 * (mean_objective + curvature.sandwich() / float(task.weights.sum()))  # d is twice the objective

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from neurogrow import Network, Task, lbfgs
-from neurogrow.toolkit import Array, Index, Mask
+from neurogrow.toolkit import Array, Mask
 from neurogrow_plugins.criteria._curvature import Curvature
 
 
@@ -15,7 +15,7 @@ def operate(network: Network, task: Task, share: float, epochs: int) -> Iterator
     curvature = Curvature(network, task, [name for name, neuron in network.neurons.items() if not neuron.frozen])
     function = curvature.function
     alive = np.arange(len(function.free))
-    values = function.parameters
+    values = curvature.objective.start
 
     def whole(part: Array) -> Array:
         parameters = np.zeros(len(function.free))
@@ -28,21 +28,24 @@ def operate(network: Network, task: Task, share: float, epochs: int) -> Iterator
         return loss, gradient[alive]
 
     while (cuttable := function.is_weight[alive]).any():
-        inverse = curvature.inverse(whole(values), alive)[0]
-        kept, adjusted = _cut(values, inverse, cuttable, math.ceil(share * cuttable.sum()))
+        # Curves are held still. Growing one would seem to make up for its edge, at any size down to 0.
+        moving, adjusted = ~function.is_height[alive], values.copy()
+        inverse = curvature.inverse(whole(values), alive[moving])[0]
+        kept, count = ~moving, math.ceil(share * cuttable.sum())
+        kept[moving], adjusted[moving] = _cut(values[moving], inverse, cuttable[moving], count)
         alive = alive[kept]
         # The adjustment trusts a quadratic model, which fails far from the minimum or in a flat direction.
         values = min(values[kept], adjusted[kept], key=lambda part: objective(part)[0])
         if epochs:
             values = lbfgs(objective, values, epochs)
-        function.write(whole(values))
+        curvature.objective.write(whole(values))
         yield
 
 
-def _cut(values: Array, inverse: Array, cuttable: Mask, count: int) -> tuple[Index, Array]:
+def _cut(values: Array, inverse: Array, cuttable: Mask, count: int) -> tuple[Mask, Array]:
     """Delete `count` weights, each time the one whose saliency w²/[H⁻¹]ᵢᵢ is least, and adjust the rest.
 
-    Returns the places that are left, and the adjusted values. H⁻¹ loses a term of rank one with each deletion.
+    Returns which are left, and the adjusted values. H⁻¹ loses a term of rank one with each deletion.
     """
     values, diagonal, left = values.copy(), inverse.diagonal().copy(), np.ones(len(values), dtype=bool)
     floor = np.finfo(float).eps * diagonal
@@ -55,4 +58,4 @@ def _cut(values: Array, inverse: Array, cuttable: Mask, count: int) -> tuple[Ind
         terms[done] = column / np.sqrt(pivots[place])
         diagonal -= terms[done] ** 2
         left[place] = False
-    return np.flatnonzero(left), values
+    return left, values

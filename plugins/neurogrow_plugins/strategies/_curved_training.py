@@ -71,14 +71,18 @@ class Annealing(SmoothRule):
         rates = self.rate * np.minimum(np.minimum(15 * done, 2 - 2 * done), 1)  # up, level, then down to 0
         penalties = np.array([objective.decay, objective.sparsity])
 
+        def scale_penalties(factor: float) -> None:
+            objective.decay[:], objective.sparsity[:] = penalties * factor
+            objective.weight_decay = DECAY * self.firmness * factor  # which the network keeps, for refiners
+
         def follow_noise(loss: float, parameters: Array) -> bool:
             """A squared error is a log loss once it is divided by the noise's variance."""
             if objective.probability is None:
                 variance = 2 * max(loss - objective.penalty(parameters), 1e-6) / objective.targets.shape[1]
-                objective.decay[:], objective.sparsity[:] = penalties * variance
+                scale_penalties(variance)
             return watch(loss, parameters)
 
         if objective.probability is None:
-            objective.decay[:], objective.sparsity[:] = penalties * 0.1
+            scale_penalties(0.1)
         rounds = shuffled_rounds(objective, ROUNDS, int(np.ceil(steps / ROUNDS)), batch, rng)
         return adam(rounds, objective.start, rates, follow_noise)

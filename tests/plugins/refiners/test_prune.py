@@ -80,3 +80,28 @@ def test_a_neuron_that_the_user_froze_keeps_its_weights():
 def test_a_tree_is_refused_before_the_data_is_read():
     with pytest.raises(ng.SpecError, match="prune cannot follow sgnt"):
         ng.fit({"version": 1, "data": {"file": "absent.csv"}, "strategy": "sgnt", "refine": ["prune"]})
+
+
+def test_curves_keep_their_shape():
+    rng = np.random.default_rng(0)
+    inputs, knots, heights = rng.normal(size=(300, 3)), np.linspace(-2, 2, 5), np.array([4.0, 1, 3, 1, 4])
+    network = ng.Network(["a", "b", "c"])
+    curve = network.add_neuron("linear", ["a"], knots=knots, weights=heights)
+    network.set_outputs([network.add_neuron("linear", [curve, "b", "c"], weights=[1, 1, 1e-4])])
+    task = ng.Task(
+        "regression", inputs, (np.interp(inputs[:, 0], knots, heights) + inputs[:, 1])[:, None], np.ones(300)
+    )
+    proposal = next(Prune().refine(network, task, rng))
+    assert proposal.graph.out_degree("c") == 0
+    assert task.squared_error(proposal) < 1e-4
+
+
+def test_a_curved_regression_keeps_the_decay_under_which_it_can_be_retrained():
+    table = two_useful_columns(0, 300)
+    model = ng.fit(table, {"strategy.curves": True})
+    network, targets = model.network, model.encoding.encode_targets(model.table_of(table))
+    task = ng.Task("regression", model.encoding.encode(table), targets, np.ones(300))
+    before = task.squared_error(network)
+    objective = ng.Objective(network, list(network.neurons), task, weight_decay=network.weight_decay)
+    objective.write(ng.lbfgs(objective, objective.start, 30))
+    assert task.squared_error(network) < 1.05 * before
