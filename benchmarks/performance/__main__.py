@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.pages import command_line, report, table, write
@@ -59,8 +60,9 @@ def main():
         "[its own benchmark](benchmark.md).",
     ]
     for name in arguments.only or PARTS:
-        part, tables = import_module(f"benchmarks.performance.{name}"), {}
-        with threadpool_limits(1):
+        with np.errstate(**np.geterr()):  # emlearn makes every floating-point warning an error as it is imported
+            part, tables = import_module(f"benchmarks.performance.{name}"), {}
+        with threadpool_limits(1), np.errstate(**np.geterr()):
             for result in part.ratios(arguments.folder):
                 header, cells = row(result)
                 tables.setdefault(header, []).append(cells)

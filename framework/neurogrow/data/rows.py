@@ -28,7 +28,6 @@ MOST_LEVELS = 10
 SATURATED_SHARE, SATURATED_REPEATS = 0.75, 2
 ENOUGH = 2000
 """A sample keeps this many groups, and this many rows of each class."""
-MOST_DOUBLES = 4_000_000
 
 
 class Fold(NamedTuple):
@@ -52,8 +51,8 @@ class Rows:
     """Whether every class is to weigh the same."""
     relearn: Callable[[Encoding, Table], Encoding] | None = None
     """Learns the encoding again from other rows; None if it is settled."""
-    compact: bool = False
-    """Whether a `task` of more than `MOST_DOUBLES` inputs holds them in single precision."""
+    single: bool = False
+    """Whether a `task` holds its inputs in single precision, to save memory."""
 
     def __len__(self) -> int:
         return len(self.source if self.index is None else self.index)
@@ -84,14 +83,13 @@ class Rows:
         return self._new_task()
 
     def _new_task(self) -> Task:
-        single = self.compact and len(self) * len(self.encoding.features) > MOST_DOUBLES
-        task = self.in_order(np.float32 if single else float).merged(overwrite=single)
+        task = self.in_order(np.float32 if self.single else float).merged(overwrite=self.single)
         total = task.weights.sum() if self.dealt is not None or self.saturated else len(task)
         weights = task.weights
         if self.balanced:
             weights = weights / np.bincount(task.classes, weights)[task.classes]
         if (weights == 1).all():
-            return task
+            return replace(task, weights=np.broadcast_to(1.0, len(task))) if self.single else task
         return replace(
             task, weights=np.maximum(weights * (total / weights.sum()), 1e-30).astype(np.float32).astype(float)
         )
@@ -127,7 +125,9 @@ class Rows:
             parts = min(parts, int(np.minimum(on, len(self) - on).min()) // ENOUGH)
         if parts < 2:
             return self
-        return self._take(np.flatnonzero(splitting.deal_units(self._units, self._strata(), parts, rng) == 0))
+        part = splitting.deal_units(self._units, self._strata(), parts, rng)
+        vars(self).pop("_units")  # which is large, and no longer needed
+        return self._take(np.flatnonzero(part == 0))
 
     def fold(self, training: Index, held_out: Index) -> Fold:
         """The fold of these two sets of places among the rows."""

@@ -28,8 +28,8 @@ class Task:
     """`inputs` is (rows, features), `targets` is (rows, outputs), and `weights` says how much each row counts.
 
     Two classes have one 0/1 target column, more classes one each, and several Boolean targets one each.
-    Regression targets are standardised. Clustering has no target columns. To halve their memory, more than four
-    million inputs are in single precision if the rule is smooth and the fit not exact.
+    Regression targets are standardised. Clustering has no target columns. The inputs of a table that has over four
+    million are in single precision, if the rule is smooth and the fit not exact.
     """
 
     kind: TaskKind
