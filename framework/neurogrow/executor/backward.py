@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.errors import TrainingError
 from neurogrow.executor.compiler import compile_plan
-from neurogrow.executor.curves import places_among
+from neurogrow.executor.curves import places_among, slopes_after
 from neurogrow.executor.forward import fire
 from neurogrow.executor.plan import Layer
 from neurogrow.network.network import Network
@@ -219,7 +219,7 @@ def _through(layer: Layer, signals: Array, delta: Array, parts: list[Array], ski
         parts[0][:] = delta.T @ hat_functions(signals[:, 0], layer.knots)
         if skip:
             return signals[:, :0]
-        gradients = np.r_[0, np.diff(layer.weights[0]) / np.diff(layer.knots), 0]
+        gradients = np.r_[0, slopes_after(layer.knots, layer.weights[0])]
         return np.asarray(delta * gradients[np.searchsorted(layer.knots, signals)])
     if layer.centres is None:
         parts[0][:] = delta.T @ signals

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from neurogrow.arrays import Array
+from neurogrow.executor.curves import slopes_after
 
 if TYPE_CHECKING:
     from neurogrow.executor.plan import Layer
@@ -24,8 +25,7 @@ class Curves:
         self.slots = np.array([layer.slots.start for layer in layers])
         self.bias = np.array([layer.bias[0] for layer in layers])
         self.knots, self.heights = np.concatenate(knots), np.concatenate(heights)
-        slopes = [np.append(np.diff(y) / np.diff(x), 0) for x, y in zip(knots, heights, strict=True)]
-        self.slopes = np.concatenate(slopes)
+        self.slopes = np.concatenate(list(map(slopes_after, knots, heights)))
         self.owners = np.repeat(np.arange(len(layers)), sizes)
         self.starts = np.cumsum([0, *sizes[:-1]])
         self.low, self.high = np.array([own[[0, -1]] for own in knots]).T

@@ -111,8 +111,9 @@ class Objective:
     def part(self, rows: slice) -> Self:
         """An estimate of this objective from some rows. It shares the penalties, and may run on another thread."""
         part = copy(self)
-        for name in "inputs", "row_weights", "program", "by_row", "_by_column", "_all_rows", "_parts":
-            vars(part).pop(name, None)
+        for name, member in vars(Objective).items():
+            if isinstance(member, cached_property):  # the part works these out from its own rows
+                vars(part).pop(name, None)
         part.task, part.targets, part._is_part = self.task.subset(rows), self.targets[rows], True
         return part
 

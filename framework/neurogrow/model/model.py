@@ -101,7 +101,6 @@ class Model:
         """A model of the same network, with another encoding or other findings."""
         other = copy.copy(self)
         other.encoding, other.findings = encoding or self.encoding, findings or self.findings
-        other._compiled = self._compiled
         return other
 
     def predict(self, rows: Any) -> NDArray[Any]:

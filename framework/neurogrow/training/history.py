@@ -115,8 +115,7 @@ def _why_it_stopped(setup: Setup, search: Growth, grown: Growth, refined: Refine
 
 def _last_step(setup: Setup) -> str:
     """Where growth ended, which need not be the network that is kept."""
-    in_folds = setup.sizing.holds_out and setup.sizing is not Sizing.TABLE
-    return "the folds' last step" if in_folds else "the last step of growth"
+    return "the folds' last step" if setup.sizing is Sizing.FOLDS else "the last step of growth"
 
 
 def _size_budget(stop: StopSpec) -> str | None:

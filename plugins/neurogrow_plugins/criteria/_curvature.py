@@ -91,10 +91,11 @@ class Curvature:
     ) -> Iterator[Array]:
         """Slopes by the outputs, carried back row by row and scaled by √weight: blocks of (rows, parameters)."""
         function, outputs = self.function, self.function.plan.outputs
+        heights = self.objective.with_heights(parameters)
         size = max(1, BLOCK_VALUES // max(len(function.store), function.plan.n_slots))
         for start in range(0, len(self.task), size):
             rows = slice(start, start + size)
-            done = function.forward(self.objective.with_heights(parameters), self.objective.inputs[rows])
+            done = function.forward(heights, self.objective.inputs[rows])
             for given in slopes(done.fields[:, outputs], done.values[:, outputs], self.objective.targets[rows]):
                 deltas = np.zeros_like(done.values)
                 function.backward(done, given, by_field=self.objective.probability is not None, deltas=deltas)
