@@ -16,9 +16,9 @@ from benchmarks.chips import peers
 from benchmarks.chips.simulators import AVR, FOR_FIRMWARE, call, on_avr
 from benchmarks.data import splits
 from benchmarks.pages import command_line, report, table, write
-from neurogrow_plugins.exporters._c_float import FloatProgram
-from neurogrow_plugins.exporters._integer_program import IntegerProgram
-from neurogrow_plugins.exporters.c import C
+from neurogrow_plugins.exporters.c._floating import FloatProgram
+from neurogrow_plugins.exporters.c.exporter import C
+from neurogrow_plugins.exporters.integer._program import IntegerProgram
 
 SETS = ["pima", "vehicle", "waveform", "segment", "spambase", "pendigits"]
 SMALL_SETS, SMALL_BYTES = ["segment", "spambase"], 1024

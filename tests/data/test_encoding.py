@@ -6,7 +6,7 @@ import neurogrow as ng
 from neurogrow.data.cells import read_number
 from neurogrow.data.dates import read_dates
 from neurogrow.data.table import Table
-from neurogrow_plugins.columns.category import MOST_CATEGORIES
+from neurogrow_plugins.columns.category import MAX_CATEGORIES
 from tests.tables import LINEAR, prepared
 
 
@@ -120,7 +120,7 @@ def test_a_likely_id_is_pointed_out_and_can_be_ignored(tmp_path):
 
 def test_thousands_of_categories_give_few_inputs(tmp_path):
     encoding, _, notes = prepared(tmp_path / "t.csv", column([f"town {n % 1000}" for n in range(6000)] + ["city"] * 9))
-    assert len(encoding.features) == MOST_CATEGORIES + 1
+    assert len(encoding.features) == MAX_CATEGORIES + 1
     assert "a=city" in encoding.features
     assert "1001 categories" in notes
 

@@ -13,12 +13,12 @@ def all_is_long(monkeypatch):
     for name, value in {
         "arrays._SPARE_VALUES": 2000,
         "data.preparation.SHARED_ROWS": 0,
-        "data.table.MOST_COPIED_BYTES": 0,
+        "data.table.MAX_COPIED_BYTES": 0,
         "executor.activity.BLOCK_ROWS": 700,
         "gradient.objective.LONG": 400,
         "gradient.rounds.LONG": 400,
         "training.growth.MEASURED_ROWS": 500,
-        "training.setup.MOST_DOUBLES": 0,
+        "training.setup.MAX_DOUBLES": 0,
     }.items():
         monkeypatch.setattr(f"neurogrow.{name}", value)
 

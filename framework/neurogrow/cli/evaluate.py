@@ -12,7 +12,7 @@ from neurogrow.text import shorten
 if TYPE_CHECKING:
     from neurogrow.model.scores import Scores
 
-MOST_SHOWN_CLASSES = 30
+MAX_SHOWN_CLASSES = 30
 
 
 def evaluate(
@@ -56,7 +56,7 @@ def _show_classes(scores: "Scores") -> None:
     from neurogrow.model.scores import format_score
 
     assert scores.labels and scores.confusion and scores.recall and scores.precision
-    if len(scores.labels) > MOST_SHOWN_CLASSES:
+    if len(scores.labels) > MAX_SHOWN_CLASSES:
         show(f"The confusion matrix of {len(scores.labels)} classes is in the output of --json.")
     else:
         labels = [shorten(str(label), 24) for label in scores.labels]

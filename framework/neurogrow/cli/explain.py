@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from neurogrow.model.model import Model
 
 FORMATS = (".svg", ".png", ".pdf")
-MOST_COLUMNS = 20
+MAX_COLUMNS = 20
 BAR_WIDTH = 24
 
 
@@ -87,10 +87,10 @@ def _show_importance(facts: dict[str, Any]) -> None:
     total = sum(max(rise, 0) for _, rise in rises) or 1
     lines = [
         [shorten(name), format_number(rise), f"{max(rise, 0) / total:.0%}", "█" * round(BAR_WIDTH * rise / greatest)]
-        for name, rise in rises[:MOST_COLUMNS]
+        for name, rise in rises[:MAX_COLUMNS]
     ]
     show_table([["column", "importance", "share", ""], *lines], "<>><")
-    if rest := rises[MOST_COLUMNS:]:
+    if rest := rises[MAX_COLUMNS:]:
         show(f"and {count(len(rest), 'column')} of less importance; --json has all")
     show()
     show(f"Importance is {describe_importance(facts['importance_measure'], facts['importance_rows'])}.")
@@ -108,7 +108,7 @@ def _show_row(facts: dict[str, Any]) -> None:
     show()
     steps = [
         [shorten(name), shorten(cell), format_change(step)]
-        for name, cell, step in leading_contributions(facts, MOST_COLUMNS)
+        for name, cell, step in leading_contributions(facts, MAX_COLUMNS)
     ]
     total = shorten(describe_response(facts["unit"], [facts["of"]]), 50)
     show_table([["base", "", format_number(facts["base"])], *steps, [total, "", format_number(facts["value"])]], "<<>")
@@ -125,7 +125,7 @@ def _plot(model: Model, table: Table | None, facts: dict[str, Any], path: Path) 
     if "row" in facts:
         figure = explanations.waterfall(facts)
     elif can_give_effects(model, table):
-        figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MOST_EFFECTS])
+        figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MAX_EFFECTS])
     else:
         tell_notes(["This model's columns interact, so their effects need a table of rows; the plot has importance."])
         figure = explanations.importance(model, table)

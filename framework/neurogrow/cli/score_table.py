@@ -10,7 +10,7 @@ from neurogrow.model.scores import MEASURES, format_score, is_unbalanced
 from neurogrow.spec.findings import Figures
 from neurogrow.text import shorten
 
-MOST_TARGETS = 4
+MAX_TARGETS = 4
 """More numeric targets than this share one table, of their overall scores."""
 
 
@@ -27,7 +27,7 @@ def show_scores(parts: Sequence[Scored], probabilities: bool) -> None:
     """The first part is the training rows. Without `probabilities`, the network answers only 0 or 1."""
     trained = parts[0].network
     measures = _measures(trained, probabilities)
-    targets = trained.targets if trained.rmse is not None and len(trained.targets or ()) <= MOST_TARGETS else None
+    targets = trained.targets if trained.rmse is not None and len(trained.targets or ()) <= MAX_TARGETS else None
     for target in targets or [None]:
         titles = [_title(measure, trained) for measure in measures]
         table = [["Scored on" if target is None else f"{shorten(target)}, scored on", *titles]]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from neurogrow.spec.recipe import Recipe
 
 SpecPath = Annotated[str, Argument(metavar="SPEC", help="A spec, a saved model or an example's name.")]
-MOST_TABULATED_NEURONS = 12
+MAX_TABULATED_NEURONS = 12
 
 
 def validate(
@@ -110,7 +110,7 @@ def truth_table(
     from neurogrow.model.truth_table import truth_table as tabulate
 
     model = load(source, plugins or ())
-    few = model.network.n_neurons <= MOST_TABULATED_NEURONS
+    few = model.network.n_neurons <= MAX_TABULATED_NEURONS
     columns = tabulate(model, bipolar=bipolar, neurons=few if neurons is None else neurons)
     cells = [[name, *(f"{v + 0.0:.4g}" if isinstance(v, float) else v for v in values)] for name, values in columns]
     show_table(list(zip(*cells, strict=True)), ">")

@@ -21,8 +21,8 @@ from neurogrow.training.assessment import constant_answer
 from neurogrow.training.fitting import Fit
 from neurogrow.training.setup import Setup
 
-MOST_BRANCHES = 40
-MOST_NAMED_COLUMNS, LEAST_SHARE = 4, 0.05
+MAX_BRANCHES = 40
+MAX_NAMED_COLUMNS, MIN_SHARE = 4, 0.05
 SECOND_TITLES = {"group": "rows of unseen {}", "time": "latest rows by {}"}
 SECOND_QUESTIONS = {
     "group": "The held-out score answers for a known {0}; the score on unseen ones, for a new one (see --group).",
@@ -91,8 +91,8 @@ class Outcome:
         importance = self.model.findings.importance
         if importance is None or len(importance.columns) < 2 or self.setup.exact:
             return []
-        names = [shorten(name) for name, share in importance.shares.items() if share >= LEAST_SHARE]
-        return [("Relies on", f"{listing(names, MOST_NAMED_COLUMNS)} (see `neurogrow explain`)")] if names else []
+        names = [shorten(name) for name, share in importance.shares.items() if share >= MIN_SHARE]
+        return [("Relies on", f"{listing(names, MAX_NAMED_COLUMNS)} (see `neurogrow explain`)")] if names else []
 
     def _hierarchy(self) -> list[tuple[str, str]]:
         """The tree down to where a branch lies within one cluster."""
@@ -109,7 +109,7 @@ class Outcome:
                 descend(child, indent + ("   " if last else "│  "))
 
         descend(tree.graph["root"], "")
-        return rows[:MOST_BRANCHES] + [("…", "")] * (len(rows) > MOST_BRANCHES)
+        return rows[:MAX_BRANCHES] + [("…", "")] * (len(rows) > MAX_BRANCHES)
 
     def _facts(self) -> dict[str, Any]:
         model, history = self.model, self.model.history

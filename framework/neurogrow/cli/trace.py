@@ -18,7 +18,7 @@ from neurogrow.text import count, printable, spreadsheet_safe
 if TYPE_CHECKING:
     from neurogrow.training.tracing import Trace
 
-FIRST_LINES, LAST_LINES, MOST_POCKETS = 36, 12, 20
+FIRST_LINES, LAST_LINES, MAX_POCKETS = 36, 12, 20
 """What is shown of a long run: its two ends, and the rows at which the pocket changed."""
 
 
@@ -85,7 +85,7 @@ def _chosen(records: Sequence[Mapping[str, Any]]) -> list[int]:
     """The places of the records that are shown."""
     height = len(records[0]["outputs"])
     first, last = max(FIRST_LINES // height, 1), max(LAST_LINES // height, 1)
-    pockets = [place for place, record in enumerate(records) if "pocket" in record][-MOST_POCKETS:]
+    pockets = [place for place, record in enumerate(records) if "pocket" in record][-MAX_POCKETS:]
     places = range(len(records))
     return sorted({*places[:first], *pockets, *places[-last:]})
 

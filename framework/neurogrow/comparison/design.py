@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from neurogrow.comparison.experiment import ENTRANT_KEYS, FOLDS, MOST_SEEDS, ExperimentSpec, declares_experiment
+from neurogrow.comparison.experiment import ENTRANT_KEYS, FOLDS, MAX_SEEDS, ExperimentSpec, declares_experiment
 from neurogrow.comparison.options import Option, vary_entrants, vary_tables
 from neurogrow.components.base import TaskKind
 from neurogrow.components.dataset import Dataset
@@ -43,8 +43,8 @@ class Design:
     baselines: bool = True
 
     def __post_init__(self) -> None:
-        if not 1 <= self.seeds <= MOST_SEEDS:
-            raise SpecError(f"the number of seeds must be from 1 to {MOST_SEEDS:,}, not {self.seeds}")
+        if not 1 <= self.seeds <= MAX_SEEDS:
+            raise SpecError(f"the number of seeds must be from 1 to {MAX_SEEDS:,}, not {self.seeds}")
         for option in self.options:
             if option.swept and (option.key == "seed" or not option.values):
                 raise option.error("ask for several `seeds` instead" if option.values else "it has no values to try")

@@ -9,7 +9,7 @@ from neurogrow.components.base import Strict
 from neurogrow.components.registry import Registry
 from neurogrow.spec.schema import Schema, json_schema
 
-FOLDS, MOST_SEEDS = 5, 1000
+FOLDS, MAX_SEEDS = 5, 1000
 ENTRANT_KEYS = ("strategy", "rule", "refine", "stop", "network")
 
 
@@ -33,7 +33,7 @@ class ExperimentSection(Strict):
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
         {}, description="Options by dotted path, each with the values to try. Every combination is run."
     )
-    seeds: int = Field(1, ge=1, le=MOST_SEEDS, description="How often to repeat the cross-validation, on new folds.")
+    seeds: int = Field(1, ge=1, le=MAX_SEEDS, description="How often to repeat the cross-validation, on new folds.")
     folds: int = Field(FOLDS, ge=2, description="How many folds.")
     baselines: bool = Field(True, description="Whether scikit-learn's linear model, MLP and boosting take part.")
 

@@ -13,7 +13,7 @@ from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.document import Document, KeyPath
 from neurogrow.spec.models import DataSpec
 
-MOST_COMBINATIONS = 1000
+MAX_COMBINATIONS = 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,8 +79,8 @@ def _vary(
 
 
 def _combinations(options: Sequence[Option]) -> Iterator[Values]:
-    if (number := math.prod(len(option.values) for option in options)) > MOST_COMBINATIONS:
-        raise options[-1].error(f"the sweep has {number:,} combinations, and the limit is {MOST_COMBINATIONS:,}")
+    if (number := math.prod(len(option.values) for option in options)) > MAX_COMBINATIONS:
+        raise options[-1].error(f"the sweep has {number:,} combinations, and the limit is {MAX_COMBINATIONS:,}")
     for values in itertools.product(*(option.values for option in options)):
         yield dict(zip(options, values, strict=True))
 

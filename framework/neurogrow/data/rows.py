@@ -22,8 +22,8 @@ from neurogrow.data.table import Table
 from neurogrow.data.task import Task
 from neurogrow.errors import DataError
 
-MOST_TRUTH_TABLE_ROWS = 1024
-MOST_LEVELS = 10
+MAX_TRUTH_TABLE_ROWS = 1024
+MAX_LEVELS = 10
 """Whole numbers within a span of this many are levels, like categories. Other numbers can take any value."""
 SATURATED_SHARE, SATURATED_REPEATS = 0.75, 2
 ENOUGH = 2000
@@ -150,7 +150,7 @@ class Rows:
     def truth_table(self) -> bool:
         """Whether they give one label for each combination of two-valued inputs, however often it is listed."""
         possible = self._possible_inputs
-        if possible != 2 ** len(self.encoding.used) or possible > min(len(self), MOST_TRUTH_TABLE_ROWS):
+        if possible != 2 ** len(self.encoding.used) or possible > min(len(self), MAX_TRUTH_TABLE_ROWS):
             return False
         task = self.in_order()
         return task.has_labels and len(task.merged()) == self.n_independent == possible
@@ -220,12 +220,12 @@ def _cells_as_numbers(column: NumberColumn | CategoryColumn, table: Table, name:
 
 
 def _possible_values(column: NumberColumn | CategoryColumn, cells: Array) -> float:
-    if len(np.unique(cells[: 10 * MOST_LEVELS])) > MOST_LEVELS + 1 and isinstance(column, NumberColumn):
+    if len(np.unique(cells[: 10 * MAX_LEVELS])) > MAX_LEVELS + 1 and isinstance(column, NumberColumn):
         return math.inf
     seen = np.unique(cells)
     if isinstance(column, CategoryColumn) or len(seen) <= 2:
         return len(seen)
     numbers = seen[np.isfinite(seen)]
     span = numbers[-1] - numbers[0] + 1
-    are_levels = span <= MOST_LEVELS and (numbers == np.round(numbers)).all()
+    are_levels = span <= MAX_LEVELS and (numbers == np.round(numbers)).all()
     return float(span + len(seen) - len(numbers)) if are_levels else math.inf

@@ -19,7 +19,7 @@ from neurogrow.errors import listing
 from neurogrow.notes import Note, Override
 from neurogrow.parallel import cached_in_parallel
 
-FEWEST_MARKED = 5
+MIN_MARKED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class Sample:
 
     def is_common(self, rows: Mask) -> bool:
         """Whether these rows are enough to deserve an input that marks them."""
-        return bool(self.repeats[rows].sum() >= (1 if self.exact else FEWEST_MARKED))
+        return bool(self.repeats[rows].sum() >= (1 if self.exact else MIN_MARKED))
 
     def column(self, **learned: Any) -> NumberColumn | CategoryColumn:
         """The reader, with these fields."""

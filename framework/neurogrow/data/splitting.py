@@ -12,7 +12,7 @@ from numpy.random import Generator
 
 from neurogrow.arrays import Array, Index
 
-MOST_HELD_OUT = 0.5
+MAX_HELD_OUT = 0.5
 """In time, even the earliest fold trains on the rest of the rows."""
 
 
@@ -48,7 +48,7 @@ def by_time(times: Array, weights: Array, parts: int, folds: int, within: Sequen
     if len(moments) < 2:
         return []
     before = np.cumsum(np.bincount(moment, weights)) / weights.sum()
-    length = min(1 / parts, MOST_HELD_OUT / folds)
+    length = min(1 / parts, MAX_HELD_OUT / folds)
     starts = 1 + np.searchsorted(before, 1 - length * np.arange(1, folds + 1) - 1e-9)
     starts = np.unique(np.minimum(starts, len(moments) - 1))[::-1]
     splits = []

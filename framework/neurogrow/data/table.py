@@ -24,7 +24,7 @@ PlainCell: TypeAlias = str | int | float | None
 Decimal: TypeAlias = Literal[".", ","]
 Parsed = TypeVar("Parsed")
 
-MOST_COPIED_BYTES = 100_000_000
+MAX_COPIED_BYTES = 100_000_000
 """Columns are read sooner from a copy that is stored by columns. A larger matrix is read where it lies."""
 
 
@@ -217,7 +217,7 @@ def as_table(data: Any, source: str = "the data") -> Table:
             "reshape(-1, 1) makes one column, reshape(1, -1) one row"
         )
     if isinstance(data, np.ndarray) and data.dtype.kind in "fiub":
-        if not data.flags.f_contiguous and data.nbytes <= MOST_COPIED_BYTES:
+        if not data.flags.f_contiguous and data.nbytes <= MAX_COPIED_BYTES:
             copy_across(data, data := np.empty_like(data, order="F"))
         return Table({f"x{n}": cells for n, cells in enumerate(data.T, 1)}, source, named=False)
     frame = pd.DataFrame(data).infer_objects()

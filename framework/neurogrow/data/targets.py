@@ -18,7 +18,7 @@ from neurogrow.errors import DataError, listing
 
 Label: TypeAlias = bool | int | float | str
 
-MOST_CLASSES = 1000
+MAX_CLASSES = 1000
 _WHICH = "is it the right --target?"
 
 
@@ -109,11 +109,11 @@ def learn_target(table: Table, name: str, kind: TaskKind, scaled: bool) -> Targe
         raise table.fault(name, None, f"with several targets each must have two values, but this has {len(labels)}")
     if kind == "classification" and len(labels) < 2:
         raise table.fault(name, None, f"there is only one class, {labels[0]!r}, so there is nothing to learn; {_WHICH}")
-    if len(labels) > MOST_CLASSES:
+    if len(labels) > MAX_CLASSES:
         raise table.fault(
             name,
             None,
-            f"it has {len(labels)} labels, and the limit is {MOST_CLASSES}; {_WHICH}",
+            f"it has {len(labels)} labels, and the limit is {MAX_CLASSES}; {_WHICH}",
         )
     table.notes.extend(twin_notes(name, [label for label in labels if isinstance(label, str)]))
     target = Target(name=name, position=position, labels=labels)

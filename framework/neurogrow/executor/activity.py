@@ -11,7 +11,7 @@ from neurogrow.executor.plan import Plan
 from neurogrow.network.network import Network
 from neurogrow.parallel import map_on_threads
 
-MOST_VALUES = 1_000_000
+MAX_VALUES = 1_000_000
 """A computation larger than this keeps only the outputs that were asked for."""
 BLOCK_ROWS = 1 << 14
 
@@ -34,7 +34,7 @@ class Activity:
                 plan = compile_plan(network, stale, known=known)
                 given = [known[name] for name in plan.inputs] or [self._inputs[:, :0]]
             computed = [name for name in plan.slots if name not in known]
-            if len(computed) * len(self._inputs) > MOST_VALUES:
+            if len(computed) * len(self._inputs) > MAX_VALUES:
                 computed = stale
             result = self._run(plan, given, np.array([plan.slots[name].start for name in computed]))
             for column, name in enumerate(computed):

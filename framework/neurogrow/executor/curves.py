@@ -4,13 +4,13 @@ import numpy as np
 
 from neurogrow.arrays import Array
 
-FEW_VALUES, MOST_KNOTS = 600, 255
+FEW_VALUES, MAX_KNOTS = 600, 255
 """With fewer values or more knots, `np.interp` is the quicker."""
 
 
 def interpolate(values: Array, knots: Array, heights: Array) -> Array:
     """`np.interp`, four times as fast: counting the knots below a value vectorises, and a binary search does not."""
-    if len(values) < FEW_VALUES or len(knots) > MOST_KNOTS:
+    if len(values) < FEW_VALUES or len(knots) > MAX_KNOTS:
         return np.asarray(np.interp(values, knots, heights))
     result = values.clip(knots[0], knots[-1], dtype=float)
     passed = (result >= knots[1:, None]).view(np.uint8)

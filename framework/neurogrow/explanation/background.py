@@ -11,7 +11,7 @@ from neurogrow.data.table import Table
 from neurogrow.model.model import Model
 from neurogrow.text import count
 
-FEWEST_ROWS = 20
+MIN_ROWS = 20
 """A smaller table is taken for the cases to explain, and not for a sample of the population."""
 
 
@@ -22,7 +22,7 @@ class Background:
 
 
 def is_sample(model: Model, table: Table) -> bool:
-    return len(table) >= min(FEWEST_ROWS, model.history.rows if model.history else 2)
+    return len(table) >= min(MIN_ROWS, model.history.rows if model.history else 2)
 
 
 def background_of(model: Model, table: Table | None, most: int) -> Background:

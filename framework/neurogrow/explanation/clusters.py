@@ -12,10 +12,10 @@ from neurogrow.data.table import Table
 from neurogrow.model.model import Model
 from neurogrow.spec.findings import Cluster, Trait
 
-MOST_TRAITS = 3
-LEAST_DIFFERENCE = 0.5
+MAX_TRAITS = 3
+MIN_DIFFERENCE = 0.5
 """In standard deviations of the column, or of the 0/1 mark of a category."""
-FEWEST_ROWS = 5
+MIN_ROWS = 5
 """The means of fewer rows would give those rows away."""
 
 
@@ -29,13 +29,13 @@ def describe_clusters(model: Model, table: Table) -> list[Cluster]:
         for category, values in _as_numbers(column, column.read(table, names[column.name])):
             for number, difference, inside, outside in _differences(values, cluster, table.row_weights, size):
                 strength = abs(difference) if category is None else difference  # what it has, not what it lacks
-                if strength >= strongest.get(number, (LEAST_DIFFERENCE,))[0]:
+                if strength >= strongest.get(number, (MIN_DIFFERENCE,))[0]:
                     trait = Trait(column=column.name, category=category, inside=inside, outside=outside)
                     strongest[number] = strength, trait
         for number, found in strongest.items():
             traits[number].append(found)
     return [
-        Cluster(rows=rows, traits=[trait for _, trait in sorted(own, key=lambda found: -found[0])[:MOST_TRAITS]])
+        Cluster(rows=rows, traits=[trait for _, trait in sorted(own, key=lambda found: -found[0])[:MAX_TRAITS]])
         for rows, own in zip(np.bincount(cluster, minlength=size).tolist(), traits, strict=True)
     ]
 
@@ -52,7 +52,7 @@ def _differences(values: Array, cluster: Index, weights: Array, size: int) -> It
     present = ~np.isnan(values)
     values, cluster, weights = values[present], cluster[present], weights[present]
     rows = np.bincount(cluster, minlength=size)
-    described = np.flatnonzero((rows >= FEWEST_ROWS) & (len(values) - rows >= FEWEST_ROWS))
+    described = np.flatnonzero((rows >= MIN_ROWS) & (len(values) - rows >= MIN_ROWS))
     with np.errstate(over="ignore", invalid="ignore"):
         spread = float(values.std()) if described.size else 0.0
     if not 0 < spread < math.inf:

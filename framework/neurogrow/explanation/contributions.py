@@ -21,10 +21,10 @@ from neurogrow.explanation.response import Response, answer_of, response_of
 from neurogrow.model.model import Model
 from neurogrow.text import count
 
-MOST_BACKGROUND_ROWS = 10_000
+MAX_BACKGROUND_ROWS = 10_000
 WALKS = 2000
-"""The fewest orders that are tried, unless that would pass `MOST_VALUES`."""
-MOST_VALUES = 500_000_000
+"""The fewest orders that are tried, unless that would pass `MAX_VALUES`."""
+MAX_VALUES = 500_000_000
 
 
 @dataclass(frozen=True)
@@ -62,8 +62,8 @@ def contributions(model: Model, rows: Any, row: int, of: str | None = None) -> C
     if encoding.task == "regression" and answer.of(inputs)[0, place] == encoding.targets[place].floor:
         response = answer  # which the floor has made other than the sum
 
-    walks = max(MOST_VALUES // (len(encoding.used) * inputs.size), 50)
-    background = background_of(model, table, min(walks, MOST_BACKGROUND_ROWS))
+    walks = max(MAX_VALUES // (len(encoding.used) * inputs.size), 50)
+    background = background_of(model, table, min(walks, MAX_BACKGROUND_ROWS))
     rounds = 1 if response.additive else max(min(WALKS, walks) // len(background.inputs), 1)
     starts = np.tile(background.inputs, (rounds, 1))
     base, credits = _walk(model, response, place, starts, inputs[0])

@@ -15,11 +15,11 @@ from neurogrow.data.columns import CategoryColumn, NumberColumn
 from neurogrow.data.table import Table
 from neurogrow.data.transforms import Sine, Wrap
 from neurogrow.errors import DataError, suggest
-from neurogrow.explanation.background import FEWEST_ROWS, background_of, is_sample
+from neurogrow.explanation.background import MIN_ROWS, background_of, is_sample
 from neurogrow.explanation.response import response_of
 from neurogrow.model.model import Model
 
-MOST_BACKGROUND_ROWS = 300
+MAX_BACKGROUND_ROWS = 300
 POINTS, CURVE_POINTS = 40, 200
 TAIL = 0.01
 """This share of a table's values is left off each end of a plot."""
@@ -75,9 +75,9 @@ def effects(model: Model, rows: Any = None, columns: Iterable[str] | None = None
     if not can_give_effects(model, table):
         raise DataError(
             "this model's columns interact, so their effects are averaged over a table's rows: "
-            f"give it a table of {FEWEST_ROWS} rows or more"
+            f"give it a table of {MIN_ROWS} rows or more"
         )
-    background = background_of(model, sample, MOST_BACKGROUND_ROWS)
+    background = background_of(model, sample, MAX_BACKGROUND_ROWS)
     base = response.of(background.inputs).mean(axis=0)
     used = {column.name: column for column in encoding.used}
 

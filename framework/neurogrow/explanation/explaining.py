@@ -10,15 +10,15 @@ from neurogrow.data.preparation import rows_for
 from neurogrow.data.table import Table
 from neurogrow.data.task import Task
 from neurogrow.errors import DataError
-from neurogrow.explanation.background import FEWEST_ROWS, is_sample
+from neurogrow.explanation.background import MIN_ROWS, is_sample
 from neurogrow.explanation.clusters import describe_clusters
 from neurogrow.explanation.contributions import contributions
 from neurogrow.explanation.importance import measure_importance
 from neurogrow.model.model import Model
 from neurogrow.spec.findings import Cluster, Importance
 
-MOST_DRAWS, FEWEST_DRAWS = 4000, 100
-MOST_VALUES = 1_000_000_000
+MAX_DRAWS, MIN_DRAWS = 4000, 100
+MAX_VALUES = 1_000_000_000
 
 
 def explain(model: Model, rows: Any = None, row: int | None = None, of: str | None = None) -> dict[str, Any]:
@@ -43,7 +43,7 @@ def required_importance(model: Model, table: Table | None = None) -> Importance:
     if (importance := importance_of(model, table)) is None:
         raise DataError(
             "this model has no saved importance, since it is hand-written, of format 1 or very wide; "
-            f"give it a table of {FEWEST_ROWS} rows or more to measure that on"
+            f"give it a table of {MIN_ROWS} rows or more to measure that on"
         )
     return importance
 
@@ -57,8 +57,8 @@ def importance_of(model: Model, table: Table | None = None) -> Importance | None
         task = rows_for(encoding, table).in_order()
     else:
         task = Task(encoding.task, encoding.encode(table, Counter()), np.empty((len(table), 0)), table.row_weights)
-    affordable = MOST_VALUES // (len(encoding.used) * task.inputs.shape[1])
-    return measure_importance(model, [(model, task)], "given", max(min(affordable, MOST_DRAWS), FEWEST_DRAWS))
+    affordable = MAX_VALUES // (len(encoding.used) * task.inputs.shape[1])
+    return measure_importance(model, [(model, task)], "given", max(min(affordable, MAX_DRAWS), MIN_DRAWS))
 
 
 def clusters_of(model: Model, table: Table | None = None) -> list[Cluster]:

@@ -12,19 +12,19 @@ from neurogrow.errors import DataError
 from neurogrow.spec.findings import Bin, HeldOut, Residuals
 
 COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.98, 0.99, 0.995, 0.999)
-MOST_SPREADS, ROWS_A_SPREAD = 10, 50
-LEAST_SPREAD = 0.02
+MAX_SPREADS, ROWS_A_SPREAD = 10, 50
+MIN_SPREAD = 0.02
 """As a share of the mean error, so that a stretch without errors does not make the ratios endless."""
-MOST_BINS, ROWS_A_BIN = 20, 10
+MAX_BINS, ROWS_A_BIN = 20, 10
 
 
 def learn_residuals(predicted: Array, truth: Array, weights: Array) -> Residuals | None:
     """The weights count rows. None if there are too few for any coverage."""
     errors, rows = np.abs(truth - predicted), weights.sum()
-    least = LEAST_SPREAD * np.average(errors, weights=weights) or 1.0
+    least = MIN_SPREAD * np.average(errors, weights=weights) or 1.0
     spread = [
         [_mean(predicted, weights, part), max(_mean(errors, weights, part), _rounded(least))]
-        for part in _like_predictions(predicted, weights, min(MOST_SPREADS, len(errors) // ROWS_A_SPREAD))
+        for part in _like_predictions(predicted, weights, min(MAX_SPREADS, len(errors) // ROWS_A_SPREAD))
     ]
     ratios = errors / _through(spread, predicted)
     ranks = np.ceil(np.array(COVERAGES) * (rows + 1) - 1e-9)  # the + 1 stands for the new row
@@ -38,7 +38,7 @@ def bin_predictions(predicted: Array, truth: Array, weights: Array) -> list[Bin]
     if len(truth) < ROWS_A_BIN:
         return []
     bins = []
-    for part in _like_predictions(predicted, weights, min(MOST_BINS, len(truth) // ROWS_A_BIN)):
+    for part in _like_predictions(predicted, weights, min(MAX_BINS, len(truth) // ROWS_A_BIN)):
         rows = weights[part].sum()
         low, high = map(_rounded, _at_ranks(truth[part], weights[part], rows * np.array([0.1, 0.9])))
         means = {"predicted": _mean(predicted, weights, part), "true": _mean(truth, weights, part)}

@@ -32,7 +32,7 @@ MEASURES = {
 }
 UNBALANCED = 1.5
 """Classes count as unbalanced where the commonest has more than this many times the rows of the rarest."""
-LEAST_PROBABILITY = float(np.finfo(float).eps)
+MIN_PROBABILITY = float(np.finfo(float).eps)
 
 
 class Scores(Figures):
@@ -133,7 +133,7 @@ def _of_labels(target: Target, probabilities: Array, decided: Index, truth: Inde
     scores = {
         "accuracy": float(np.average(right, weights=weights)),
         "balanced_accuracy": float(np.mean(hits[sizes > 0] / sizes[sizes > 0])),
-        "log_loss": float(np.average(0 - np.log(np.maximum(of_truth, LEAST_PROBABILITY)), weights=weights)),
+        "log_loss": float(np.average(0 - np.log(np.maximum(of_truth, MIN_PROBABILITY)), weights=weights)),
     }
     positives = [target.rarer] if target.width == 1 else range(target.width)
     if rankings := [found for n in positives if (found := Ranking.of(probabilities[:, n], truth == n, weights))]:

@@ -13,7 +13,7 @@ from neurogrow.errors import SpecError
 KeyPath: TypeAlias = tuple[str | int, ...]
 Problem: TypeAlias = tuple[KeyPath, str]
 
-MOST_PROBLEMS = 30
+MAX_PROBLEMS = 30
 TOO_DEEP = f"the nesting is deeper than the limit of {limits.NESTING}"
 
 
@@ -56,8 +56,8 @@ class Document:
     def error(self, problems: Iterable[Problem]) -> SpecError:
         """One error that lists all the problems, each as `file:line: key.path: message`."""
         distinct = list(dict.fromkeys(problems))
-        located = list(self.problems[:MOST_PROBLEMS])
-        for path, message in distinct[:MOST_PROBLEMS]:
+        located = list(self.problems[:MAX_PROBLEMS])
+        for path, message in distinct[:MAX_PROBLEMS]:
             given = any(path[: len(changed)] == changed for changed in self.overridden)
             located.append((-1 if given else self.line_of(path) or 0, path, message))
         lines = []

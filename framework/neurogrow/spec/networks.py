@@ -14,7 +14,7 @@ from neurogrow.errors import NetworkError, SpecError, suggest
 from neurogrow.executor.compiler import compile_plan
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Input, Neuron, Snapshot
-from neurogrow.spec.document import MOST_PROBLEMS, KeyPath, Problem
+from neurogrow.spec.document import MAX_PROBLEMS, KeyPath, Problem
 from neurogrow.spec.models import NetworkSpec, NeuronSpec
 from neurogrow.spec.problems import build_component
 
@@ -36,12 +36,12 @@ def check_names(section: Any, path: KeyPath) -> Iterator[Problem]:
             if parent in neurons:
                 edges.append((parent, name))
                 backward |= parent not in seen
-            elif parent not in known and (unknown := unknown + 1) <= MOST_PROBLEMS:
+            elif parent not in known and (unknown := unknown + 1) <= MAX_PROBLEMS:
                 hint = suggest(parent, (other for other in known if other != name))
                 yield (*path, "neurons", name, *where), f"no input or neuron {parent!r}{hint}"
         seen.add(name)
     for place, name in enumerate(_items(section.get("outputs"))):
-        if isinstance(name, str) and name not in neurons and (unknown := unknown + 1) <= MOST_PROBLEMS:
+        if isinstance(name, str) and name not in neurons and (unknown := unknown + 1) <= MAX_PROBLEMS:
             yield (*path, "outputs", place), f"no neuron {name!r}{suggest(name, neurons)}"
     if backward and not nx.is_directed_acyclic_graph(graph := nx.DiGraph(edges)):
         cycle = [edge[0] for edge in nx.find_cycle(graph)]

@@ -23,10 +23,10 @@ from neurogrow.training.growth import Trained
 from neurogrow.training.setup import Setup
 from neurogrow.training.threshold import best_threshold
 
-MOST_CONFUSED_CLASSES = 100
+MAX_CONFUSED_CLASSES = 100
 """The confusion matrix of more classes is not saved."""
 ROC_POINTS = 60
-USUAL_DRAWS, MOST_DRAWS, FEWEST_DRAWS = 400, 4000, 100
+USUAL_DRAWS, MAX_DRAWS, MIN_DRAWS = 400, 4000, 100
 """How many rows importance is measured on. Each costs a pass through the network for every column."""
 FREE_VALUES, TABLE_PASSES = 10_000_000, 10
 """Importance may put this many inputs through the network, or as many as these passes over the table would."""
@@ -64,7 +64,7 @@ class Predictions:
     def scores(self, encoding: Encoding, outputs: Array | None = None) -> Figures:
         outputs = self.outputs if outputs is None else np.broadcast_to(outputs, self.outputs.shape)
         figures = score(encoding, outputs, self.truth, self.weights, self.repeats)
-        too_many = len(figures.labels or ()) > MOST_CONFUSED_CLASSES
+        too_many = len(figures.labels or ()) > MAX_CONFUSED_CLASSES
         return figures.model_copy(update={"confusion": None}) if too_many else figures
 
     def ranking(self, encoding: Encoding) -> Ranking | None:
@@ -137,13 +137,13 @@ def _importance(model: Model, rows: Rows, predictions: Predictions | None) -> Im
     """None for a table so wide and short that this would cost more than its training."""
     columns, inputs = len(model.encoding.used), len(model.encoding.features)
     affordable = max(FREE_VALUES, TABLE_PASSES * len(rows) * inputs) // (columns * inputs)
-    if affordable < FEWEST_DRAWS:
+    if affordable < MIN_DRAWS:
         return None
     if predictions:
-        draws = min(max(len(rows) // 4, USUAL_DRAWS), MOST_DRAWS, affordable)
+        draws = min(max(len(rows) // 4, USUAL_DRAWS), MAX_DRAWS, affordable)
         return measure_importance(model, predictions.trials, "held-out", draws)
-    if len(rows) > MOST_DRAWS:  # encoding them all would cost more than the measuring
-        size = USUAL_DRAWS if rows.source.weights is None else MOST_DRAWS
+    if len(rows) > MAX_DRAWS:  # encoding them all would cost more than the measuring
+        size = USUAL_DRAWS if rows.source.weights is None else MAX_DRAWS
         rows = replace(rows, index=np.random.default_rng(model.seed).choice(len(rows), size, replace=False))
     return measure_importance(model, [(model, rows.in_order())], "training", min(USUAL_DRAWS, affordable))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from neurogrow.components.hooks import Epoch
 
-MOST_POINTS = 200
+MAX_POINTS = 200
 
 
 class LearningCurve:
@@ -38,7 +38,7 @@ class _Thinned:
     def add(self, point: tuple[float, float]) -> None:
         if self._seen % self._stride == 0:
             self._kept.append(point)
-        if len(self._kept) == MOST_POINTS:
+        if len(self._kept) == MAX_POINTS:
             self._kept, self._stride = self._kept[::2], 2 * self._stride
         self._seen, self._last = self._seen + 1, point
 

@@ -11,11 +11,11 @@ from neurogrow.network.network import Network
 from neurogrow.network.neuron import Neuron
 from neurogrow.network.tree import branches_of
 
-MOST_NODES = 128
+MAX_NODES = 128
 
 
 def count_reach(network: Network, rows: Rows) -> dict[str, int]:
-    """The rows that each node wins, for about `MOST_NODES` nodes. Empty unless the network is one tree."""
+    """The rows that each node wins, for about `MAX_NODES` nodes. Empty unless the network is one tree."""
     branches = branches_of(network)
     if not branches:
         return {}
@@ -33,7 +33,7 @@ def count_reach(network: Network, rows: Rows) -> dict[str, int]:
                 heapq.heappush(waiting, (-len(won), child, won))
 
     divide(branches[None], np.arange(len(inputs)))
-    while waiting and len(reach) < MOST_NODES:
+    while waiting and len(reach) < MAX_NODES:
         _, busiest, arrived = heapq.heappop(waiting)
         divide(branches[busiest], arrived)
     return reach

@@ -26,7 +26,7 @@ from neurogrow.training.refining import refine
 from neurogrow.training.setup import Sizing
 
 PARTS = 5
-FEWEST_IDS, FEWEST_CODES, FEWEST_DATES = 5, 20, 10
+MIN_IDS, MIN_CODES, MIN_DATES = 5, 20, 10
 QUICK_WORK = 500_000
 """Up to this many rows times parameters, every part of the ids is held out in turn; above it, one."""
 TIME_SHARE = 0.25
@@ -93,7 +93,7 @@ def _suggested(rows: Rows) -> Iterator[Suggested]:
 
 
 def _are_times(days: Array) -> bool:
-    return not np.isnan(days).any() and len(np.unique(days)) >= FEWEST_DATES
+    return not np.isnan(days).any() and len(np.unique(days)) >= MIN_DATES
 
 
 def _ids(table: Table, name: str) -> Index | None:
@@ -102,9 +102,9 @@ def _ids(table: Table, name: str) -> Index | None:
     if not named_so and table.columns[name].dtype.kind != "O":
         return None
     words = words_in(table, name).without_gaps()
-    if not FEWEST_IDS <= len(words.texts) <= len(table) / 1.5 or (words.codes < 0).any():
+    if not MIN_IDS <= len(words.texts) <= len(table) / 1.5 or (words.codes < 0).any():
         return None
     if named_so:
         return words.ranks
     stems = {(code := _CODE.fullmatch(text)) and code[1] for text in words.texts}
-    return words.ranks if len(words.texts) >= FEWEST_CODES and len(stems) == 1 and None not in stems else None
+    return words.ranks if len(words.texts) >= MIN_CODES and len(stems) == 1 and None not in stems else None

@@ -33,7 +33,7 @@ from neurogrow.training.tables import load_data
 
 BUNDLE = "x"
 """The name of the input through which a table's encoded columns enter."""
-MOST_DOUBLES = 4_000_000
+MAX_DOUBLES = 4_000_000
 """A table with more inputs than this is held in single precision, if its rule computes in that anyway."""
 
 Stage: TypeAlias = Literal["split", "search", "final", "refine"]
@@ -107,7 +107,7 @@ class Setup:
 def set_up(checked: CheckedSpec, table: Table | None = None, validation: Any = None, jobs: int = 1) -> Setup:
     """`validation` is a table in any form that a model takes."""
     recipe, rows = _read_rows(checked, table, jobs := cores(jobs))
-    is_large = len(rows) * len(rows.encoding.features) > MOST_DOUBLES
+    is_large = len(rows) * len(rows.encoding.features) > MAX_DOUBLES
     rows = replace(rows, single=is_large and isinstance(recipe.rule, SmoothRule) and not recipe.stop.exact)
     sizing, notes = _sizing(checked, recipe, rows, validation is not None)
     folds = [Fold(rows, rows)]

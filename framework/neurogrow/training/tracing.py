@@ -23,7 +23,7 @@ from neurogrow.training.setup import Setup, starting_network
 if TYPE_CHECKING:
     import pandas as pd
 
-MOST_NUMBERS = 5_000_000
+MAX_NUMBERS = 5_000_000
 """A trace holds at most this many weights, counting each row as 25 more."""
 FIGURES = {"sums": "sum", "outputs": "output", "targets": "target", "errors": "error", "deltas": "delta"}
 """The keys of a record that have a number for each neuron, and what one such number is called."""
@@ -123,9 +123,9 @@ class _Recorder:
     @hookimpl
     def neurogrow_observe_row(self, presentation: Presentation) -> None:
         self._numbers += 25 + sum(map(len, presentation.after.values()))
-        if self._numbers > MOST_NUMBERS:
+        if self._numbers > MAX_NUMBERS:
             raise TrainingError(
-                f"the trace is too long: it passed {MOST_NUMBERS:,} numbers in epoch {presentation.epoch:,}; "
+                f"the trace is too long: it passed {MAX_NUMBERS:,} numbers in epoch {presentation.epoch:,}; "
                 "set fewer `rule.epochs`, or use fewer rows"
             )
         self.shown.append(presentation)

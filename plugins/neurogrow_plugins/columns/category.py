@@ -5,11 +5,11 @@ import numpy as np
 from neurogrow import ColumnKind
 from neurogrow.toolkit import Array, Column, Note, Override, Sample
 
-MOST_CATEGORIES = 64
+MAX_CATEGORIES = 64
 MANY_CATEGORIES = 12
-FEWEST_ROWS, FEWEST_ROWS_AMONG_MANY = 2, 5
+MIN_ROWS, MIN_ROWS_AMONG_MANY = 2, 5
 """A rarer category is not stored: its weights would give away the labels of the few rows that have it."""
-FEWEST_UNIQUE_TEXTS = 10
+MIN_UNIQUE_TEXTS = 10
 
 
 class Category(ColumnKind):
@@ -27,12 +27,12 @@ class Category(ColumnKind):
             return sample.leave_out("it is constant" if texts else "it is empty")
         rows = np.bincount(sample.words.codes[present], sample.repeats[present]).astype(float)
         unique = np.count_nonzero(rows == 1)
-        mostly_unique = len(texts) >= FEWEST_UNIQUE_TEXTS and 2 * unique > rows.sum()
+        mostly_unique = len(texts) >= MIN_UNIQUE_TEXTS and 2 * unique > rows.sum()
         if mostly_unique and not sample.keep:
             cause = "every row has a different text" if unique == len(texts) else "most rows have a text of their own"
             return _only_gaps(sample, cause)
         truth_table = len(texts) == len(sample.missing) == 2
-        fewest = FEWEST_ROWS_AMONG_MANY if len(texts) > MANY_CATEGORIES else FEWEST_ROWS
+        fewest = MIN_ROWS_AMONG_MANY if len(texts) > MANY_CATEGORIES else MIN_ROWS
         stored = _commonest(texts, rows, 1 if sample.exact or truth_table else fewest)
         if sample.keep and (mostly_unique or not stored):
             stored = _commonest(texts, rows, 1)
@@ -53,7 +53,7 @@ class Category(ColumnKind):
 
 def _commonest(texts: list[str], rows: Array, fewest: int) -> list[str]:
     common = sorted((-rows[place], texts[place]) for place in np.flatnonzero(rows >= fewest))
-    return sorted(text for _, text in common[:MOST_CATEGORIES])
+    return sorted(text for _, text in common[:MAX_CATEGORIES])
 
 
 def _only_gaps(sample: Sample, cause: str) -> Column:

@@ -7,7 +7,7 @@ import numpy as np
 from neurogrow import ColumnKind
 from neurogrow.toolkit import Column, Note, Override, Sample
 
-FEWEST_ROWS = 10
+MIN_ROWS = 10
 DISTINCT_SHARE = 0.9
 """An id may be repeated now and then, as when a row was entered twice."""
 _ID_NAME = re.compile(
@@ -27,7 +27,7 @@ class Identifier(ColumnKind):
     def claims(self, sample: Sample) -> bool:
         if sample.holds != "number" or sample.keep:
             return False
-        if (sample.numbers[:FEWEST_ROWS] % 1 > 0).any():  # most columns are ruled out at a glance
+        if (sample.numbers[:MIN_ROWS] % 1 > 0).any():  # most columns are ruled out at a glance
             return False
         named_so, nameless = bool(_ID_NAME.fullmatch(sample.name)), sample.name in sample.table.unnamed
         numbers = sample.numbers[~sample.missing]
@@ -36,7 +36,7 @@ class Identifier(ColumnKind):
         values = sample.tally.values
         if (named_so or nameless) and len(values) == len(sample.numbers) == values[-1] - values[0] + 1:
             return True
-        if len(values) < max(FEWEST_ROWS, DISTINCT_SHARE * len(numbers)):
+        if len(values) < max(MIN_ROWS, DISTINCT_SHARE * len(numbers)):
             return False
         rising = bool((numbers[1:] > numbers[:-1]).all())
         if named_so or (rising and (nameless or _counts_rows(sample))):

@@ -6,8 +6,8 @@ from neurogrow.toolkit import Sample, transforms
 from neurogrow_plugins.columns.number import Number
 
 YEAR = 365.2425
-FEWEST_ROWS = 24
-FEWEST_ROWS_A_WEEKDAY = 5
+MIN_ROWS = 24
+MIN_ROWS_A_WEEKDAY = 5
 WEEKDAYS = ["Thursday", "Friday", "Saturday", "Sunday", "Monday", "Tuesday", "Wednesday"]
 """From the weekday of 1 January 1970."""
 
@@ -22,7 +22,7 @@ class Date(Number):
 
     def derive(self, sample: Sample) -> list[transforms.Feature]:
         days = sample.tally.plausible().values
-        if sample.repeats[~sample.missing].sum() < FEWEST_ROWS or len(days) < 3:
+        if sample.repeats[~sample.missing].sum() < MIN_ROWS or len(days) < 3:
             return []
         span, features = days[-1] - days[0], []
         if span >= 1.5 and np.ptp(days % 1) > 1.5 / 24:  # more than summer time explains
@@ -45,7 +45,7 @@ class Duration(Number):
     def derive(self, sample: Sample) -> list[transforms.Feature]:
         first, last = sample.tally.values[[0, -1]]
         round_the_clock = 0 <= first < 0.25 and 0.75 < last <= 1
-        enough = sample.repeats[~sample.missing].sum() >= FEWEST_ROWS
+        enough = sample.repeats[~sample.missing].sum() >= MIN_ROWS
         return transforms.cycle(f"{sample.name}: hour", 1.0) if round_the_clock and enough else []
 
 
@@ -53,7 +53,7 @@ def _weekdays(sample: Sample) -> list[transforms.Feature]:
     """A 0/1 input for each weekday, if the rows are enough for most of those that occur."""
     present = ~sample.missing
     rows = np.bincount(np.floor(sample.numbers[present]).astype(int) % 7, sample.repeats[present], 7)
-    supported = [day for day in (4, 5, 6, 0, 1, 2, 3) if rows[day] >= FEWEST_ROWS_A_WEEKDAY]
+    supported = [day for day in (4, 5, 6, 0, 1, 2, 3) if rows[day] >= MIN_ROWS_A_WEEKDAY]
     if len(supported) < 2 or rows[supported].sum() < 0.8 * rows.sum():
         return []
     week = transforms.Wrap(period=7.0)

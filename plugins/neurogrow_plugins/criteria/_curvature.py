@@ -8,7 +8,7 @@ import numpy as np
 from neurogrow import Differentiable, Network, Objective, Task, TrainingError
 from neurogrow.toolkit import Array, Index, hat_functions
 
-MOST_PARAMETERS = 5000
+MAX_PARAMETERS = 5000
 """A square matrix of this size takes 200 MB."""
 BLOCK_VALUES = 2_000_000
 JITTER = 1e-10
@@ -26,10 +26,10 @@ class Curvature:
     def __init__(self, network: Network, task: Task, neurons: Iterable[str] | None = None) -> None:
         if not network.differentiable:
             raise TrainingError("the network has units with no derivative, so its curvature is not defined")
-        if network.n_parameters > MOST_PARAMETERS:
+        if network.n_parameters > MAX_PARAMETERS:
             raise TrainingError(
                 f"the network has {network.n_parameters:,} parameters, and the effective number is computed for at "
-                f"most {MOST_PARAMETERS:,}; use `validation`, or `{{name: gcv, parameters: counted}}`"
+                f"most {MAX_PARAMETERS:,}; use `validation`, or `{{name: gcv, parameters: counted}}`"
             )
         self.task = task
         trained = list(network.neurons if neurons is None else neurons)

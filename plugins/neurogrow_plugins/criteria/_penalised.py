@@ -8,7 +8,7 @@ from pydantic import Field
 
 from neurogrow import Criterion, Network, Task
 from neurogrow.toolkit import Units
-from neurogrow_plugins.criteria._curvature import MOST_PARAMETERS, Curvature
+from neurogrow_plugins.criteria._curvature import MAX_PARAMETERS, Curvature
 
 SATURATED = 1 - 1e-6
 """From this p/n on the network can fit any targets. An effective p only approaches n."""
@@ -23,7 +23,7 @@ class Penalised(Criterion):
         return "it needs derivatives, which threshold units and trees do not have; use validation"
 
     def most_parameters(self, units: Units | None) -> int | None:
-        return MOST_PARAMETERS if units == "smooth" else None
+        return MAX_PARAMETERS if units == "smooth" else None
 
     def charged_parameters(self, network: Network, task: Task) -> float:
         return Curvature(network, task).effective_parameters()

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from neurogrow import Network, Neuron, Refiner, Task
 from neurogrow.toolkit import Proposals, Units, settle_threshold
-from neurogrow_plugins.criteria._curvature import MOST_PARAMETERS
+from neurogrow_plugins.criteria._curvature import MAX_PARAMETERS
 from neurogrow_plugins.refiners._surgeon import operate
 
 
@@ -39,8 +39,8 @@ class Prune(Refiner):
         return None if units else "it needs a network trained by a rule; a tree is pruned by its own strategy"
 
     def refine(self, network: Network, task: Task, rng: Generator) -> Proposals:
-        if network.n_parameters > MOST_PARAMETERS:
-            return f"it takes networks of at most {MOST_PARAMETERS:,} parameters"
+        if network.n_parameters > MAX_PARAMETERS:
+            return f"it takes networks of at most {MAX_PARAMETERS:,} parameters"
         if all(neuron.frozen for neuron in network.neurons.values()):
             return "every neuron is frozen"
         if network.differentiable:

@@ -14,7 +14,7 @@ SMOOTH_TWINS = {(0.0, 1.0): "logistic", (-1.0, 1.0): "tanh"}
 """For a threshold unit's two levels, the smooth activation that runs between them."""
 DECAYS = (10.0, 3.0, 1.0, 0.3, 0.1, 0.01)
 EXACT_DECAY = 1e-4
-MOST_DOUBLINGS = 60
+MAX_DOUBLINGS = 60
 
 
 class Smooth(Refiner):
@@ -76,7 +76,7 @@ class Smooth(Refiner):
         starts = [(self.gain, decay) for decay in DECAYS]
         if task.exact:
             # Steep enough, the smooth network decides every row as the hard one did.
-            for steep in self.gain * 2.0 ** np.arange(MOST_DOUBLINGS):
+            for steep in self.gain * 2.0 ** np.arange(MAX_DOUBLINGS):
                 soften(steep)
                 if task.error(network) <= errors:
                     break

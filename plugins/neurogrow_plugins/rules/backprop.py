@@ -11,7 +11,7 @@ from neurogrow import Network, Objective, SmoothRule, Task, adam, lbfgs, quickpr
 from neurogrow.toolkit import Array, Watch
 
 RATES = {"sgd": 0.1, "adam": 0.01, "quickprop": 0.35}
-EPOCHS, LEAST_STEPS, BATCH_SIZE = 200, 5000, 32
+EPOCHS, MIN_STEPS, BATCH_SIZE = 200, 5000, 32
 PAPER_ROWS = 16
 """An exercise of up to this many rows runs in double precision, so that it agrees with a calculator's digits."""
 
@@ -101,7 +101,7 @@ class Backprop(SmoothRule):
 
         size = rows if self.batch_size == "full" else min(self.batch_size or BATCH_SIZE, rows)
         steps_per_epoch = -(-rows // size)
-        count = self.epochs or max(EPOCHS, -(-LEAST_STEPS // steps_per_epoch))
+        count = self.epochs or max(EPOCHS, -(-MIN_STEPS // steps_per_epoch))
         falling = self.learning_rate is None if self.falling is None else self.falling
         rates = (rate * (1 - done / count if falling else 1) for done in range(count))
         order = np.arange if self.shuffle is False else rng.permutation

@@ -15,7 +15,7 @@ HOTTEST = 10.0
 """Far above any stability, so that the descent starts from Hebb's rule."""
 STEPS, HASTY_STEPS = 1000, 300
 BATCH_ROWS = 1024
-NOTED, LEAST_STAGE = 30, 20
+NOTED, MIN_STAGE = 30, 20
 """The weights are noted this many times on the way down, but with this many steps between."""
 
 
@@ -109,5 +109,5 @@ class Minimerror(ThresholdRule):
 @lru_cache(maxsize=16)
 def _schedule(steps: int, final_temperature: float) -> tuple[Array, Index]:
     """Each step's temperature, and the steps, from 0 on, after which the weights are noted."""
-    ends = np.linspace(0, steps, min(NOTED, -(-steps // LEAST_STAGE)) + 1).astype(np.intp)
+    ends = np.linspace(0, steps, min(NOTED, -(-steps // MIN_STAGE)) + 1).astype(np.intp)
     return np.geomspace(HOTTEST, final_temperature, steps), ends

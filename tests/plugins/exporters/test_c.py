@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from neurogrow_plugins.exporters._c_compiler import split_command
+from neurogrow_plugins.exporters.c._compiler import split_command
 from tests.exported import (
     HOSTILE,
     SANITISED,

@@ -9,7 +9,7 @@ from neurogrow_plugins.rules.thermal import Thermal
 from tests.tables import parity
 
 KEEPERS = [Pocket, Thermal, Minimerror]
-FEWEST_ON_PARITY = {2: 1, 3: 2, 4: 5}
+MIN_ON_PARITY = {2: 1, 3: 2, 4: 5}
 
 
 def with_ones(X):
@@ -52,12 +52,12 @@ def test_delta_takes_the_textbooks_steps(falling):
 
 
 @pytest.mark.parametrize("rule", KEEPERS)
-@pytest.mark.parametrize("bits", FEWEST_ON_PARITY)
+@pytest.mark.parametrize("bits", MIN_ON_PARITY)
 def test_the_fewest_possible_errors_are_found_on_parity(rule, bits):
     X, y = parity(bits)
     inputs, targets = with_ones(2.0 * X - 1), 2.0 * y - 1
     counts = [errors(fitted(rule(), inputs, targets, seed=seed), inputs, targets) for seed in range(3)]
-    assert min(counts) == FEWEST_ON_PARITY[bits]
+    assert min(counts) == MIN_ON_PARITY[bits]
 
 
 @pytest.mark.parametrize("rule", KEEPERS)

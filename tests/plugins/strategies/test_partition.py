@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from neurogrow_plugins.strategies._partition import Partition
+from neurogrow_plugins.strategies.trees._partition import Partition
 
 
 def random_tree(rng, nodes=24):

@@ -7,7 +7,7 @@ from sklearn.datasets import make_blobs, make_classification
 
 import neurogrow as ng
 from neurogrow import limits
-from neurogrow_plugins.strategies._sgnt_tree import Patterns, PrototypeTree
+from neurogrow_plugins.strategies.trees._sgnt_tree import Patterns, PrototypeTree
 from tests.tables import SHAPES, assert_exact_unless_rounding_merged_rows, parity, random_table
 
 

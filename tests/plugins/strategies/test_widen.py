@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_digits, make_circles, make_friedman1, make_moons
 
 import neurogrow as ng
-from neurogrow_plugins.strategies._plain_layer import drop_idle_units
+from neurogrow_plugins.strategies.widen._plain_layer import drop_idle_units
 
 MOONS, NEW_MOONS = (make_moons(300, noise=0.2, random_state=seed) for seed in (0, 1))
 

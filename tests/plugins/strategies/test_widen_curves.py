@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow_plugins.strategies._curved_columns import place_knots
-from neurogrow_plugins.strategies._screening import telling_inputs
+from neurogrow_plugins.strategies.widen._curved_columns import place_knots
+from neurogrow_plugins.strategies.widen._screening import telling_inputs
 
 CURVED = {"name": "widen", "curves": True}
 

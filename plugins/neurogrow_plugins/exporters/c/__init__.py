@@ -1,0 +1,1 @@
+"""C source files and Arduino libraries."""

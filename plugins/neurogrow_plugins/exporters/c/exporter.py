@@ -1,0 +1,71 @@
+"""The C exporter."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+
+from pydantic import Field
+
+from neurogrow import Exporter, OutputError
+
+if TYPE_CHECKING:
+    from neurogrow import Export, Model
+    from neurogrow.toolkit import Array
+    from neurogrow_plugins.exporters.c._floating import FloatProgram
+    from neurogrow_plugins.exporters.integer._program import IntegerProgram
+
+INTEGER_TOLERANCES = {"int8": 0.05, "int16": 0.005}
+
+
+class C(Exporter):
+    """One .c and one .h file in C99 that take raw rows and allocate nothing, in floating point or in integers."""
+
+    name = "c"
+    suffixes: ClassVar[tuple[str, ...]] = (".c", ".h")
+    signature = b"/* A neural network exported by neurogrow"
+
+    precision: Literal["float64", "float32", "int16", "int8"] = Field(
+        "float64", description="The type of its weights. The integers need no floating point, libm or division."
+    )
+    prefix: str | None = Field(
+        None,
+        pattern=r"^[A-Za-z][A-Za-z0-9_]*$",
+        description="What starts every public name. By default it is made from the file's name.",
+    )
+    units: dict[str, Annotated[float, Field(gt=0)]] = Field(
+        {}, description="For integers: by column, what a reading of 1 stands for. By default the export chooses."
+    )
+    compiler: str | None = Field(
+        None, description="A cross-compiler with its flags, such as avr-gcc -mmcu=atmega328p, to measure flash and RAM."
+    )
+
+    def export(self, model: Model, stem: str) -> Export:
+        from neurogrow_plugins.exporters.c._compiler import STEM, measure
+        from neurogrow_plugins.exporters.c._text import prefix_for
+
+        made = self._program(model, self.prefix or prefix_for(stem)).export(stem)
+        if self.compiler is None:
+            return made
+        linked = measure(self._program(model, STEM).export(STEM), self.compiler)
+        return replace(made, flash_bytes=linked.flash_bytes, ram_bytes=linked.ram_bytes)
+
+    def run(self, model: Model, rows: Array) -> tuple[Array, str]:
+        from neurogrow_plugins.exporters.c._compiler import STEM, compile_and_run
+
+        program = self._program(model, STEM)
+        answers, compiler = compile_and_run(program.export(STEM), model.encoding, program.rows(rows))
+        return answers * program.answer_units, compiler
+
+    def tolerance(self) -> float:
+        return INTEGER_TOLERANCES.get(self.precision, super().tolerance())
+
+    def _program(self, model: Model, prefix: str) -> FloatProgram | IntegerProgram:
+        from neurogrow_plugins.exporters.c._floating import FloatProgram
+        from neurogrow_plugins.exporters.integer._program import IntegerProgram
+
+        if self.precision in INTEGER_TOLERANCES:
+            return IntegerProgram(model, prefix, self.precision, self.units)
+        if self.units:
+            raise OutputError(f"`units` are for int8 and int16; {self.precision} takes the numbers as they are")
+        return FloatProgram(model, prefix, self.precision)

@@ -1,0 +1,204 @@
+"""An encoding's inputs in integers: from a row of readings to the first values."""
+
+import bisect
+import math
+import re
+from collections.abc import Collection, Iterator
+from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from neurogrow import OutputError
+from neurogrow.toolkit import Array, CategoryColumn, Encoding, transforms
+from neurogrow_plugins.exporters._translation import Wire, wires_of
+from neurogrow_plugins.exporters.integer._curves import FINEST_TOLERANCE, line_along
+from neurogrow_plugins.exporters.integer._format import Format, Signal, doubled_to
+from neurogrow_plugins.exporters.integer._kernels import Kernels
+from neurogrow_plugins.exporters.integer._units import MIN_STEPS, OPEN_REACH, Readings, spread
+
+PHASES = 1 << 15
+OPEN_STEPS = 2**15 - 1
+"""A column with no limits is read to at least this many of its units from its offset."""
+FILL_TOLERANCE = 4
+"""A fill value within this many of the usual steps from the centre is taken as the centre."""
+_NUMBER = "(fill )?(clip )?(standardise signed_log )?standardise "
+
+
+class Input(NamedTuple):
+    """How one input is computed. Its signal has no place yet."""
+
+    slot: int
+    kernel: str
+    record: bytes
+    signal: Signal
+
+
+class _Number(NamedTuple):
+    """The parts of a number's record. Which it keeps depends on the other numbers, since all share one function."""
+
+    head: bytes
+    gain: int
+    filled: int
+    signal: Signal
+
+
+class Inputs:
+    def __init__(self, encoding: Encoding, readings: Readings, kernels: Kernels) -> None:
+        self.encoding, self.readings, self.kernels, self.form = encoding, readings, kernels, readings.form
+        self.wires = wires_of(encoding)
+        self.ranges: dict[int, tuple[float, float]] = {}
+        """For each column that has no limits in the model, those that it has here."""
+
+    def required(self) -> list[int]:
+        """The columns that must not be missing."""
+        return sorted({wire.column for wire in self.wires if math.isnan(_if_missing(wire))})
+
+    def compute(self, needed: Collection[int], summed: Collection[int]) -> list[Input]:
+        """The inputs in the `needed` slots, with those of one kernel together."""
+        wires = [wire for wire in self.wires if wire.slot in needed]
+        numbers = [wire for wire in wires if re.fullmatch(_NUMBER, _ops(wire))]
+        others = [self._other(wire) for wire in wires if not re.fullmatch(_NUMBER, _ops(wire))]
+        return [*self._numbers(numbers, summed), *sorted(others, key=lambda made: made.kernel)]
+
+    def _numbers(self, wires: list[Wire], summed: Collection[int]) -> Iterator[Input]:
+        form, numbers = self.form, [self._number(wire, wire.slot in summed) for wire in wires]
+        logs, fills = any(number.gain for number in numbers), any(number.filled for number in numbers)
+        logarithm = self.kernels.logarithm(_log_fraction(form), _log_bits(form)) if logs else None
+        for wire, (head, gain, filled, signal) in zip(wires, numbers, strict=True):
+            record = head + (form.pack("byte", gain) if logs else b"") + form.pack("value", -signal.low, signal.high)
+            record += form.pack("value", filled) if fills else b""
+            yield Input(wire.slot, self.kernels.number(logarithm, fills), record, signal)
+
+    def _number(self, wire: Wire, summed: bool) -> _Number:
+        form, unit, most = self.form, self.readings.units[wire.column], self.form.most("value")
+        steps: dict[str, Any] = {step.op: step for step in reversed(wire.transforms)}  # the first of each kind
+        last: Any = wire.transforms[-1]
+        log = steps["standardise"] if "signed_log" in steps else None
+        centre = self._centre(wire, steps, log is not None)
+        zero = -last.offset / last.scale if log else (centre * unit - last.offset) / last.scale
+        limits = np.array([steps["clip"].low, steps["clip"].high]) if "clip" in steps else self._open_range(wire, steps)
+        ends = _apply(wire, limits) - zero
+        bound = max(np.abs(ends).max(), abs(np.nan_to_num(_if_missing(wire) - zero)))
+        wanted = max(bound / most, form.step if summed else 0) or form.step
+        if log:
+            unit_gain = math.log(2) * 2 ** (8 - _log_bits(form)) / last.scale
+            gain = int(np.clip(unit_gain / wanted, 1, 255))
+            scale, factor = unit_gain / gain, unit / log.scale * 2 ** _log_bits(form)
+        else:
+            gain, scale = 0, unit if self.readings.whole else doubled_to(wanted)
+            factor = 2 * unit / last.scale / scale  # the extra bit is for rounding
+        shift = int(np.clip(math.floor(math.log2(2 * most / factor)), 0, 2 * form.reading_bits - 1))
+        head = form.pack("place", wire.column) + form.pack("reading", centre)
+        head += form.pack("value", min(round(factor * 2**shift), 2 * most)) + form.pack("byte", shift)
+        low, high = np.clip(np.round(ends / scale), [-most, 0], [0, most]).astype(int).tolist()
+        filled = (_if_missing(wire) - zero) / scale
+        is_centre = math.isnan(filled) or abs(filled) * scale <= FILL_TOLERANCE * 2.0**-form.weight_bits
+        return _Number(
+            head, gain, 0 if is_centre else int(np.clip(round(filled), low, high)), Signal(0, scale, low, high, zero)
+        )
+
+    def _centre(self, wire: Wire, steps: dict[str, Any], log: bool) -> int:
+        """The reading that is stored as 0. If that is the fill value too, a missing cell needs no constant."""
+        column: Any = self.encoding.columns[wire.column]
+        unit, most = self.readings.units[wire.column], self.form.most("reading")
+        centre = steps["fill"].value if "fill" in steps and not log else steps["standardise"].offset
+        if getattr(column, "two_valued", False):
+            centre = column.offset - column.scale
+        if "clip" in steps and not log:
+            centre = min(max(centre, steps["clip"].low), steps["clip"].high)
+        reading = int(np.clip(round(centre / unit), -most, most))
+        if log and abs(reading * unit - centre) * MIN_STEPS > spread(column):
+            raise OutputError(
+                f"the column {column.name!r} is centred on {centre:g}, and needs a finer unit than {unit:g}"
+            )
+        return reading
+
+    def _open_range(self, wire: Wire, steps: dict[str, Any]) -> Array:
+        form, unit, first = self.form, self.readings.units[wire.column], steps["standardise"]
+        reach = max(OPEN_REACH * first.scale, OPEN_STEPS * unit) if "signed_log" not in steps else math.inf
+        widest = form.most("reading") * unit
+        self.ranges[wire.column] = max(first.offset - reach, -widest), min(first.offset + reach, widest)
+        return np.array(self.ranges[wire.column])
+
+    def _other(self, wire: Wire) -> Input:
+        form, ops, column = self.form, _ops(wire), self.encoding.columns[wire.column]
+        last: Any = wire.transforms[-1] if wire.transforms else None
+        is_category, signal = isinstance(column, CategoryColumn), Signal(0, 1 / form.one, 0, form.one)
+        if ops == "is_missing " or (ops == "indicator " and is_category):
+            kind, record = "equals", form.pack("reading", getattr(last, "number", form.missing))
+        elif ops == "look_up " and is_category:
+            scale = max(1 / form.one, doubled_to(np.abs(last.values).max() / form.most("value")))
+            values = [round(value / scale) for value in last.values]
+            kind, record = "look_up", form.pack("place", len(values)) + form.pack("value", *values)
+            signal = Signal(0, scale, min(0, *values), max(0, *values))
+        elif re.fullmatch("((clip|standardise|signed_log) )*indicator ", ops):
+            kind, record = "between", form.pack("reading", *self._readings_that_give_one(wire))
+        elif ops.startswith(("wrap ", "sine ")):
+            kind, (record, signal) = "cycle", self._cycle(wire)
+        else:
+            name = self.encoding.features[wire.slot]
+            raise OutputError(
+                f"the input {name!r} has no integer form: its transforms are {', '.join(ops.split()) or 'none'}"
+            )
+        return Input(wire.slot, self.kernels.input(kind), form.pack("place", wire.column) + record, signal)
+
+    def _readings_that_give_one(self, wire: Wire) -> tuple[int, int]:
+        """All that comes before the indicator rises with the reading."""
+        rising, indicator = wire._replace(transforms=wire.transforms[:-1]), wire.transforms[-1]
+        assert isinstance(indicator, transforms.Indicator)
+        unit, most = self.readings.units[wire.column], self.form.most("reading")
+
+        def first_to_reach(level: int) -> int:
+            return (
+                bisect.bisect_left(range(-most, most + 1), level, key=lambda x: _apply(rising, np.array([x * unit]))[0])
+                - most
+            )
+
+        least, past = first_to_reach(indicator.number), first_to_reach(indicator.number + 1)
+        return (least, past - 1) if least < past else (1, 0)
+
+    def _cycle(self, wire: Wire) -> tuple[bytes, Signal]:
+        form, first = self.form, wire.transforms[0]
+        assert isinstance(first, transforms.Wrap | transforms.Sine)
+
+        def values(phases: Array) -> Array:  # at the end of each phase, so that midnight belongs to the new day
+            return _apply(wire, (phases + 0.5) / PHASES * first.period)
+
+        missing = np.nan_to_num(_if_missing(wire))
+        scale = doubled_to(
+            form.scale_for(max(np.abs(values(np.arange(PHASES, dtype=float))).max(), abs(missing)), summed=True)
+        )
+        line = line_along(lambda x: values(x) / scale, 0, PHASES - 1, max(2, FINEST_TOLERANCE / scale), form)
+        turns = Fraction(str(self.readings.units[wire.column])) / Fraction(str(first.period))
+        filled, (low, high) = round(missing / scale), line.range_over(0, PHASES)
+        record = form.pack("uint64", round(turns * 2**64) % 2**64) + form.pack("value", filled) + line.record
+        return record, Signal(0, scale, min(low, filled), max(high, filled))
+
+
+def _ops(wire: Wire) -> str:
+    return "".join(f"{step.op} " for step in wire.transforms)
+
+
+def _apply(wire: Wire, raw: Array) -> Array:
+    for step in wire.transforms:
+        raw = step.apply(raw)
+    return raw
+
+
+def _if_missing(wire: Wire) -> float:
+    return float(_apply(wire, np.array([np.nan]))[0])
+
+
+def _log_bits(form: Format) -> int:
+    """The fractional bits of a logarithm and of its argument."""
+    return form.weight_bits * 5 // 4
+
+
+@cache
+def _log_fraction(form: Format) -> bytes:
+    """log2 from 1 to 2."""
+    one = 2 ** _log_bits(form)
+    tolerance = one * (2.0**-8 if form.weight_bits == 8 else FINEST_TOLERANCE)
+    return line_along(lambda x: np.log2(x / one) * one, one, 2 * one, tolerance, form).record

@@ -1,0 +1,162 @@
+"""A model in integer C: one function, which walks once through one table of constants."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurogrow import Export, Model
+from neurogrow.toolkit import Array, NumberColumn
+from neurogrow_plugins.exporters.c._header import Header, identifiers
+from neurogrow_plugins.exporters.c._text import Source, block
+from neurogrow_plugins.exporters.integer._answers import rival_sums, threshold_sum, value_sum
+from neurogrow_plugins.exporters.integer._inputs import Inputs
+from neurogrow_plugins.exporters.integer._kernels import Kernels
+from neurogrow_plugins.exporters.integer._network import Quantiser, Step, Unit
+from neurogrow_plugins.exporters.integer._units import choose_readings, power_of_ten
+
+
+class IntegerProgram:
+    def __init__(self, model: Model, prefix: str, precision: str, units: Mapping[str, float]) -> None:
+        self.model, self.prefix, self.upper = model, prefix, prefix.upper()
+        self.readings = choose_readings(model, precision, units)
+        self.form, self.source = self.readings.form, Source(precision)
+        self.header, self.kernels = Header(model.encoding, prefix, self.source), Kernels(self.source, self.form)
+        self.inputs = Inputs(model.encoding, self.readings, self.kernels)
+        self.answer_units = np.ones(len(model.encoding.targets) or 1)
+        """What an answer of 1 stands for."""
+
+        encoding, outputs = model.encoding, range(len(model.plan.outputs))
+        if encoding.task == "regression":
+            sums, write = [value_sum(model, output) for output in outputs], self._write_values
+        elif encoding.task == "multilabel" or encoding.two_classes:
+            sums, write = [threshold_sum(model, output) for output in outputs], self._write_thresholds
+        else:
+            sums, write = rival_sums(model), self._write_best
+        self.network = Quantiser(model.plan, sums, self.inputs, self.kernels)
+        self._declare_row()
+        write(sums)
+
+    def rows(self, raw: Array) -> NDArray[Any]:
+        """Raw numbers as readings."""
+        most = self.form.most("reading")
+        with np.errstate(over="ignore"):
+            readings = np.round(raw / self.readings.units).clip(-most, most)
+        return np.asarray(np.nan_to_num(readings, nan=self.form.missing), f"int{self.form.reading_bits}")
+
+    def export(self, stem: str) -> Export:
+        notes = [f"Call {self.prefix}_predict with whole numbers; the header gives each column's unit."]
+        if self.inputs.ranges:
+            place, (low, high) = next(iter(self.inputs.ranges.items()))
+            notes.append(
+                f"The model gives {self.model.encoding.columns[place].name!r} no range, so it is read from {low:g} to "
+                f"{high:g} in steps of {self.readings.units[place]:g}. The option `units` changes that for any column."
+            )
+        if coarse := self.network.coarse:
+            notes.append(
+                f"The neuron {coarse[0]!r} can grow so large that {self.form.precision} keeps little of its small "
+                "values; check the export on a table."
+            )
+        return Export(
+            self.header.files(stem, "Integers only.", "stdint.h", self.kernels.preamble(self.prefix)),
+            notes=notes,
+            weight_bytes=self.source.weight_bytes,
+            scratch_bytes=len(self.network.signals) * self.form.bits("value") // 8,
+        )
+
+    def _declare_row(self) -> None:
+        header, upper, bits = self.header, self.upper, self.form.reading_bits
+        header.declarations.append(
+            f"typedef int{bits}_t {self.prefix}_reading;\n#define {upper}_MISSING (-{self.form.most('reading')} - 1)"
+        )
+        meanings, units = [], []
+        for place, (column, unit) in enumerate(zip(self.model.encoding.columns, self.readings.units, strict=True)):
+            meaning = getattr(column, "meaning", "")
+            if isinstance(column, NumberColumn):
+                units.append(f"#define {upper}_UNIT_{header.column_names[place]} {unit!r}")
+                meaning += f", in units of {unit:g}"
+                if not column.derived and (limits := column.limits or self.inputs.ranges.get(place)):
+                    meaning += f"; held within {limits[0] / unit:.10g} to {limits[1] / unit:.10g}"
+            meanings.append(meaning)
+        header.declare_row(
+            "The places in a row. A number's reading is its value in the table, divided by its unit and rounded.\n"
+            f"   Every reading is safe. A missing one is {upper}_MISSING; where none may be, the function returns -1.",
+            meanings,
+        )
+        if units:
+            header.declarations.append("\n".join(["/* What a reading of 1 stands for. */", *units]))
+        header.define_category(f"{self.prefix}_reading", f"{upper}_MISSING")
+
+    def _write_best(self, sums: Sequence[Unit]) -> None:
+        kind, records = self.network.rivals(sums)
+        statement = f"return (int){self.kernels.best(kind)}(&p, {len(sums)}, v);"
+        self._define(
+            f"Returns {self.header.declare_labels(len(sums))[1]}.", "", [Step("outputs", statement, b"".join(records))]
+        )
+
+    def _write_thresholds(self, sums: Sequence[Unit]) -> None:
+        fields, single = [self.network.field(unit, exact=True) for unit in sums], self.model.encoding.two_classes
+        statement = f"{'return' if single else '*labels++ ='} {self.network.call(fields[0])} >= 0;"
+        steps = [
+            Step(u.name, statement, field.encode(field.finest).record) for u, field in zip(sums, fields, strict=True)
+        ]
+        if single:
+            self._define(f"Returns {self.header.declare_labels(1)[1]}.", "", steps)
+        else:
+            self.header.declare_targets()
+            results = f", int labels[{self.upper}_N_TARGETS]"
+            self._define(
+                "Fills in 0 or 1 for each target, and returns 0.", results, [*steps, Step("", "return 0;", b"")]
+            )
+
+    def _write_values(self, sums: Sequence[Unit]) -> None:
+        targets, most, steps = self.model.encoding.targets, self.form.most("wide") // 2, []
+        for place, (target, own) in enumerate(zip(targets, sums, strict=True)):
+            unit = power_of_ten(target.scale / 2**self.form.weight_bits)
+            while True:
+                ratio = target.scale / unit
+                field = self.network.field(own._replace(weights=own.weights * ratio, bias=own.bias * ratio), base=1.0)
+                if field.finest <= 1 and max(abs(target.offset), abs(target.floor or 0)) <= most * unit:
+                    break
+                unit = power_of_ten(11 * unit)
+            self.answer_units[place] = unit
+            statement = f"values[{place}] = {self.network.call(field)} + {round(target.offset / unit)};"
+            if target.floor is not None:
+                least = math.ceil(target.floor / unit)
+                statement += f"\nif (values[{place}] < {least}) values[{place}] = {least};"
+            steps.append(Step(target.name, statement, field.encode(1.0).record))
+        self.header.declare_targets()
+        units = zip(identifiers([target.name for target in targets]), self.answer_units.tolist(), strict=True)
+        lines = [f"#define {self.upper}_TARGET_UNIT_{name} {unit!r}" for name, unit in units]
+        kind = f"typedef int{self.form.bits('wide')}_t {self.prefix}_value;"
+        self.header.declarations.append("\n".join([kind, "/* What a value of 1 stands for. */", *lines]))
+        results = f", {self.prefix}_value values[{self.upper}_N_TARGETS]"
+        self._define("Fills in each target's value, and returns 0.", results, [*steps, Step("", "return 0;", b"")])
+
+    def _define(self, comment: str, results: str, answers: Sequence[Step]) -> None:
+        columns, refusal = self.model.encoding.columns, "if (row[TAKE(place)] == MISSING) return -1;"
+        required = [
+            Step(f"{columns[c].name} is required", refusal, self.form.pack("place", c)) for c in self.inputs.required()
+        ]
+        steps = [*required, *self.network.steps, *answers]
+        constants = self.kernels.table("constants", [(step.title, step.record) for step in steps if step.record])
+        size, reads_row = len(self.network.signals), any("row" in step.statement for step in steps)
+        self.header.define(
+            comment,
+            f"int {self.prefix}_predict(const {self.prefix}_reading row[{self.upper}_N_COLUMNS]{results})",
+            f"value v[{size or 1}]{'' if self.network.n_inputs else ' = {0}'}{', *out = v' if size else ''};",
+            "" if reads_row else "(void)row;",
+            f"cursor p = {constants};",
+            "wide x;" if any(step.statement.startswith("x =") for step in steps) else "",
+            *_loops(steps),
+        )
+
+
+def _loops(steps: Sequence[Step]) -> Iterator[str]:
+    """Steps differ in their records, so a run of one statement is a loop."""
+    for statement, same in itertools.groupby(step.statement for step in steps):
+        times = len(list(same))
+        yield statement if times == 1 else block(f"for (place n = {times}; n; n--)", [statement])

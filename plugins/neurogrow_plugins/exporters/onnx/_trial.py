@@ -1,0 +1,60 @@
+"""Running an ONNX export on rows."""
+
+from collections.abc import Callable
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+
+from neurogrow import OutputError
+from neurogrow.toolkit import Array, CategoryColumn, Encoding, NumberColumn
+from neurogrow_plugins.exporters.onnx._interface import MATRIX, input_name, label_table, takes_matrix
+
+BATCH = 1024
+
+
+def load_and_run(content: bytes, encoding: Encoding, rows: Array, precision: str) -> tuple[Array, str]:
+    """The export's answers, with labels as their numbers, and the runtime's name."""
+    try:
+        run, runtime = _load(content)
+        with np.errstate(all="ignore"):
+            batches = (_feed(encoding, rows[start : start + BATCH], precision) for start in range(0, len(rows), BATCH))
+            answers = np.concatenate([run(None, batch)[0] for batch in batches]).reshape(len(rows), -1)
+    except Exception as error:  # the runtimes' errors have no common base
+        raise OutputError(f"cannot run the ONNX export to check it: {error}") from error
+    if encoding.task in ("regression", "clustering"):
+        return answers.astype(float), runtime
+    counts = [len(target.labels or ()) for target in encoding.targets]
+    tables = np.split(label_table(encoding), np.cumsum(counts)[:-1])
+    numbers = [(own[:, None] == table).argmax(axis=1) for own, table in zip(answers.T, tables, strict=True)]
+    return np.array(numbers, dtype=float).T, runtime
+
+
+def _load(content: bytes) -> tuple[Callable[..., Any], str]:
+    if find_spec("onnxruntime") is None:
+        from onnx.reference import ReferenceEvaluator
+
+        return ReferenceEvaluator(onnx.load_from_string(content)).run, "ONNX's reference evaluator"
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.log_severity_level = 4  # its errors are raised as well as logged
+    return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"]).run, "onnxruntime"
+
+
+def _feed(encoding: Encoding, rows: Array, precision: str) -> dict[str, NDArray[Any]]:
+    """The graph's inputs, from rows as `Exporter.run` takes them."""
+    numbers = rows.astype(precision)
+    if takes_matrix(encoding):
+        return {MATRIX: numbers}
+    inputs = {}
+    for place, column in enumerate(encoding.columns):
+        if isinstance(column, NumberColumn):
+            inputs[input_name(column)] = numbers[:, [place]]
+        elif isinstance(column, CategoryColumn):
+            unknown = "?" + "".join(column.categories) + "?"
+            texts = np.array([*column.categories, "", unknown], dtype=object)
+            inputs[input_name(column)] = texts[np.nan_to_num(rows[:, [place]], nan=-2).astype(int)]
+    return inputs

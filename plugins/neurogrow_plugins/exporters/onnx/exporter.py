@@ -1,0 +1,39 @@
+"""The ONNX exporter."""
+
+from __future__ import annotations
+
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import Field
+
+from neurogrow import Exporter, OutputError
+from neurogrow_plugins.exporters._translation import require_forms
+
+if TYPE_CHECKING:
+    from neurogrow import Export, Model
+    from neurogrow.toolkit import Array
+
+
+class Onnx(Exporter):
+    """An ONNX graph that takes raw columns and gives labels and probabilities, or values."""
+
+    name = "onnx"
+    suffixes = (".onnx",)
+
+    precision: Literal["float64", "float32"] = Field("float64", description="The type that it takes and computes in.")
+
+    def export(self, model: Model, stem: str) -> Export:
+        if find_spec("onnx") is None:
+            raise OutputError("exporting to ONNX needs the onnx package: pip install 'neurogrow[onnx]'")
+        from neurogrow_plugins.exporters.onnx._interface import write_model
+
+        require_forms(model, "onnx_form", self.precision)
+        return write_model(model, self.precision)
+
+    def run(self, model: Model, rows: Array) -> tuple[Array, str]:
+        content = self.export(model, "net").files[".onnx"]
+        assert isinstance(content, bytes)
+        from neurogrow_plugins.exporters.onnx._trial import load_and_run
+
+        return load_and_run(content, model.encoding, rows, self.precision)

@@ -1,0 +1,1 @@
+"""The classic strategies, which add threshold units until no row is wrong."""

@@ -1,0 +1,1 @@
+"""The strategies that grow a tree over the rows: of perceptrons, or of prototypes."""

@@ -1,0 +1,158 @@
+"""One self-generating neural tree, and the ways to reshape it. A node is always the mean of the rows below it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.random import Generator
+
+from neurogrow import Task
+from neurogrow.toolkit import Array, Index, Mask, distinct_rows
+from neurogrow_plugins.strategies.trees import _sgnt_kernel as loops
+from neurogrow_plugins.strategies.trees._partition import Partition
+
+SETTLING_ROUNDS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Patterns:
+    """A task's distinct inputs, each with the mean of its targets. Patterns of one kind have equal targets."""
+
+    inputs: Array
+    targets: Array
+    weights: Array
+    kinds: Index
+
+    @classmethod
+    def of(cls, task: Task) -> Self:
+        task = task if task.weights.all() else task.subset(task.weights > 0)
+        first, number = distinct_rows(task.inputs)
+        weights, targets = np.bincount(number, task.weights).astype(float), task.targets[first]
+        repeated = len(first) < len(task)
+        if repeated:
+            targets = np.zeros_like(targets)
+            np.add.at(targets, number, task.targets * (task.weights / weights[number])[:, None])
+        if task.has_labels and not repeated:
+            kinds = task.classes[first]
+        else:
+            kinds = distinct_rows(targets)[1] if task.n_outputs else np.arange(len(first))
+        return cls(np.ascontiguousarray(task.inputs[first], dtype=float), targets, weights, kinds)
+
+    def relevance(self) -> Array:
+        """Each input's squared correlation with the targets, summed over them; the mean is 1, and none is 0."""
+        shares = self.weights / self.weights.sum()
+        inputs, targets = self.inputs - shares @ self.inputs, self.targets - shares @ self.targets
+        spreads = np.outer(shares @ np.square(inputs), shares @ np.square(targets))
+        squares = (np.square(inputs.T @ (shares[:, None] * targets)) / np.maximum(spreads, 1e-300)).sum(axis=1)
+        squares += 1e-3 * squares.mean() + 1e-12
+        return np.asarray(squares / squares.mean())
+
+
+@dataclass(frozen=True, eq=False)
+class PrototypeTree:
+    patterns: Patterns
+    metric: Array
+    """The attribute weights."""
+    shape: Partition
+    centres: Array
+
+    @classmethod
+    def of(cls, patterns: Patterns, metric: Array, parent: Index, home: Index) -> Self:
+        shape = Partition.of(parent, home)
+        return cls(patterns, metric, shape, shape.means(patterns.inputs, patterns.weights))
+
+    @classmethod
+    def generated(cls, patterns: Patterns, metric: Array, max_children: int, rng: Generator) -> Self:
+        """One pass over the patterns in a random order, which leaves each in a leaf of its own."""
+        order = rng.permutation(len(patterns.inputs))
+        return cls.of(patterns, metric, *loops.generate(patterns.inputs, patterns.weights, metric, order, max_children))
+
+    @cached_property
+    def answers(self) -> Array:
+        """Each node's mean targets: for classes, their shares."""
+        return self.shape.means(self.patterns.targets, self.patterns.weights)
+
+    @cached_property
+    def mass(self) -> Array:
+        return self.shape.mass(self.patterns.weights)
+
+    @cached_property
+    def errors(self) -> Array:
+        """Each node's squared error as a leaf: of the targets or, if there are none, of the inputs."""
+        rows = self.patterns
+        return self.shape.scatter(rows.targets if rows.targets.size else rows.inputs * self.metric**0.5, rows.weights)
+
+    def reshaped(self, parent: Index, home: Index) -> Self:
+        return self.of(self.patterns, self.metric, parent, home)
+
+    def cut_to(self, subtree: Partition) -> Self:
+        return replace(self, shape=subtree, centres=self.centres[subtree.origin])
+
+    def collapsed(self, nodes: Mask) -> Self:
+        return self.cut_to(self.shape.collapsed(nodes))
+
+    def balanced_vertically(self) -> Self:
+        """Each node that is nearer to its grandparent than to its parent moves up beside that parent."""
+        parent = self.shape.parent
+        nodes = np.flatnonzero(parent > 0)
+        near, far = (
+            np.square(self.centres[nodes] - self.centres[up[nodes]]) @ self.metric for up in (parent, parent[parent])
+        )
+        moved, rising = parent.copy(), nodes[far < near]
+        moved[rising] = parent[parent[rising]]
+        return self.reshaped(moved, self.shape.home)
+
+    def balanced_horizontally(self) -> Self:
+        """Two siblings that are nearer to each other than to their parent are grouped under a new node."""
+        shape = self.shape
+        return self.reshaped(
+            loops.pair_siblings(shape.parent, shape.first_child, self.centres, self.metric), shape.home
+        )
+
+    def presented_again(self) -> Self:
+        """The patterns descend once more; branches that none enters are cut, and mixed leaves split."""
+        return self.reshaped(*self._present(1)[:2])
+
+    def settled(self) -> Self:
+        """Presented until no pattern moves: each is then in the leaf that prediction takes it to, with its own kind."""
+        parent, home, centres = self._present(SETTLING_ROUNDS)
+        centres[0] = self.centres[0]
+        # Means summed in another order could round differently, and send a pattern elsewhere.
+        shape = Partition.of(parent, home)
+        return replace(self, shape=shape, centres=centres[shape.origin])
+
+    def _present(self, rounds: int) -> tuple[Index, Index, Array]:
+        rows, first_child = self.patterns, self.shape.first_child
+        return loops.present_again(
+            first_child, self.centres, rows.inputs, rows.weights, self.metric, rows.kinds, rounds
+        )
+
+    def without(self, nodes: Mask) -> Self:
+        """Remove nodes but not rows: a node's children move up, and a leaf's rows join the nearest leaves that stay."""
+        shape, kept = self.shape, ~nodes
+        kept[0] = True
+        parent, home = shape.parent.copy(), shape.home.copy()
+        loops.rehome(
+            parent, shape.first_child, self.centres, shape.above(kept), self.patterns.inputs, self.metric, home
+        )
+        while (orphans := np.flatnonzero(~kept[parent[1:]]) + 1).size:
+            parent[orphans] = parent[parent[orphans]]
+        return self.reshaped(parent, home)
+
+    def anonymous(self, min_rows: int, rng: Generator) -> Self:
+        """The tree without the prototypes that stand for too few patterns, or that coincide with one.
+
+        Their rows stay in the tree. If they were dropped, a parent's mean less its children's would give them away.
+        """
+        inputs = self.patterns.inputs
+        direction = rng.uniform(1, 2, inputs.shape[1])
+        marks = np.sort(inputs @ direction)
+        tree = self
+        while True:
+            own, slack = tree.centres @ direction, 1e-12 * (np.abs(tree.centres) @ direction + 1)
+            copies = np.searchsorted(marks, own - slack) < np.searchsorted(marks, own + slack)
+            telling = copies | (tree.shape.mass(np.ones(len(inputs))) < min_rows)
+            if not telling[1:].any():
+                return tree
+            tree = tree.without(telling)

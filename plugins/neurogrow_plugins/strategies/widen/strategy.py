@@ -1,0 +1,85 @@
+"""Widen, the default: held-out rows choose between a plain hidden layer and a network on learned curves."""
+
+from collections.abc import Mapping, Sequence
+from typing import ClassVar
+
+from numpy.random import Generator
+from pydantic import Field
+
+from neurogrow import Network, Rule, Steps, Strategy, Task, TrainingError
+from neurogrow.toolkit import Stopping, TaskKind
+from neurogrow_plugins.strategies.fixed import Fixed
+from neurogrow_plugins.strategies.widen._curved import grow_curved, suits_curves
+from neurogrow_plugins.strategies.widen._members import grow_members
+from neurogrow_plugins.strategies.widen._plain import grow_plain
+
+MIN_GAIN = 0.01
+"""A larger network must lower the held-out score by this fraction, which is about what another seed moves it by."""
+
+
+class Widen(Strategy):
+    """Grow from a linear model through a curve for each column to hidden layers, while the held-out score improves.
+
+    A second path refuses the curves, and doubles one plain hidden layer; smooth, clean data often prefers that.
+    Both prune as they go. Nothing is guaranteed: each size is trained to a local minimum at best.
+    """
+
+    name = "widen"
+    tasks = frozenset({"classification", "multilabel", "regression"})
+    two_class = False
+    units = "smooth"
+    default_rule = "lbfgs"
+    max_neurons = 2400
+    resumes = True
+    roles: ClassVar[Mapping[str, str]] = {
+        "curve": "a learned function of one column",
+        "look-up": "a learned number for each category",
+        "clip": "keeps a far-out value from dominating",
+        "hidden": "combines the columns",
+        "output": "gives the answer",
+    }
+
+    curves: bool | None = Field(
+        None,
+        description="Whether each column gets learned curves or look-ups. "
+        "Default: held-out rows choose, unless you set the rule, which trains only the network without them.",
+    )
+    members: int = Field(1, ge=1, le=64, description="How many networks are averaged: more accurate, and larger.")
+
+    def rivals(self, task: Task, rule: Rule) -> Sequence[Strategy]:
+        usual_rule = rule.as_spec(defaults=False) == {"name": self.default_rule}
+        if self.curves is None and usual_rule and suits_curves(task):
+            return [self.model_copy(update={"curves": curves}) for curves in (False, True)]
+        return [self]
+
+    def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
+        path = grow_curved if self.curves or _has_curves(network) else grow_plain
+        if self.members > 1 and not network.n_neurons:
+            return grow_members(path, self.members, network, task, rule, rng)
+        return path(network, task, rule, rng)
+
+    def check(self, network: Network, task: Task, rule: Rule) -> None:
+        Fixed().outline(network, task, rule)
+        for name in network.outputs:
+            output = network[name]
+            if output.frozen or not output.is_sum or not output.activation.differentiable:
+                raise TrainingError(
+                    f"widen needs outputs that are smooth weighted sums and not frozen, unlike {name!r}"
+                )
+        rule.check(network, network.outputs, task)
+
+    def trained_by(self, network: Network, rule: Rule) -> str:
+        return "curves and Adam" if _has_curves(network) else rule.name
+
+    def stopping(self) -> Stopping:
+        """A plain layer's first doublings often find nothing, so it is given longer."""
+        patience, first_patience = (1, 2) if self.curves else (2, 3)
+        return Stopping(patience=patience, first_patience=first_patience, min_gain=MIN_GAIN, at_zero_errors=False)
+
+    def compresses_tails(self, kind: TaskKind) -> bool:
+        """Not for regression, where a target often grows in proportion to a heavy-tailed column."""
+        return kind != "regression"
+
+
+def _has_curves(network: Network) -> bool:
+    return any(neuron.role in ("curve", "look-up") for neuron in network.neurons.values())
