@@ -5,11 +5,11 @@ import pandas as pd
 
 import neurogrow as ng
 from neurogrow.cli.terminal import worded
-from neurogrow.data.options import TableOptions
 from neurogrow.data.preparation import choose_targets, learn_rows
-from neurogrow.data.table import as_table
 from neurogrow.spec.checking import check_spec
 from neurogrow.spec.sources import open_document
+from neurogrow.tables.options import TableOptions
+from neurogrow.tables.table import as_table
 from neurogrow.training.setup import set_up
 from tests.conftest import TABLES
 from tests.random_networks import REGISTRY

@@ -29,7 +29,7 @@ def ratios(folder):
         def least(setup, path, clock="process_time"):
             return np.min([cost(setup, f"read({str(path)!r})", clock=clock) for _ in range(3)], axis=0)
 
-        setup = "import chardet, clevercsv\nfrom neurogrow.data.reading import read_table as read"
+        setup = "import chardet, clevercsv\nfrom neurogrow.tables.reading import read_table as read"
         tenth, whole = least(setup, small), least(setup, large)
         pandas = "from pandas import read_csv as read, options\noptions.mode.max_threads = {}"
         work = "reading 1,000,000 × 20"

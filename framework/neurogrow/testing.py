@@ -14,13 +14,13 @@ from neurogrow.components.base import Component, TaskKind
 from neurogrow.components.registry import Registry
 from neurogrow.components.rule import Rule
 from neurogrow.components.strategy import Strategy
-from neurogrow.data.table import Table, as_table
 from neurogrow.data.task import Task
 from neurogrow.model.loading import load
 from neurogrow.network.budget import Budget
 from neurogrow.network.network import Network
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.sources import open_document
+from neurogrow.tables.table import Table, as_table
 from neurogrow.training.fitting import train
 from neurogrow.training.run import Run
 from neurogrow.training.search import Search

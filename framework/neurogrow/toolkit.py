@@ -7,13 +7,13 @@ from neurogrow.components.hooks import components_in
 from neurogrow.components.refiner import Proposals
 from neurogrow.components.rule import Units, settle_threshold
 from neurogrow.components.strategy import Stopping, Variants
-from neurogrow.data import transforms
-from neurogrow.data.columns import CategoryColumn, Column, LogScale, NumberColumn
 from neurogrow.data.distinct import distinct_rows
-from neurogrow.data.encoding import Encoding
 from neurogrow.data.rows import Fold, Rows
-from neurogrow.data.sample import Sample
-from neurogrow.data.tally import Tally
+from neurogrow.encoding import transforms
+from neurogrow.encoding.columns import CategoryColumn, Column, LogScale, NumberColumn
+from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.sample import Sample
+from neurogrow.encoding.tally import Tally
 from neurogrow.executor.backward import hat_functions
 from neurogrow.executor.compiler import compile_plan
 from neurogrow.executor.curves import places_among

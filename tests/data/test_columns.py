@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow.data.cells import read_clock
-from neurogrow.data.tally import Tally
+from neurogrow.encoding.tally import Tally
+from neurogrow.tables.cells import read_clock
 from neurogrow.toolkit import transforms
 from tests.conftest import TABLES
 from tests.exported import assert_agrees, run_c, run_onnx

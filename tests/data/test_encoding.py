@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow.data.cells import read_number
-from neurogrow.data.dates import read_dates
-from neurogrow.data.table import Table
+from neurogrow.tables.cells import read_number
+from neurogrow.tables.dates import read_dates
+from neurogrow.tables.table import Table
 from neurogrow_plugins.columns.category import MAX_CATEGORIES
 from tests.tables import LINEAR, prepared
 

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow.data.reading import read_table
+from neurogrow.tables.reading import read_table
 from tests.conftest import TABLES
 from tests.tables import assert_same_as_clean, prepared
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from neurogrow.data.formats.grid import BATCH_ROWS
+from neurogrow.tables.formats.grid import BATCH_ROWS
 from tests.conftest import INPUTS, TABLES
 from tests.tables import LINEAR
 

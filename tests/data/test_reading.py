@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from neurogrow.data.cells import read_numbers
-from neurogrow.data.formats import delimited
-from neurogrow.data.formats.grid import BATCH_ROWS
-from neurogrow.data.reading import read_table
+from neurogrow.tables.cells import read_numbers
+from neurogrow.tables.formats import delimited
+from neurogrow.tables.formats.grid import BATCH_ROWS
+from neurogrow.tables.reading import read_table
 from tests.conftest import TABLES
 from tests.tables import assert_same_as_clean, prepared
 

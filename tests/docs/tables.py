@@ -12,6 +12,8 @@ from neurogrow import limits
 from neurogrow.cli.main import app
 from neurogrow.comparison.experiment import ExperimentSection
 from neurogrow.components.registry import KINDS
+from neurogrow.network import declaration
+from neurogrow.results import history
 from neurogrow.spec import models
 from neurogrow.spec.options import options_of
 from tests.docs.signatures import public_names
@@ -79,7 +81,7 @@ def _flags_beyond_fit(command):
 
 TABLES = {
     "options": _shared_options,
-    "keys": lambda name: _options("key", getattr(models, name)),
+    "keys": lambda name: _options("key", (vars(declaration) | vars(history) | vars(models))[name]),
     "experiment keys": lambda: _options("key", ExperimentSection),
     "names": public_names,
     "catalogue": _catalogue,

@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow.data.table import as_table
 from neurogrow.spec.checking import check_spec
 from neurogrow.spec.sources import open_document
+from neurogrow.tables.table import as_table
 from neurogrow.toolkit import Stopping
 from neurogrow.training.fitting import train
 

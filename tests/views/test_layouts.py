@@ -8,10 +8,10 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow.data.columns import CategoryColumn, NumberColumn
-from neurogrow.data.encoding import Encoding
-from neurogrow.data.targets import Target
-from neurogrow.data.transforms import Feature, Indicator, Wrap, cycle
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn
+from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.targets import Target
+from neurogrow.encoding.transforms import Feature, Indicator, Wrap, cycle
 from tests.views.networks import SVG, additive, cascade, daughters, groups, linear, parsed, texts
 
 

@@ -16,8 +16,8 @@ from neurogrow.files import write_atomically
 from neurogrow.text import count, shorten
 
 if TYPE_CHECKING:
-    from neurogrow.data.table import Table
     from neurogrow.model.model import Model
+    from neurogrow.tables.table import Table
 
 FORMATS = (".svg", ".png", ".pdf")
 MAX_COLUMNS = 20
@@ -125,7 +125,7 @@ def _plot(model: Model, table: Table | None, facts: dict[str, Any], path: Path) 
     if "row" in facts:
         figure = explanations.waterfall(facts)
     elif can_give_effects(model, table):
-        figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MAX_EFFECTS])
+        figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MOST_EFFECTS])
     else:
         tell_notes(["This model's columns interact, so their effects need a table of rows; the plot has importance."])
         figure = explanations.importance(model, table)

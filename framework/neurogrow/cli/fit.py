@@ -16,8 +16,8 @@ from neurogrow.errors import OutputError, SpecError
 from neurogrow.files import unused_path
 
 if TYPE_CHECKING:
-    from neurogrow.data.table import Table
     from neurogrow.model.model import Model
+    from neurogrow.tables.table import Table
     from neurogrow.training.fitting import Fit
     from neurogrow.training.setup import Setup
 
@@ -162,7 +162,7 @@ def _test_table(path: str, setup: Setup, context: typer.Context) -> Table:
     """It is checked now, so that a fault in it costs no training."""
     from collections import Counter
 
-    from neurogrow.data.reading import read_table
+    from neurogrow.tables.reading import read_table
 
     encoding = setup.rows.encoding
     if not encoding.targets:

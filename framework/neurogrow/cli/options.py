@@ -10,7 +10,7 @@ from typer import Argument, Option
 from neurogrow.errors import SpecError
 
 if TYPE_CHECKING:
-    from neurogrow.data.options import ReadOptions
+    from neurogrow.tables.options import ReadOptions
 
 ModelPath = Annotated[str, Argument(metavar="MODEL", help="A saved model, or a spec that gives all its weights.")]
 TablePath = Annotated[
@@ -93,9 +93,9 @@ def assigned(assignments: Iterable[str], example: str) -> dict[str, Any]:
 
 def read_options(context: typer.Context) -> "ReadOptions":
     """How the command's flags say that a table is to be read."""
-    from neurogrow.data.options import ReadOptions
     from neurogrow.spec.document import Document, Problem
     from neurogrow.spec.problems import validate
+    from neurogrow.tables.options import ReadOptions
 
     settings = settings_of(context)
     given = {name: settings[_KEYS[name]] for name in _READING if _KEYS[name] in settings}

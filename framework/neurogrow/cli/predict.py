@@ -24,8 +24,8 @@ from neurogrow.text import printable, spreadsheet_safe
 
 if TYPE_CHECKING:
     from neurogrow.arrays import Array
-    from neurogrow.data.table import Table
     from neurogrow.model.model import Model
+    from neurogrow.tables.table import Table
 
 Columns = dict[str, list[Any]]
 
@@ -61,9 +61,9 @@ def predict(
     plugins: o.Plugins = None,
 ) -> None:
     """Predict each row of a table. Prints CSV: a header, then a row for each row, the prediction first."""
-    from neurogrow.data.reading import stream_table
     from neurogrow.model.intervals import check_coverage
     from neurogrow.model.loading import load
+    from neurogrow.tables.reading import stream_table
 
     check_outputs([output], [model, table, *(plugins or ())])
     loaded = load(model, plugins or ())
@@ -79,23 +79,23 @@ def predict(
 
 
 def _answers(model: Model, parts: Iterator[Table], wanted: Wanted) -> Iterator[Columns]:
-    from neurogrow.data.encoding import stray_notes
+    from neurogrow.encoding.encoding import unseen_notes
 
-    strays: Counter[tuple[str, str]] = Counter()
+    unseen: Counter[tuple[str, str]] = Counter()
     notes: list[Note] = []
     for part in parts:
         columns, notes = {}, part.notes
-        for name, cells in _columns(model, part, model.outputs(part, strays), wanted):
+        for name, cells in _columns(model, part, model.outputs(part, unseen), wanted):
             while name in columns:  # as when the true answers are carried
                 name += "_"
             columns[name] = cells
         yield columns
-    tell_notes([*notes, *stray_notes(strays)])
+    tell_notes([*notes, *unseen_notes(unseen)])
 
 
 def _columns(model: Model, part: Table, outputs: Array, wanted: Wanted) -> Iterator[tuple[str, list[Any]]]:
-    from neurogrow.data.cells import texts_as_written
     from neurogrow.model.intervals import bounds
+    from neurogrow.tables.cells import texts_as_written
 
     encoding = model.encoding
     names = [target.name for target in encoding.targets] or ["cluster"]

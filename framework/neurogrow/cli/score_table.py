@@ -7,7 +7,7 @@ import numpy as np
 
 from neurogrow.cli.terminal import show, show_table
 from neurogrow.model.scores import MEASURES, format_score, is_unbalanced
-from neurogrow.spec.findings import Figures
+from neurogrow.results.findings import Metrics
 from neurogrow.text import shorten
 
 MAX_TARGETS = 4
@@ -18,9 +18,9 @@ class Scored(NamedTuple):
     """The scores on one set of rows."""
 
     title: str
-    network: Figures
-    linear: Figures | None = None
-    constant: Figures | None = None
+    network: Metrics
+    linear: Metrics | None = None
+    constant: Metrics | None = None
 
 
 def show_scores(parts: Sequence[Scored], probabilities: bool) -> None:
@@ -37,7 +37,7 @@ def show_scores(parts: Sequence[Scored], probabilities: bool) -> None:
         show_table(table, "<>")
 
 
-def _lines(parts: Sequence[Scored]) -> Iterator[tuple[str, Figures]]:
+def _lines(parts: Sequence[Scored]) -> Iterator[tuple[str, Metrics]]:
     """The baselines' scores on the training rows are shown only if there are no others."""
     for part in parts:
         yield part.title, part.network
@@ -46,7 +46,7 @@ def _lines(parts: Sequence[Scored]) -> Iterator[tuple[str, Figures]]:
             yield from ((title, figures) for title, figures in baselines.items() if figures)
 
 
-def _measures(trained: Figures, probabilities: bool) -> list[str]:
+def _measures(trained: Metrics, probabilities: bool) -> list[str]:
     if trained.rmse is not None:
         return ["rmse", "mae", "r2"]
     if not (trained.confusion and is_unbalanced(np.sum(trained.confusion, axis=1))):
@@ -55,11 +55,11 @@ def _measures(trained: Figures, probabilities: bool) -> list[str]:
     return [*(["roc_auc"] if probabilities else []), "balanced_accuracy", *of_rarer, "accuracy"]
 
 
-def _title(measure: str, trained: Figures) -> str:
+def _title(measure: str, trained: Metrics) -> str:
     return f"recall of {shorten(str(trained.positive), 16)}" if measure == "recall" else MEASURES.get(measure, measure)
 
 
-def _value(figures: Figures, measure: str, target: str | None) -> float | None:
+def _value(figures: Metrics, measure: str, target: str | None) -> float | None:
     if target is not None:
         return (figures.targets or {})[target][measure]
     value: float | list[float] | None = getattr(figures, measure)

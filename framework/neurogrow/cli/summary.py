@@ -10,12 +10,12 @@ import numpy as np
 from neurogrow.cli.explain import show_clusters
 from neurogrow.cli.score_table import Scored, show_scores
 from neurogrow.cli.terminal import show, show_json, show_table, tell_notes, worded
-from neurogrow.data.table import Table
 from neurogrow.errors import listing
 from neurogrow.model.hierarchy import hierarchy
 from neurogrow.model.model import Model
 from neurogrow.model.scores import MEASURES, score_outputs
-from neurogrow.spec.findings import Figures, SecondScore
+from neurogrow.results.findings import Metrics, SecondScore
+from neurogrow.tables.table import Table
 from neurogrow.text import count, shorten
 from neurogrow.training.assessment import constant_answer
 from neurogrow.training.fitting import Fit
@@ -199,7 +199,7 @@ class Outcome:
             show(line)
 
 
-def _named(parts: dict[str, Figures | None]) -> dict[str, Any]:
+def _named(parts: dict[str, Metrics | None]) -> dict[str, Any]:
     return {
         f"{part}_{name}": value
         for part, figures in parts.items()

@@ -12,12 +12,12 @@ from neurogrow.components.base import TaskKind
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.registry import Registry
 from neurogrow.components.strategy import Strategy
-from neurogrow.data.table import Table
 from neurogrow.errors import SpecError, suggest
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.document import Document, KeyPath, Problem
 from neurogrow.spec.problems import validate
 from neurogrow.spec.sources import open_document, open_spec_or_table
+from neurogrow.tables.table import Table
 
 T = TypeVar("T")
 Entrant = str | Strategy | Mapping[str, Any]

@@ -19,6 +19,11 @@ class Strict(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False, defer_build=True)
 
 
+def listed(value: Any) -> Any:
+    """Lets a spec give one value where a list is expected."""
+    return value if isinstance(value, list) else [value]
+
+
 class Tagged(Strict):
     """One of several alternatives. The field `tag` says which, and is saved even where defaults are not."""
 

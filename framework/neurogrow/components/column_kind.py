@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, ClassVar
 from neurogrow.components.base import Component
 
 if TYPE_CHECKING:
-    from neurogrow.data.columns import Column
-    from neurogrow.data.sample import Sample
+    from neurogrow.encoding.columns import Column
+    from neurogrow.encoding.sample import Sample
 
 
 class ColumnKind(Component):

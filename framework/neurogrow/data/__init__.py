@@ -1,1 +1,1 @@
-"""Reading tables, and encoding their columns and labels as a task."""
+"""Labelled rows, their folds, and the task that strategies and rules see."""

@@ -11,19 +11,19 @@ from neurogrow.arrays import Array, Index
 from neurogrow.components.base import TaskKind
 from neurogrow.components.column_kind import ColumnKind
 from neurogrow.components.registry import Registry
-from neurogrow.data.cells import read_numbers, words_in
-from neurogrow.data.columns import CategoryColumn, Column, NumberColumn, UnusedColumn
-from neurogrow.data.dates import look_like_dates, read_dates
-from neurogrow.data.encoding import Encoding
-from neurogrow.data.inference import choose_reader, infer_task
-from neurogrow.data.options import TableOptions
 from neurogrow.data.rows import Rows
-from neurogrow.data.sample import Sample
-from neurogrow.data.table import Table
-from neurogrow.data.targets import gross_errors, learn_target, unlabelled
+from neurogrow.encoding.columns import CategoryColumn, Column, NumberColumn, UnusedColumn
+from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.inference import choose_reader, infer_task
+from neurogrow.encoding.sample import Sample
+from neurogrow.encoding.targets import gross_errors, learn_target, unlabelled
 from neurogrow.errors import DataError, PluginError, listing
 from neurogrow.notes import Note, Override
 from neurogrow.parallel import map_on_threads
+from neurogrow.tables.cells import factorise, read_numbers
+from neurogrow.tables.dates import look_like_dates, read_dates
+from neurogrow.tables.options import TableOptions
+from neurogrow.tables.table import Table
 from neurogrow.text import count
 
 FINEST_UNIT = 100
@@ -147,7 +147,7 @@ def keep_labelled(table: Table, targets: list[str], kind: TaskKind) -> Table:
 
 def read_groups(table: Table, name: str) -> Index:
     """A number for each row's group, which does not depend on the order of the rows."""
-    ranks = words_in(table, name).without_gaps().ranks
+    ranks = factorise(table, name).without_gaps().ranks
     if (ranks < 0).any():
         raise table.fault(name, int(ranks.argmin()), "the group is missing")
     return ranks
@@ -156,7 +156,7 @@ def read_groups(table: Table, name: str) -> Index:
 def read_times(table: Table, name: str) -> Array:
     """Numbers or dates."""
     cells = table.columns[name]
-    dated = cells.dtype.kind == "M" or (cells.dtype.kind == "O" and look_like_dates(words_in(table, name)).any())
+    dated = cells.dtype.kind == "M" or (cells.dtype.kind == "O" and look_like_dates(factorise(table, name)).any())
     times = read_dates(table, name)[0] if dated else read_numbers(table, name, advice=" or a date")
     if np.isnan(times).any():
         raise table.fault(name, int(np.isnan(times).argmax()), "the time is missing")

@@ -14,13 +14,13 @@ from numpy.typing import DTypeLike
 
 from neurogrow.arrays import Array, Index
 from neurogrow.data import splitting
-from neurogrow.data.cells import words_in
-from neurogrow.data.columns import CategoryColumn, NumberColumn
 from neurogrow.data.distinct import distinct_by_first_column, distinct_rows
-from neurogrow.data.encoding import Encoding
-from neurogrow.data.table import Table
 from neurogrow.data.task import Task
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import DataError
+from neurogrow.tables.cells import factorise
+from neurogrow.tables.table import Table
 
 MAX_TRUTH_TABLE_ROWS = 1024
 MAX_LEVELS = 10
@@ -214,7 +214,7 @@ class Rows:
 def _cells_as_numbers(column: NumberColumn | CategoryColumn, table: Table, name: str) -> Array:
     """Numbers that are equal where the cells are, whatever the encoding makes of them."""
     if isinstance(column, CategoryColumn):
-        return words_in(table, name).without_gaps().ranks.astype(float)
+        return factorise(table, name).without_gaps().ranks.astype(float)
     values = column.read(table, name)
     return np.where(np.isnan(values), np.inf, values)
 

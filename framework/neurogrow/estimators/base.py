@@ -21,7 +21,6 @@ from neurogrow.arrays import Array
 from neurogrow.components.base import Component, TaskKind
 from neurogrow.components.registry import Registry
 from neurogrow.data.preparation import read_groups, read_times
-from neurogrow.data.table import Table, as_cells, as_table
 from neurogrow.errors import DataError
 from neurogrow.model.loading import load
 from neurogrow.model.model import Model
@@ -30,6 +29,7 @@ from neurogrow.notes import Override, warn_of
 from neurogrow.spec.checking import check_spec
 from neurogrow.spec.document import Document
 from neurogrow.spec.networks import describe_network
+from neurogrow.tables.table import Table, as_cells, as_table
 from neurogrow.training.fitting import train
 
 Chosen = str | Mapping[str, Any] | Component | None

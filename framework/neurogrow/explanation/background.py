@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from neurogrow.arrays import Array
-from neurogrow.data.columns import CategoryColumn, NumberColumn
-from neurogrow.data.table import Table
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.model.model import Model
+from neurogrow.tables.table import Table
 from neurogrow.text import count
 
 MIN_ROWS = 20

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from neurogrow.arrays import Array, Index
-from neurogrow.data.columns import CategoryColumn, NumberColumn
-from neurogrow.data.table import Table
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.model.model import Model
-from neurogrow.spec.findings import Cluster, Trait
+from neurogrow.results.findings import Cluster, Trait
+from neurogrow.tables.table import Table
 
 MAX_TRAITS = 3
 MIN_DIFFERENCE = 0.5

@@ -12,13 +12,13 @@ from typing import Any
 import numpy as np
 
 from neurogrow.arrays import Array
-from neurogrow.data.cells import texts_as_written
-from neurogrow.data.columns import Strays
-from neurogrow.data.encoding import stray_notes
+from neurogrow.encoding.columns import UnseenCounts
+from neurogrow.encoding.encoding import unseen_notes
 from neurogrow.errors import DataError, suggest
 from neurogrow.explanation.background import background_of
 from neurogrow.explanation.response import Response, answer_of, response_of
 from neurogrow.model.model import Model
+from neurogrow.tables.cells import texts_as_written
 from neurogrow.text import count
 
 MAX_BACKGROUND_ROWS = 10_000
@@ -55,8 +55,8 @@ def contributions(model: Model, rows: Any, row: int, of: str | None = None) -> C
     if not 1 <= row <= len(table):
         raise DataError(f"{table.source}: there is no row {row}; it has {count(len(table), 'row')}, counted from 1")
     chosen = table.take(np.array([row - 1]))
-    strays: Strays = Counter()
-    outputs, inputs = model.outputs(chosen, strays), encoding.encode(chosen, Counter())
+    unseen: UnseenCounts = Counter()
+    outputs, inputs = model.outputs(chosen, unseen), encoding.encode(chosen, Counter())
     response, answer = response_of(model), answer_of(model)
     place = _place(model, response, outputs, of)
     if encoding.task == "regression" and answer.of(inputs)[0, place] == encoding.targets[place].floor:
@@ -80,7 +80,7 @@ def contributions(model: Model, rows: Any, row: int, of: str | None = None) -> C
         probability=None if encoding.task == "regression" else float(answer.of(inputs)[0, place]),
         exact=response.additive,
         cells={name: texts_as_written(chosen.columns[names[name]])[0].strip() for name in encoding.spans},
-        notes=[note.text for note in stray_notes(strays)],
+        notes=[note.text for note in unseen_notes(unseen)],
     )
 
 

@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neurogrow.arrays import Array
-from neurogrow.data.columns import CategoryColumn, NumberColumn
-from neurogrow.data.table import Table
-from neurogrow.data.transforms import Sine, Wrap
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn
+from neurogrow.encoding.transforms import Sine, Wrap
 from neurogrow.errors import DataError, suggest
 from neurogrow.explanation.background import MIN_ROWS, background_of, is_sample
 from neurogrow.explanation.response import response_of
 from neurogrow.model.model import Model
+from neurogrow.tables.table import Table
 
 MAX_BACKGROUND_ROWS = 300
 POINTS, CURVE_POINTS = 40, 200

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from neurogrow.data.preparation import rows_for
-from neurogrow.data.table import Table
 from neurogrow.data.task import Task
 from neurogrow.errors import DataError
 from neurogrow.explanation.background import MIN_ROWS, is_sample
@@ -15,7 +14,8 @@ from neurogrow.explanation.clusters import describe_clusters
 from neurogrow.explanation.contributions import contributions
 from neurogrow.explanation.importance import measure_importance
 from neurogrow.model.model import Model
-from neurogrow.spec.findings import Cluster, Importance
+from neurogrow.results.findings import Cluster, Importance
+from neurogrow.tables.table import Table
 
 MAX_DRAWS, MIN_DRAWS = 4000, 100
 MAX_VALUES = 1_000_000_000

@@ -12,10 +12,10 @@ import numpy as np
 from numpy.random import Generator
 
 from neurogrow.arrays import Array
-from neurogrow.data.encoding import Encoding
 from neurogrow.data.task import Task
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.model.model import Model
-from neurogrow.spec.findings import Importance
+from neurogrow.results.findings import Importance
 
 BATCH_VALUES = 1 << 18
 """Several shuffled copies of the rows go through the network at once, up to this many inputs."""

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from neurogrow.data.encoding import Encoding
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.model.scores import format_number
-from neurogrow.spec.findings import Trait
+from neurogrow.results.findings import Trait
 from neurogrow.text import count
 
 

@@ -12,8 +12,8 @@ from neurogrow.components.criterion import Criterion
 from neurogrow.data.preparation import rows_for
 from neurogrow.errors import DataError, SpecError
 from neurogrow.model.model import Model
+from neurogrow.network.declaration import Choice
 from neurogrow.spec.document import Document, Problem
-from neurogrow.spec.models import Choice
 from neurogrow.spec.problems import build_component
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import networkx as nx
 
 from neurogrow.arrays import Array
-from neurogrow.data.columns import CategoryColumn, NumberColumn
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.network.neuron import Neuron
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ these ratios, times the spread at its own prediction, to either side.
 import numpy as np
 
 from neurogrow.arrays import Array, Index
-from neurogrow.data.encoding import Encoding
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import DataError
-from neurogrow.spec.findings import Bin, HeldOut, Residuals
+from neurogrow.results.findings import Bin, HeldOut, Residuals
 
 COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.98, 0.99, 0.995, 0.999)
 MAX_SPREADS, ROWS_A_SPREAD = 10, 50

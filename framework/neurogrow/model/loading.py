@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from neurogrow.components.registry import Registry
-from neurogrow.data.columns import NumberColumn
-from neurogrow.data.encoding import Encoding
-from neurogrow.data.targets import Target
+from neurogrow.encoding.columns import NumberColumn
+from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.targets import Target
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.spec.checking import CheckedSpec, check_spec

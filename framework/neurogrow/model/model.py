@@ -15,11 +15,8 @@ from numpy.typing import NDArray
 
 from neurogrow import limits
 from neurogrow.arrays import Array
-from neurogrow.data.columns import Strays
-from neurogrow.data.datasets import Datasets
-from neurogrow.data.encoding import PIECE_VALUES, Encoding, stray_notes
-from neurogrow.data.options import ReadOptions
-from neurogrow.data.table import Table, as_table
+from neurogrow.encoding.columns import UnseenCounts
+from neurogrow.encoding.encoding import PIECE_VALUES, Encoding, unseen_notes
 from neurogrow.errors import OutputError
 from neurogrow.executor.compiler import plan_of
 from neurogrow.executor.forward import run
@@ -31,10 +28,13 @@ from neurogrow.model.intervals import bounds
 from neurogrow.model.scores import Scores, score_outputs
 from neurogrow.network.network import Network
 from neurogrow.notes import Override, warn_of
-from neurogrow.spec.findings import Findings
+from neurogrow.results.findings import Findings
+from neurogrow.results.history import History
 from neurogrow.spec.json_text import format_json, too_large
-from neurogrow.spec.models import History
 from neurogrow.spec.networks import describe_network
+from neurogrow.tables.datasets import Datasets
+from neurogrow.tables.options import ReadOptions
+from neurogrow.tables.table import Table, as_table
 
 if TYPE_CHECKING:
     from neurogrow.explanation.effects import Effects
@@ -117,15 +117,15 @@ class Model:
         lower, upper = bounds(self.encoding, self.findings.held_out, predicted, coverage)
         return (lower[:, 0], upper[:, 0]) if predicted.shape[1] == 1 else (lower, upper)
 
-    def outputs(self, rows: Any, strays: Strays | None = None) -> Array:
+    def outputs(self, rows: Any, unseen: UnseenCounts | None = None) -> Array:
         """The network's outputs on the encoded targets' scale, where 0 means no and 1 yes.
 
-        Cells unlike those of training are counted in `strays`, or else warned of.
+        Cells unlike those of training are counted in `unseen`, or else warned of.
         """
         if isinstance(rows, str | os.PathLike):
             rows = self.read(rows)
         plan, levels = self._compile()
-        counts: Strays = Counter() if strays is None else strays
+        counts: UnseenCounts = Counter() if unseen is None else unseen
         with np.errstate(over="ignore", invalid="ignore"):
             values = self._run_in_pieces(plan, rows, counts)
             if values is None:
@@ -133,8 +133,8 @@ class Model:
             answers = self.encoding.decide(values) if self.encoding.task == "regression" else values
         if not (finite := np.isfinite(answers)).all():
             raise self.encoding.overflow(rows, int(finite.all(axis=1).argmin()))
-        if strays is None and counts:
-            warn_of(stray_notes(counts), Override.as_setting)
+        if unseen is None and counts:
+            warn_of(unseen_notes(counts), Override.as_setting)
         return _on_targets_scale(values, levels)
 
     def forward(self, inputs: Array) -> Array:
@@ -149,9 +149,9 @@ class Model:
     def evaluate(self, table: Any) -> Scores:
         """Score the model on a table that has the target columns too."""
         table = self.table_of(table)
-        strays: Strays = Counter()
-        scores = score_outputs(self.encoding, table, self.outputs(table, strays))
-        scores.notes.extend(stray_notes(strays))
+        unseen: UnseenCounts = Counter()
+        scores = score_outputs(self.encoding, table, self.outputs(table, unseen))
+        scores.notes.extend(unseen_notes(unseen))
         return scores
 
     def explain(self, table: Any = None, row: int | None = None, *, of: str | None = None) -> dict[str, Any]:
@@ -168,7 +168,7 @@ class Model:
 
     def read(self, path: str | os.PathLike[str], options: ReadOptions | None = None) -> Table:
         """Read a table by the column types that the model was trained on."""
-        from neurogrow.data.reading import read_table
+        from neurogrow.tables.reading import read_table
 
         return read_table(path, options or ReadOptions(), like=self.encoding, datasets=self.datasets)
 
@@ -245,18 +245,18 @@ class Model:
             return "rmse", float(np.sqrt(error)) * targets[0].scale
         return ("r2", 1 - error) if all(target.scale != 1 for target in targets) else None
 
-    def _run_in_pieces(self, plan: Plan, rows: Any, strays: Strays) -> Array | None:
+    def _run_in_pieces(self, plan: Plan, rows: Any, unseen: UnseenCounts) -> Array | None:
         """A large plain matrix is scaled a piece at a time, so that no copy of it leaves the processor's cache."""
         size = max(256, PIECE_VALUES // plan.n_inputs)
         if not (isinstance(rows, np.ndarray) and rows.ndim == 2 and len(rows) > size):
             return None
         values = np.empty((len(rows), len(plan.outputs)), order="F")
-        counts: Strays = Counter()
+        counts: UnseenCounts = Counter()
         for start in range(0, len(rows), size):
             if (inputs := self.encoding.scale(rows[start : start + size], counts)) is None:
                 return None
             values[start : start + size] = run(plan, inputs)
-        strays.update(counts)
+        unseen.update(counts)
         return values
 
     def _compile(self) -> tuple[Plan, Array | None]:

@@ -9,15 +9,15 @@ from numpy.typing import NDArray
 from pydantic import InstanceOf
 
 from neurogrow.arrays import Array, Index
-from neurogrow.data.cells import read_numbers
-from neurogrow.data.encoding import Encoding
 from neurogrow.data.preparation import keep_labelled
-from neurogrow.data.table import Table
-from neurogrow.data.targets import Target, labels_in, unlabelled
+from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.targets import Target, labels_in, unlabelled
 from neurogrow.errors import DataError, listing
 from neurogrow.model.ranking import Ranking
 from neurogrow.notes import Note
-from neurogrow.spec.findings import Figures
+from neurogrow.results.findings import Metrics
+from neurogrow.tables.cells import read_numbers
+from neurogrow.tables.table import Table
 
 OTHER = "(other)"
 MEASURES = {
@@ -35,7 +35,7 @@ UNBALANCED = 1.5
 MIN_PROBABILITY = float(np.finfo(float).eps)
 
 
-class Scores(Figures):
+class Scores(Metrics):
     """With several targets a row is right if all are, `rmse` and `mae` are over all values, and the rest are means."""
 
     notes: list[InstanceOf[Note]] = []  # noqa: RUF012 (pydantic copies defaults)
@@ -93,7 +93,7 @@ def true_answers(encoding: Encoding, table: Table) -> NDArray[Any]:
 
 def score(
     encoding: Encoding, outputs: Array, truth: NDArray[Any], weights: Array, repeats: Array | None = None
-) -> Figures:
+) -> Metrics:
     """`repeats` says how many rows each stands for, in the counts."""
     decided, targets = encoding.decide(outputs), encoding.targets
     repeats = np.ones(len(truth)) if repeats is None else repeats
@@ -101,7 +101,7 @@ def score(
     if encoding.task == "classification":
         (target,) = targets
         overall = _of_labels(target, encoding.probabilities(outputs), decided[:, 0], truth[:, 0], weights)
-        return Figures(rows=rows, **overall, **_by_class(target, decided[:, 0], truth[:, 0], weights, repeats))
+        return Metrics(rows=rows, **overall, **_by_class(target, decided[:, 0], truth[:, 0], weights, repeats))
 
     if encoding.task == "regression":
         each = [_of_values(decided[:, n], truth[:, n], weights) for n in range(len(targets))]
@@ -116,7 +116,7 @@ def score(
         if (values := [own[measure] for own in each if measure in own])
     }
     by_target = {target.name: own for target, own in zip(targets, each, strict=True)}
-    return Figures.model_validate({"rows": rows, **means, **pooled, "targets": by_target if len(each) > 1 else None})
+    return Metrics.model_validate({"rows": rows, **means, **pooled, "targets": by_target if len(each) > 1 else None})
 
 
 def _of_values(predicted: Array, truth: Array, weights: Array) -> dict[str, Any]:

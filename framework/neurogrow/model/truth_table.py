@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from neurogrow import limits
-from neurogrow.data.columns import CategoryColumn, NumberColumn
-from neurogrow.data.table import Table
 from neurogrow.data.task import Task
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.errors import DataError
 from neurogrow.model.model import Model
 from neurogrow.network.neuron import Neuron
+from neurogrow.tables.table import Table
 
 
 def truth_table(model: Model, *, bipolar: bool = False, neurons: bool = True) -> list[tuple[str, list[Any]]]:

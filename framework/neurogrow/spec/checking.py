@@ -10,15 +10,16 @@ from neurogrow.components.activation import Activation
 from neurogrow.components.base import TaskKind
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.registry import Registry
-from neurogrow.data.datasets import Datasets
 from neurogrow.errors import SpecError, listing, suggest
+from neurogrow.network.declaration import Choice
 from neurogrow.network.network import Network
 from neurogrow.spec.document import Document, Problem
 from neurogrow.spec.migration import migrated
-from neurogrow.spec.models import Choice, DataSpec, Spec
+from neurogrow.spec.models import DataSpec, Spec
 from neurogrow.spec.networks import build_network, check_layers, check_names
 from neurogrow.spec.problems import build_component, validate
 from neurogrow.spec.recipe import Recipe, choose_recipe
+from neurogrow.tables.datasets import Datasets
 
 TRAINING_KEYS = {"data", "strategy", "rule", "refine", "stop", "threshold"}
 

@@ -10,8 +10,8 @@ from pydantic_core import ErrorDetails
 from neurogrow.components.base import Component
 from neurogrow.components.registry import Registry
 from neurogrow.errors import SpecError, suggest
+from neurogrow.network.declaration import Choice
 from neurogrow.spec.document import KeyPath, Problem
-from neurogrow.spec.models import Choice
 from neurogrow.spec.slips import advice_on_colon, advice_on_list, advice_on_number
 
 M = TypeVar("M", bound=BaseModel)

@@ -12,8 +12,9 @@ from neurogrow.components.registry import Registry
 from neurogrow.components.rule import NoRule, Rule, Units
 from neurogrow.components.strategy import Strategy
 from neurogrow.errors import listing
+from neurogrow.network.declaration import Choice
 from neurogrow.spec.document import Problem
-from neurogrow.spec.models import Choice, Spec, StopSpec
+from neurogrow.spec.models import Spec, StopSpec
 from neurogrow.spec.problems import build_component, validate
 
 _UNITS = {"threshold": "step units, which have no gradient", "smooth": "smooth units"}

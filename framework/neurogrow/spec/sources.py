@@ -8,10 +8,10 @@ from typing import Any
 
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.registry import Registry
-from neurogrow.data.datasets import find_dataset, is_name
 from neurogrow.errors import SpecError, suggest
 from neurogrow.spec.document import Document
 from neurogrow.spec.reading import read_document
+from neurogrow.tables.datasets import find_dataset, is_name
 
 SPEC_SUFFIXES = (".yaml", ".yml", ".json")
 

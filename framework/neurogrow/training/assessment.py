@@ -8,17 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogrow.arrays import Array
-from neurogrow.data.columns import CategoryColumn
-from neurogrow.data.encoding import Encoding
 from neurogrow.data.rows import Rows
 from neurogrow.data.task import Task
+from neurogrow.encoding.columns import CategoryColumn
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.explanation.clusters import describe_clusters
 from neurogrow.explanation.importance import measure_importance
 from neurogrow.model.intervals import bin_predictions, learn_residuals
 from neurogrow.model.model import Model
 from neurogrow.model.ranking import Ranking
 from neurogrow.model.scores import score, too_large_to_score, true_answers
-from neurogrow.spec.findings import Figures, Findings, HeldOut, Importance
+from neurogrow.results.findings import Findings, HeldOut, Importance, Metrics
 from neurogrow.training.growth import Trained
 from neurogrow.training.setup import Setup
 from neurogrow.training.threshold import best_threshold
@@ -61,7 +61,7 @@ class Predictions:
             decided = encoding.decide(self.outputs)
         return bool(np.isfinite(self.outputs).all() and not too_large_to_score(self.truth, decided).any())
 
-    def scores(self, encoding: Encoding, outputs: Array | None = None) -> Figures:
+    def scores(self, encoding: Encoding, outputs: Array | None = None) -> Metrics:
         outputs = self.outputs if outputs is None else np.broadcast_to(outputs, self.outputs.shape)
         figures = score(encoding, outputs, self.truth, self.weights, self.repeats)
         too_many = len(figures.labels or ()) > MAX_CONFUSED_CLASSES

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from neurogrow.components.exporter import Exporter
 from neurogrow.components.registry import Registry
-from neurogrow.data.encoding import Encoding
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import TrainingError
 from neurogrow.model.model import Model
 from neurogrow.network.budget import Budget

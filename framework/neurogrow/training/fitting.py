@@ -7,13 +7,13 @@ from typing import Any
 
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.registry import Registry
-from neurogrow.data.table import Table, as_table
 from neurogrow.model.model import Model
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import one_blas_thread
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.models import Spec
 from neurogrow.spec.sources import open_spec_or_table, with_table
+from neurogrow.tables.table import Table, as_table
 from neurogrow.training.assessment import assess
 from neurogrow.training.byte_budget import byte_notes
 from neurogrow.training.growth import Growth, Trained, check_start, choose_size, refit

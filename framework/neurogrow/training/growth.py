@@ -19,7 +19,7 @@ from neurogrow.model.model import Model
 from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
-from neurogrow.spec.models import Step
+from neurogrow.results.history import Step
 from neurogrow.training.byte_budget import with_bytes
 from neurogrow.training.coding import find_coder, grow_behind_coder
 from neurogrow.training.learning_curve import LearningCurve

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 
 from neurogrow.data.distinct import distinct_rows
-from neurogrow.data.table import Table
 from neurogrow.data.task import Task
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
 from neurogrow.network.budget import Budget
+from neurogrow.network.declaration import NetworkSpec
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
 from neurogrow.notes import Note
-from neurogrow.spec.models import History, NetworkSpec, Step, StopReason, StopSpec
+from neurogrow.results.history import History, Step, StopReason
+from neurogrow.spec.models import StopSpec
 from neurogrow.spec.networks import describe_network
+from neurogrow.tables.table import Table
 from neurogrow.text import count
 from neurogrow.training.growth import Growth, size_limit
 from neurogrow.training.reach import count_reach

@@ -14,7 +14,7 @@ from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
 from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
-from neurogrow.spec.models import Step
+from neurogrow.results.history import Step
 from neurogrow.training.byte_budget import with_bytes
 from neurogrow.training.growth import Trained
 from neurogrow.training.run import Ending, Run

@@ -15,7 +15,7 @@ from neurogrow.data.rows import Fold
 from neurogrow.errors import TrainingError
 from neurogrow.network.budget import BudgetReached
 from neurogrow.notes import Note
-from neurogrow.spec.models import Refinement, Step
+from neurogrow.results.history import Refinement, Step
 from neurogrow.training.growth import GROWTH_SHARE, Growth, Trained, choose_size
 from neurogrow.training.proposals import carry_out, find_winners, search_proposals
 from neurogrow.training.setup import Setup, Sizing

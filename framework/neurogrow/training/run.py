@@ -8,7 +8,7 @@ from neurogrow.errors import TrainingError
 from neurogrow.network.budget import BudgetReached
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
-from neurogrow.spec.models import StopReason
+from neurogrow.results.history import StopReason
 from neurogrow.training.learning_curve import LearningCurve
 
 

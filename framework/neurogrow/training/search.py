@@ -10,7 +10,7 @@ from neurogrow.data.task import Task
 from neurogrow.network.budget import Budget
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
-from neurogrow.spec.models import Step
+from neurogrow.results.history import Step
 from neurogrow.training.run import Ending, Run
 
 Score = Callable[[Network, Task], float]

@@ -13,12 +13,12 @@ import numpy as np
 
 from neurogrow.arrays import Array, Index
 from neurogrow.components.base import blaming_plugins
-from neurogrow.data.cells import words_in
 from neurogrow.data.rows import Fold, Rows
-from neurogrow.data.table import Table
 from neurogrow.errors import TrainingError
 from neurogrow.parallel import one_blas_thread
-from neurogrow.spec.findings import SecondScore
+from neurogrow.results.findings import SecondScore
+from neurogrow.tables.cells import factorise
+from neurogrow.tables.table import Table
 from neurogrow.training.assessment import Predictions
 from neurogrow.training.fitting import Fit
 from neurogrow.training.growth import Trained, refit
@@ -101,7 +101,7 @@ def _ids(table: Table, name: str) -> Index | None:
     named_so = bool(_ID_NAME.fullmatch(name))
     if not named_so and table.columns[name].dtype.kind != "O":
         return None
-    words = words_in(table, name).without_gaps()
+    words = factorise(table, name).without_gaps()
     if not MIN_IDS <= len(words.texts) <= len(table) / 1.5 or (words.codes < 0).any():
         return None
     if named_so:

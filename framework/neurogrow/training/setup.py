@@ -12,12 +12,10 @@ from numpy.random import Generator
 
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.strategy import Strategy
-from neurogrow.data.encoding import Encoding
-from neurogrow.data.options import TableOptions
 from neurogrow.data.preparation import choose_targets, learn_rows, rows_for
 from neurogrow.data.rows import Fold, Rows
-from neurogrow.data.table import Table, as_table
 from neurogrow.data.task import Task
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import TrainingError
 from neurogrow.gradient.rule import SmoothRule
 from neurogrow.model.loading import plain_encoding
@@ -28,6 +26,8 @@ from neurogrow.parallel import cores
 from neurogrow.spec.checking import CheckedSpec
 from neurogrow.spec.networks import add_layers
 from neurogrow.spec.recipe import Recipe
+from neurogrow.tables.options import TableOptions
+from neurogrow.tables.table import Table, as_table
 from neurogrow.training.by_hand import is_by_hand, task_by_hand
 from neurogrow.training.tables import load_data
 
@@ -211,7 +211,7 @@ def _validation_rows(checked: CheckedSpec, rows: Rows, given: Any) -> Rows:
     """It is read as the training table was, and weighed by the same column if it has that."""
     data = checked.spec.data or TableOptions()
     if isinstance(given, str | os.PathLike):
-        from neurogrow.data.reading import read_table
+        from neurogrow.tables.reading import read_table
 
         given = read_table(given, data, like=rows.encoding, datasets=checked.datasets)
     table = as_table(given, "the validation table")

@@ -5,10 +5,10 @@ from functools import partial
 
 import pandas as pd
 
-from neurogrow.data.options import TableOptions
-from neurogrow.data.table import Table, as_table, find_column
 from neurogrow.spec.checking import CheckedSpec
 from neurogrow.spec.models import DataSpec
+from neurogrow.tables.options import TableOptions
+from neurogrow.tables.table import Table, as_table, find_column
 
 
 def load_data(checked: CheckedSpec, given: Table | None = None) -> tuple[Table, TableOptions]:
@@ -26,7 +26,7 @@ def load_data(checked: CheckedSpec, given: Table | None = None) -> tuple[Table, 
     elif data.rows is not None:
         table = _inline(data, [*network.inputs, *outputs] if network is not None else [])
     elif (path := checked.data_file) is not None:
-        from neurogrow.data.reading import read_table
+        from neurogrow.tables.reading import read_table
 
         table = read_table(path, data, like=checked.spec.encoding, as_written=partial(_labels, data, outputs))
     else:

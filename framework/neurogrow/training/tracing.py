@@ -10,13 +10,13 @@ from neurogrow.arrays import Array, Index
 from neurogrow.components.hooks import Presentation, hookimpl
 from neurogrow.components.registry import Registry
 from neurogrow.data.distinct import distinct_rows
-from neurogrow.data.table import Table
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.spec.checking import CheckedSpec
+from neurogrow.tables.table import Table
 from neurogrow.training.fitting import open_source, train
 from neurogrow.training.setup import Setup, starting_network
 

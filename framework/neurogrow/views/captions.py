@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from neurogrow.arrays import Array
-from neurogrow.data.columns import CategoryColumn, NumberColumn
-from neurogrow.data.encoding import Encoding
-from neurogrow.data.targets import Target
-from neurogrow.data.transforms import Transform
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn
+from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.targets import Target
+from neurogrow.encoding.transforms import Transform
 from neurogrow.model.loading import plain_encoding
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network

@@ -13,13 +13,13 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from neurogrow.arrays import Array, Index
-from neurogrow.data.columns import NumberColumn
-from neurogrow.data.encoding import Encoding
-from neurogrow.data.table import Table
 from neurogrow.data.task import Task
+from neurogrow.encoding.columns import NumberColumn
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import DataError
 from neurogrow.model.model import Model
 from neurogrow.model.scores import true_answers
+from neurogrow.tables.table import Table
 from neurogrow.views.figures import OKABE_ITO, axes_or_new, class_colours, plain, plain_apart
 from neurogrow.views.fonts import choose_fonts
 

@@ -12,9 +12,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 from PIL import Image
 
-from neurogrow.data.table import Table
 from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
+from neurogrow.tables.table import Table
 from neurogrow.views.decision_regions import regions, shown_rows
 from neurogrow.views.figures import OKABE_ITO, Plot
 

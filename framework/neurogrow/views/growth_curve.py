@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from neurogrow.errors import DataError
 from neurogrow.model.model import Model
-from neurogrow.spec.models import History, Step
+from neurogrow.results.history import History, Step
 from neurogrow.text import count
 from neurogrow.views.figures import OKABE_ITO, axes_or_new, plain
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure, SubFigure
 from numpy.typing import NDArray
 
 from neurogrow.arrays import Array
-from neurogrow.data.encoding import Encoding
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import DataError
 from neurogrow.model.model import Model
 from neurogrow.views.figures import Plot, plain_apart

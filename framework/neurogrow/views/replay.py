@@ -2,8 +2,8 @@
 
 from neurogrow.errors import SpecError
 from neurogrow.model.model import Model
+from neurogrow.results.history import Step
 from neurogrow.spec.document import Problem
-from neurogrow.spec.models import Step
 from neurogrow.spec.networks import build_network
 
 

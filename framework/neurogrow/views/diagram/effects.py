@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from neurogrow.arrays import Array
-from neurogrow.data.columns import CategoryColumn
-from neurogrow.data.transforms import Indicator, IsMissing, Sine, Wrap
+from neurogrow.encoding.columns import CategoryColumn
+from neurogrow.encoding.transforms import Indicator, IsMissing, Sine, Wrap
 from neurogrow.network.neuron import Neuron
 from neurogrow.views.captions import Captions, Feature
 

@@ -13,7 +13,7 @@ from neurogrow.model.intervals import bin_predictions
 from neurogrow.model.model import Model
 from neurogrow.model.ranking import Ranking
 from neurogrow.model.scores import MEASURES, OTHER, format_score
-from neurogrow.spec.findings import Bin, Figures, HeldOut
+from neurogrow.results.findings import Bin, HeldOut, Metrics
 from neurogrow.text import count, printable
 from neurogrow.views.figures import OKABE_ITO, plain
 from neurogrow.views.report.plots import inline_plot, mark_numbers
@@ -29,13 +29,13 @@ class Trial:
 
     rows: str
     caveat: str
-    scores: dict[str, Figures]
+    scores: dict[str, Metrics]
     plots: list[Markup] = field(default_factory=list)
     detailed: bool = True
     """Whether its errors are shown too."""
 
     @property
-    def own(self) -> Figures:
+    def own(self) -> Metrics:
         return self.scores[THIS_MODEL]
 
     @property
@@ -75,7 +75,7 @@ def trials_of(model: Model, given: GivenRows | None) -> list[Trial]:
     return trials
 
 
-def _error(scores: Figures) -> float:
+def _error(scores: Metrics) -> float:
     return (scores.rmse or 0) if scores.accuracy is None else 1 - scores.accuracy
 
 
@@ -98,7 +98,7 @@ def _in_history(model: Model) -> list[Trial]:
     """A model of format 1 has one held-out score."""
     if not (score := model.held_out_score):
         return []
-    figures = Figures.model_validate({"rows": 0, score[0]: score[1]})
+    figures = Metrics.model_validate({"rows": 0, score[0]: score[1]})
     return [Trial("held-out rows", _how_held_out(model), {THIS_MODEL: figures}, detailed=False)]
 
 
@@ -110,7 +110,7 @@ def _how_held_out(model: Model) -> str:
     return f"{words} They also chose the size, so the scores may be a little high." if chose else words
 
 
-def _on_given(model: Model, given: GivenRows, scores: Figures, detailed: bool) -> Trial:
+def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -> Trial:
     encoding, (outputs, truth), weights = model.encoding, given.answers, given.labelled.row_weights
     plots = []
     if detailed and encoding.task == "regression":
@@ -128,7 +128,7 @@ def _on_given(model: Model, given: GivenRows, scores: Figures, detailed: bool) -
     return Trial(given.words_for(scores.rows), caveat, compared, plots, detailed)
 
 
-def _roc(points: Array, scores: Figures) -> Markup:
+def _roc(points: Array, scores: Metrics) -> Markup:
     def draw(axes: Axes) -> None:
         axes.plot(*points.T, color=OKABE_ITO[0], label=f"AUC {format_score('roc_auc', scores.roc_auc)}", clip_on=False)
         axes.plot([0, 1], [0, 1], ":", color="0.45", label="chance")

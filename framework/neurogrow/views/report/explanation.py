@@ -6,12 +6,12 @@ from functools import partial
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
-from neurogrow.data.table import Table
 from neurogrow.explanation.effects import Effect, Effects, can_give_effects
 from neurogrow.explanation.explaining import clusters_of, importance_of
 from neurogrow.explanation.wording import describe_importance, describe_response, describe_trait
 from neurogrow.model.model import Model
-from neurogrow.spec.findings import Importance
+from neurogrow.results.findings import Importance
+from neurogrow.tables.table import Table
 from neurogrow.text import printable
 from neurogrow.views.explanations import LEVEL_LETTERS, MOST_LINES, draw_effect
 from neurogrow.views.figures import class_colours

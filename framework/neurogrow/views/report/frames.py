@@ -8,11 +8,11 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from neurogrow.components.criterion import Criterion
-from neurogrow.data.table import Table
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
 from neurogrow.model.scores import format_number, format_score
-from neurogrow.spec.models import Step
+from neurogrow.results.history import Step
+from neurogrow.tables.table import Table
 from neurogrow.text import count, printable
 from neurogrow.views.captions import captions_of, size_of
 from neurogrow.views.decision_regions import can_map, regions

@@ -12,12 +12,12 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from neurogrow.data.table import Table
 from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
 from neurogrow.model.scores import format_score
 from neurogrow.notes import Note
 from neurogrow.spec.yaml_text import format_yaml
+from neurogrow.tables.table import Table
 from neurogrow.text import count, printable
 from neurogrow.views.figures import encoded
 from neurogrow.views.pixel_grids import pixel_names, pixels

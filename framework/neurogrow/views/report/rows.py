@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogrow.arrays import Array
-from neurogrow.data.columns import Strays
-from neurogrow.data.encoding import stray_notes
-from neurogrow.data.table import Table
-from neurogrow.data.targets import unlabelled
+from neurogrow.encoding.columns import UnseenCounts
+from neurogrow.encoding.encoding import unseen_notes
+from neurogrow.encoding.targets import unlabelled
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
 from neurogrow.model.scores import Scores, format_score, score, true_answers
 from neurogrow.notes import Note
-from neurogrow.spec.findings import Figures
+from neurogrow.results.findings import Metrics
+from neurogrow.tables.table import Table
 from neurogrow.text import count, printable
 
 
@@ -45,7 +45,7 @@ class GivenRows:
         """The model's outputs on the labelled rows, and the truth."""
         return self.model.outputs(self.labelled, Counter()), true_answers(self.model.encoding, self.labelled)
 
-    def constant(self) -> Figures:
+    def constant(self) -> Metrics:
         """The scores of always answering these rows' own mean, or their classes' shares."""
         encoding, (outputs, truth), weights = self.model.encoding, self.answers, self.labelled.row_weights
         encoding = encoding.with_threshold(0.5) if encoding.two_classes else encoding
@@ -62,10 +62,10 @@ class GivenRows:
         if self.scores:
             return self.scores.notes
         encoding = self.model.encoding
-        strays: Strays = Counter()
-        self.model.outputs(self.table, strays)  # refuses a table that lacks an input
+        unseen: UnseenCounts = Counter()
+        self.model.outputs(self.table, unseen)  # refuses a table that lacks an input
         found = encoding.locate(list(self.table.columns), self.table.named)
-        notes = [*self.table.notes, *stray_notes(strays)]
+        notes = [*self.table.notes, *unseen_notes(unseen)]
         if missing := [repr(target.name) for target in encoding.targets if target.name not in found]:
             text = f"{self.name} has no column {listing(missing)}, so its rows are not scored"
             notes.insert(0, Note("left_out", text))

@@ -57,14 +57,14 @@ def line_along(function: Callable[[Array], Array], low: int, high: int, toleranc
 
 
 def _corners(grid: Array, heights: Array, tolerance: float) -> list[int]:
-    """From each corner, the next is the farthest point before the chord strays from any point on the way."""
+    """From each corner, the next is the farthest point before the chord unseen from any point on the way."""
     kept = [0]
     while (start := kept[-1]) < len(grid) - 1 and len(kept) <= MAX_PIECES:
         runs, rises = grid[start + 1 :] - grid[start], heights[start + 1 :] - heights[start]
         least = np.maximum.accumulate((rises - tolerance) / runs)
         greatest = np.minimum.accumulate((rises + tolerance) / runs)
-        strays = (rises / runs < least) | (rises / runs > greatest)
-        kept.append(start + (int(strays.argmax()) if strays.any() else len(runs)))
+        unseen = (rises / runs < least) | (rises / runs > greatest)
+        kept.append(start + (int(unseen.argmax()) if unseen.any() else len(runs)))
     return kept
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neurogrow.arrays import Array, Index
-from neurogrow.data.transforms import Feature, LookUp, Transform
+from neurogrow.encoding.transforms import Feature, LookUp, Transform
 
 
 @dataclass(frozen=True, eq=False)

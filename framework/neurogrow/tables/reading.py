@@ -1,27 +1,31 @@
 """Reading a table from a file or from standard input. The content decides the format."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
-from neurogrow.data.cells import CODE, plain_numbers
-from neurogrow.data.datasets import Datasets
-from neurogrow.data.encoding import Encoding
-from neurogrow.data.formats import arff, records, workbook
-from neurogrow.data.formats.delimited import read_delimited
-from neurogrow.data.formats.grid import AsWritten, Batch, Grid
-from neurogrow.data.formats.plain import Expected
-from neurogrow.data.layout import Layout, find_layout
-from neurogrow.data.options import ReadOptions
-from neurogrow.data.sources import CODE_PAGES, choose_encoding, decoded_lines, opened, start_of
-from neurogrow.data.table import Cells, Table, find_column
 from neurogrow.errors import DataError
 from neurogrow.notes import Note, Override
+from neurogrow.tables.cells import CODE, plain_numbers
+from neurogrow.tables.datasets import Datasets
+from neurogrow.tables.formats import arff, records, workbook
+from neurogrow.tables.formats.delimited import read_delimited
+from neurogrow.tables.formats.grid import AsWritten, Batch, Grid
+from neurogrow.tables.formats.plain import Expected
+from neurogrow.tables.layout import Layout, find_layout
+from neurogrow.tables.options import ReadOptions
+from neurogrow.tables.sources import CODE_PAGES, choose_encoding, decoded_lines, opened, start_of
+from neurogrow.tables.table import Cells, Table, find_column
+
+if TYPE_CHECKING:
+    from neurogrow.encoding.encoding import Encoding
 
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _NOT_READ = {

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from neurogrow.data.cells import MISSING
-from neurogrow.data.table import Cells, Decimal
+from neurogrow.tables.cells import MISSING
+from neurogrow.tables.table import Cells, Decimal
 
 _ROUNDS_EXACTLY = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 _EXACT: dict[str, Any] = {} if _ROUNDS_EXACTLY else {"float_precision": "round_trip"}

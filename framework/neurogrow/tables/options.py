@@ -1,16 +1,11 @@
 """The options that settle how a table is read. Each is a key of a spec's `data` and a command-line flag."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import BeforeValidator, Field
 
-from neurogrow.components.base import Strict, TaskKind
-from neurogrow.data.table import Decimal
-
-
-def listed(value: Any) -> Any:
-    return value if isinstance(value, list) else [value]
-
+from neurogrow.components.base import Strict, TaskKind, listed
+from neurogrow.tables.table import Decimal
 
 Columns: TypeAlias = Annotated[
     list[str],

@@ -5,12 +5,12 @@ from typing import Annotated, Literal, Self, TypeAlias
 from pydantic import Field, model_validator
 
 from neurogrow.components.base import Strict
-from neurogrow.data.targets import Label
+from neurogrow.encoding.targets import Label
 
 Pair: TypeAlias = Annotated[list[float], Field(min_length=2, max_length=2)]
 
 
-class Figures(Strict):
+class Metrics(Strict):
     """With several targets a row is right if all are, `rmse` and `mae` are over all values, and the rest are means."""
 
     rows: int
@@ -74,15 +74,15 @@ class SecondScore(Strict):
 
     split: Literal["time", "group"]
     column: str
-    scores: Figures
+    scores: Metrics
 
 
 class HeldOut(Strict):
     """From the predictions of each fold's network on the rows that it never saw, pooled."""
 
-    scores: Figures
-    constant: Figures = Field(description="Of always answering the classes' shares, or the mean.")
-    linear: Figures | None = Field(None, description="Of a linear model on the same folds, if one was trained.")
+    scores: Metrics
+    constant: Metrics = Field(description="Of always answering the classes' shares, or the mean.")
+    linear: Metrics | None = Field(None, description="Of a linear model on the same folds, if one was trained.")
     second: list[SecondScore] = Field([], description="On the latest rows or on unseen ids, if they were scored.")
     roc: list[Pair] = Field([], description="For two classes: some points [false positive rate, recall].")
     bins: dict[str, list[Bin]] = Field({}, description="For each numeric target: true against predicted values.")

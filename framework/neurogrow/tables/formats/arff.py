@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from neurogrow.data.cells import plain_numbers
-from neurogrow.data.formats.grid import BATCH_ROWS, AsWritten, places_of
-from neurogrow.data.table import Cells, Table, as_cells
 from neurogrow.errors import DataError
+from neurogrow.tables.cells import plain_numbers
+from neurogrow.tables.formats.grid import BATCH_ROWS, AsWritten, places_of
+from neurogrow.tables.table import Cells, Table, as_cells
 
 OPENING = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\b", re.I)
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -1,18 +1,23 @@
 """Finding the table in a file's first rows: its titles, its header, its columns and its decimal mark."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from neurogrow.data.cells import NO_NUMBER, as_text, decimal_mark, read_clock, read_number
-from neurogrow.data.dates import is_date
-from neurogrow.data.encoding import Encoding
-from neurogrow.data.formats.grid import Batch, Grid, places_of
-from neurogrow.data.options import ReadOptions
-from neurogrow.data.table import Decimal, name_matcher
 from neurogrow.errors import DataError, listing
 from neurogrow.notes import Note, Override
+from neurogrow.tables.cells import NO_NUMBER, as_text, decimal_mark, read_clock, read_number
+from neurogrow.tables.dates import is_date
+from neurogrow.tables.formats.grid import Batch, Grid, places_of
+from neurogrow.tables.options import ReadOptions
+from neurogrow.tables.table import Decimal, name_matcher
+
+if TYPE_CHECKING:
+    from neurogrow.encoding.encoding import Encoding
 
 Row = list[str]
 

@@ -14,10 +14,7 @@ from pydantic import Field, model_validator
 
 from neurogrow.arrays import Array, Index
 from neurogrow.components.base import Strict, Tagged
-from neurogrow.data.cells import CODE, MISSING, as_text, read_number, read_numbers, words_in
-from neurogrow.data.dates import iso_day, read_dates
-from neurogrow.data.table import Decimal, PlainCell, Table
-from neurogrow.data.transforms import (
+from neurogrow.encoding.transforms import (
     Clip,
     Feature,
     Fill,
@@ -29,8 +26,11 @@ from neurogrow.data.transforms import (
     Standardise,
     Transform,
 )
+from neurogrow.tables.cells import CODE, MISSING, as_text, factorise, read_number, read_numbers
+from neurogrow.tables.dates import iso_day, read_dates
+from neurogrow.tables.table import Decimal, PlainCell, Table
 
-Strays: TypeAlias = Counter[tuple[str, str]]
+UnseenCounts: TypeAlias = Counter[tuple[str, str]]
 """How many cells training did not prepare for: by column, and by unknown category or `OUTSIDE` the range."""
 OUTSIDE = ""
 
@@ -100,14 +100,14 @@ class NumberColumn(_UsedColumn):
         unit = {"number": "a number", "date": "days since 1970", "duration": "a time or duration, in days"}[self.kind]
         return f"{unit}, which must not be missing" if self.direct and self.fill is None else unit
 
-    def read(self, table: Table, name: str, strays: Strays | None = None) -> Array:
+    def read(self, table: Table, name: str, unseen: UnseenCounts | None = None) -> Array:
         """The raw numbers in the table's column `name`, NaN where missing."""
         if self.kind == "date":
             values = table.parsed((name, "days", self.day_first), lambda: read_dates(table, name, self.day_first)[0])
         else:
             values = read_numbers(table, name, self.decimal)
-        if strays is not None and self.limits:
-            strays[self.name, OUTSIDE] += int(np.count_nonzero((values < self.limits[0]) | (values > self.limits[1])))
+        if unseen is not None and self.limits:
+            unseen[self.name, OUTSIDE] += int(np.count_nonzero((values < self.limits[0]) | (values > self.limits[1])))
         return values
 
     def read_cell(self, cell: PlainCell) -> float | None:
@@ -175,14 +175,14 @@ class CategoryColumn(_UsedColumn):
         numbers[[text in MISSING and text not in self.categories for text in texts]] = np.nan
         return numbers
 
-    def read(self, table: Table, name: str, strays: Strays | None = None) -> Array:
+    def read(self, table: Table, name: str, unseen: UnseenCounts | None = None) -> Array:
         """Each row's raw number."""
-        words = words_in(table, name)
+        words = factorise(table, name)
         numbers = self.number(words.texts)
-        if strays is not None and not self.partial:
+        if unseen is not None and not self.partial:
             for place in np.flatnonzero(~(numbers >= 0)):
                 if words.texts[place] not in MISSING:
-                    strays[self.name, words.texts[place]] += int(words.counts[place])
+                    unseen[self.name, words.texts[place]] += int(words.counts[place])
         return words.spread(numbers)
 
     def read_cell(self, cell: PlainCell) -> float | None:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from neurogrow.components.base import TaskKind
-from neurogrow.data.cells import CODE, numbers_in, read_numbers, words_in
-from neurogrow.data.columns import CategoryColumn, NumberColumn
-from neurogrow.data.dates import look_like_dates, read_dates
-from neurogrow.data.table import Table
-from neurogrow.data.tally import Tally
-from neurogrow.data.targets import labels_in
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn
+from neurogrow.encoding.tally import Tally
+from neurogrow.encoding.targets import labels_in
 from neurogrow.notes import Note, Override
+from neurogrow.tables.cells import CODE, factorise, numbers_in, read_numbers
+from neurogrow.tables.dates import look_like_dates, read_dates
+from neurogrow.tables.table import Table
 
 FEW_CLASSES, MANY_CLASSES = 10, 50
 """Up to the first, distinct integers are classes unless they look like counts; up to the second, if they look coded."""
@@ -27,7 +27,7 @@ def choose_reader(table: Table, name: str, keep: bool = False) -> NumberColumn |
         return NumberColumn(name=name, decimal="," if table.decimal == "," else None)
     if dtype in "Mm":
         return NumberColumn(kind="date" if dtype == "M" else "duration", name=name)
-    words = words_in(table, name)
+    words = factorise(table, name)
     if words.mostly(look_like_dates(words)):
         days, day_first = read_dates(table, name)
         table.parsed((name, "days", day_first), lambda: days)
@@ -82,7 +82,7 @@ def _are_classes(name: str, tally: Tally) -> tuple[bool, bool]:
 def _holds_numbers(table: Table, name: str, codes_too: bool = False) -> bool:
     if table.columns[name].dtype.kind in "fiubm":
         return True
-    words = words_in(table, name)
+    words = factorise(table, name)
     if not codes_too and any(map(CODE.fullmatch, words.texts)) and (words.marked(str.isdecimal) | words.blank).all():
         return False
     return words.mostly(~np.isnan(numbers_in(table, name, words)[0]))
@@ -92,7 +92,7 @@ def _tally(table: Table, name: str) -> Tally:
     """The column's numbers, without the slips among them."""
     if table.columns[name].dtype.kind in "fiubm":
         return Tally.of(read_numbers(table, name), table.row_weights)
-    words = words_in(table, name)
+    words = factorise(table, name)
     return Tally.of(words.spread(numbers_in(table, name, words)[0]), table.row_weights)
 
 

@@ -14,13 +14,13 @@ from pydantic import model_validator
 from neurogrow.arrays import Array, copy_across
 from neurogrow.components.activation import first_best
 from neurogrow.components.base import Strict, TaskKind
-from neurogrow.data.columns import OUTSIDE, Column, Strays, UnusedColumn
-from neurogrow.data.features import Features
-from neurogrow.data.table import Table, as_record, as_table, name_matcher
-from neurogrow.data.targets import Target
-from neurogrow.data.transforms import Feature
+from neurogrow.encoding.columns import OUTSIDE, Column, UnseenCounts, UnusedColumn
+from neurogrow.encoding.features import Features
+from neurogrow.encoding.targets import Target
+from neurogrow.encoding.transforms import Feature
 from neurogrow.errors import DataError, listing, suggest
 from neurogrow.notes import Note, Override, warn_of
+from neurogrow.tables.table import Table, as_record, as_table, name_matcher
 from neurogrow.text import count
 
 PIECE_VALUES = 1 << 16
@@ -121,34 +121,34 @@ class Encoding(Strict):
         layouts = ([column.name for column in self.columns], own, [column.name for column in self.used])
         return next((dict(zip(each, names, strict=True)) for each in layouts if len(each) == len(names)), {})
 
-    def encode(self, data: Any, strays: Strays | None = None) -> Array:
-        """The network's inputs, (rows, features). Cells unlike those of training go into `strays`, or are warned of."""
-        counts: Strays = Counter() if strays is None else strays
+    def encode(self, data: Any, unseen: UnseenCounts | None = None) -> Array:
+        """The network's inputs, (rows, features). Cells unlike those of training go into `unseen`, or are warned of."""
+        counts: UnseenCounts = Counter() if unseen is None else unseen
         inputs = self.scale(data, counts)
         if inputs is None:
             inputs = self.encode_table(as_table(data), counts)
-        if strays is None:
-            warn_of(stray_notes(counts), Override.as_setting)
+        if unseen is None:
+            warn_of(unseen_notes(counts), Override.as_setting)
         return inputs
 
-    def encode_table(self, table: Table, strays: Strays | None = None, dtype: DTypeLike = float) -> Array:
+    def encode_table(self, table: Table, unseen: UnseenCounts | None = None, dtype: DTypeLike = float) -> Array:
         """What `encode` gives for a table, with no warning."""
         inputs, start = np.empty((len(table), len(self._features)), dtype), 0
-        for piece in self._table_pieces(table, strays):
+        for piece in self._table_pieces(table, unseen):
             copy_across(piece, inputs[start : start + len(piece)])
             start += len(piece)
         return inputs
 
-    def pieces(self, data: Any, strays: Strays) -> Iterator[Array]:
+    def pieces(self, data: Any, unseen: UnseenCounts) -> Iterator[Array]:
         """What `encode` gives, some rows at a time. There is at least one piece."""
         if (row := self._encode_record(data)) is not None:
             yield row
-        elif (scaled := self.scale(data, strays)) is not None:
+        elif (scaled := self.scale(data, unseen)) is not None:
             yield scaled
         else:
-            yield from self._table_pieces(as_table(data), strays)
+            yield from self._table_pieces(as_table(data), unseen)
 
-    def scale(self, data: Any, strays: Strays) -> Array | None:
+    def scale(self, data: Any, unseen: UnseenCounts) -> Array | None:
         """The same at speed, for a matrix of finite numbers that need only limits and scales; None for other rows."""
         low, high, offset, scale = self._scaling
         numeric = type(data) is np.ndarray and data.dtype.kind in "fiub" and data.ndim == 2
@@ -160,7 +160,7 @@ class Encoding(Strict):
             if not np.isfinite(data[moved]).all():
                 return None
             for place, rows in Counter(np.nonzero(moved)[1].tolist()).items():
-                strays[self.columns[place].name, OUTSIDE] += rows
+                unseen[self.columns[place].name, OUTSIDE] += rows
         inputs -= offset
         inputs /= scale
         return np.asarray(inputs)
@@ -222,9 +222,9 @@ class Encoding(Strict):
         alike = len({answer.dtype.kind for answer in answers}) == 1
         return np.stack(answers if alike else [answer.astype(object) for answer in answers], axis=1)
 
-    def _table_pieces(self, table: Table, strays: Strays | None) -> Iterator[Array]:
+    def _table_pieces(self, table: Table, unseen: UnseenCounts | None) -> Iterator[Array]:
         names = self._require(table, [column.name for column in self.used])
-        columns = [column.read(table, name, strays) for column, name in zip(self.used, names, strict=True)]
+        columns = [column.read(table, name, unseen) for column, name in zip(self.used, names, strict=True)]
         size = max(1024, PIECE_VALUES // max(len(self._features), 1))
         for start in range(0, max(len(table), 1), size):
             shape = len(columns), min(size, len(table) - start)
@@ -288,10 +288,10 @@ class Encoding(Strict):
         return [found[name] for name in wanted]
 
 
-def stray_notes(strays: Strays) -> list[Note]:
+def unseen_notes(unseen: UnseenCounts) -> list[Note]:
     """One note on the numbers outside their ranges, and one for each column with unknown categories."""
     by_column: dict[str, dict[str, int]] = {}
-    for (name, text), rows in (+strays).items():
+    for (name, text), rows in (+unseen).items():
         by_column.setdefault(name, {})[text] = rows
     notes = [
         Note(

@@ -2,11 +2,11 @@
 
 from typing import BinaryIO
 
-from neurogrow.data.cells import as_text
-from neurogrow.data.formats.grid import BATCH_ROWS, Grid
-from neurogrow.data.table import find_column
 from neurogrow.errors import DataError, listing, suggest
 from neurogrow.notes import Note
+from neurogrow.tables.cells import as_text
+from neurogrow.tables.formats.grid import BATCH_ROWS, Grid
+from neurogrow.tables.table import find_column
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 

@@ -8,8 +8,8 @@ import numpy as np
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.registry import Registry
-from neurogrow.data.table import Table, as_table
 from neurogrow.errors import DataError, suggest
+from neurogrow.tables.table import Table, as_table
 
 
 def is_name(source: object) -> bool:

@@ -7,8 +7,8 @@ from datetime import date
 import numpy as np
 
 from neurogrow.arrays import Array, Mask
-from neurogrow.data.cells import Words, words_in
-from neurogrow.data.table import Cells, Table
+from neurogrow.tables.cells import Factorised, factorise
+from neurogrow.tables.table import Cells, Table
 
 _TIME = r"(?:(?:T|,? +)\d{1,2}:\d\d(?::\d\d(?:\.\d+)?)? ?(?:[ap]m)? ?(?:Z|UTC|[-+]\d\d:?\d\d)?)?"
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
@@ -25,7 +25,7 @@ def is_date(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text) or _YEAR_LAST.fullmatch(text))
 
 
-def look_like_dates(words: Words) -> Mask:
+def look_like_dates(words: Factorised) -> Mask:
     return words.marked(is_date)
 
 
@@ -46,7 +46,7 @@ def read_dates(table: Table, name: str, usual: bool | None = None) -> tuple[Arra
     cells = table.columns[name]
     if cells.dtype.kind == "M":
         return as_days(cells), None
-    words = words_in(table, name)
+    words = factorise(table, name)
     matches = [_YEAR_LAST.fullmatch(text) for text in words.texts]
     day_first = _order(table, name, [match for match in matches if match], usual)
     texts = [

@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from neurogrow.arrays import Array, Mask
-from neurogrow.data.cells import Words, words_in
-from neurogrow.data.columns import CategoryColumn, NumberColumn, UnusedColumn
-from neurogrow.data.table import Table
-from neurogrow.data.tally import Tally
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn, UnusedColumn
+from neurogrow.encoding.tally import Tally
 from neurogrow.errors import listing
 from neurogrow.notes import Note, Override
 from neurogrow.parallel import cached_in_parallel
+from neurogrow.tables.cells import Factorised, factorise
+from neurogrow.tables.table import Table
 
 MIN_MARKED = 5
 
@@ -55,9 +55,9 @@ class Sample:
         return Tally.of(self.numbers, self.table.row_weights)
 
     @cached_in_parallel
-    def words(self) -> Words:
+    def words(self) -> Factorised:
         """The distinct texts, and which of them each row has."""
-        return words_in(self.table, self.name).without_gaps()
+        return factorise(self.table, self.name).without_gaps()
 
     @cached_in_parallel
     def missing(self) -> Mask:

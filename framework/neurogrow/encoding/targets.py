@@ -8,13 +8,13 @@ from pydantic import Field
 
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.components.base import Strict, TaskKind
-from neurogrow.data.cells import read_number, read_numbers, words_in
-from neurogrow.data.columns import match_texts
-from neurogrow.data.sample import twin_notes
-from neurogrow.data.table import Table
-from neurogrow.data.tally import Tally
-from neurogrow.data.transforms import Positive
+from neurogrow.encoding.columns import match_texts
+from neurogrow.encoding.sample import twin_notes
+from neurogrow.encoding.tally import Tally
+from neurogrow.encoding.transforms import Positive
 from neurogrow.errors import DataError, listing
+from neurogrow.tables.cells import factorise, read_number, read_numbers
+from neurogrow.tables.table import Table
 
 Label: TypeAlias = bool | int | float | str
 
@@ -137,7 +137,7 @@ def labels_in(table: Table, name: str) -> tuple[list[Any], Index]:
 
     cells = table.columns[name]
     if table.lines is not None and cells.dtype.kind == "O":
-        words = words_in(table, name).without_gaps()
+        words = factorise(table, name).without_gaps()
         return words.texts, words.codes
     try:
         codes, distinct = pd.factorize(cells)

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from neurogrow.arrays import Array, Index, Mask
-from neurogrow.data.table import Cells, Decimal, Table
+from neurogrow.tables.table import Cells, Decimal, Table
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"})
 """Missing in any column of a file, unless its format says what is missing."""
@@ -90,7 +90,7 @@ def decimal_mark(texts: Iterable[str]) -> Decimal | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class Factorised:
     """A column as its distinct texts, so that each is looked at once. `codes` is -1 where the cell is empty."""
 
     texts: list[str]
@@ -99,7 +99,7 @@ class Words:
     """The texts that stand for a missing cell in this column."""
 
     @classmethod
-    def of(cls, cells: Cells, verbatim: bool = True) -> Words:
+    def of(cls, cells: Cells, verbatim: bool = True) -> Factorised:
         """Unless texts are `verbatim`, `?` and the like are gaps. Where gaps are left empty, `NA` is a word."""
         import pandas as pd
 
@@ -112,11 +112,11 @@ class Words:
         gaps = frozenset() if verbatim else MISSING - {"NA"} if -1 in renumber else MISSING
         return cls(list(numbers), np.array([*renumber, -1])[codes], gaps)
 
-    def __getitem__(self, rows: Any) -> Words:
+    def __getitem__(self, rows: Any) -> Factorised:
         part = replace(self, codes=self.codes[rows])
         return part._only(part.counts > 0)
 
-    def without_gaps(self) -> Words:
+    def without_gaps(self) -> Factorised:
         return self._only(np.array([text not in self.gaps for text in self.texts], dtype=bool))
 
     @cached_property
@@ -169,7 +169,7 @@ class Words:
         plain = plain_numbers(self.texts, decimal)
         return np.array([read_number(text, decimal) for text in self.texts], dtype=float) if plain is None else plain
 
-    def _only(self, kept: Mask) -> Words:
+    def _only(self, kept: Mask) -> Factorised:
         if kept.all():
             return self
         renumber = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
@@ -190,16 +190,18 @@ def plain_numbers(texts: list[str], decimal: Decimal) -> Array | None:
     return None
 
 
-def words_in(table: Table, name: str) -> Words:
-    def parse() -> Words:
+def factorise(table: Table, name: str) -> Factorised:
+    def parse() -> Factorised:
         if (texts := table.texts(name)) is not None:
-            return Words.of(texts.distinct, table.verbatim)[texts.codes]
-        return Words.of(table.columns[name], table.verbatim)
+            return Factorised.of(texts.distinct, table.verbatim)[texts.codes]
+        return Factorised.of(table.columns[name], table.verbatim)
 
     return table.parsed((name, "words"), parse)
 
 
-def numbers_in(table: Table, name: str, words: Words, usual: Decimal | None = None) -> tuple[Array, Decimal | None]:
+def numbers_in(
+    table: Table, name: str, words: Factorised, usual: Decimal | None = None
+) -> tuple[Array, Decimal | None]:
     """Each text as a number (NaN if it is none), and the decimal mark if commas made it matter."""
     if words.clocks:
         return np.array([read_clock(text) for text in words.texts], dtype=float), None
@@ -225,7 +227,7 @@ def read_numbers(table: Table, name: str, usual: Decimal | None = None, advice: 
     """A column that must hold finite numbers, NaN where missing. Times of day and durations are in days."""
 
     def parse() -> Array:
-        words = words_in(table, name)
+        words = factorise(table, name)
         values, _ = numbers_in(table, name, words, usual)
         if (bad := np.isnan(values) & ~words.blank).any():
             row, text = words.first_row(bad)

@@ -8,8 +8,8 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 
-from neurogrow.data.table import Table, as_table
 from neurogrow.errors import DataError
+from neurogrow.tables.table import Table, as_table
 
 
 def read_parquet(file: BinaryIO) -> Table:

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from neurogrow.data.formats.plain import Expected
-from neurogrow.data.table import Cells
 from neurogrow.errors import DataError
 from neurogrow.notes import Note
+from neurogrow.tables.formats.plain import Expected
+from neurogrow.tables.table import Cells
 
 Batch: TypeAlias = tuple[Sequence[int], list[list[str]]]
 """Some rows, after the line on which each starts."""

@@ -6,9 +6,9 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import accumulate, chain, islice
 
-from neurogrow.data.formats.grid import BATCH_ROWS, Batch, Block, Grid
-from neurogrow.data.formats.plain import Expected, parse_plain
 from neurogrow.errors import DataError
+from neurogrow.tables.formats.grid import BATCH_ROWS, Batch, Block, Grid
+from neurogrow.tables.formats.plain import Expected, parse_plain
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 BLOCK_CELLS, BLOCK_LINES = 400_000, 20_000

@@ -1,0 +1,1 @@
+"""What a saved model records of its fit."""

@@ -1,0 +1,1 @@
+"""Reading tables: from a file or an object in memory to named columns of cells."""
