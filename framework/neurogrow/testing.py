@@ -21,14 +21,15 @@ from neurogrow.network.network import Network
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.sources import open_document
 from neurogrow.tables.table import Table, as_table
-from neurogrow.training.fitting import train
+from neurogrow.training.clock import Clock
+from neurogrow.training.fitting import prepare, train
 from neurogrow.training.run import Run
 from neurogrow.training.search import Search
 from neurogrow.training.setup import starting_network
 
 C = TypeVar("C", bound=Component)
 
-_MOST_NEURONS = 40
+_MAX_NEURONS = 40
 
 
 class ContractError(AssertionError):
@@ -115,20 +116,20 @@ def check_activation(activation: Activation | type[Activation]) -> None:
 
 
 def _check_growth(strategy: Strategy, checked: CheckedSpec, table: Table) -> None:
-    result = train(checked, table)
-    model, network = result.model, result.model.network
-    _require(network.n_neurons <= _MOST_NEURONS, "it passed its budget")
-    same = train(checked, table).model.as_spec() == model.as_spec()
+    model = train(setup := prepare(checked, table)).model
+    network = model.network
+    _require(network.n_neurons <= _MAX_NEURONS, "it passed its budget")
+    same = train(prepare(checked, table)).model.as_spec() == model.as_spec()
     _require(same, "one seed gave two models; draw only from the `rng` passed in")
 
-    task = result.setup.rows.task()
+    task = setup.task(setup.rows)
     task = task.with_targets(task.on) if strategy.two_class and task.has_labels else task
     arrays = [array.copy() for array in (task.inputs, task.targets, task.weights)]
     start = starting_network(checked, model.encoding)
-    start.budget = Budget(_MOST_NEURONS)
-    steps = strategy.grow(start, task, result.setup.recipe.rule, np.random.default_rng(0))
-    search = Search([Run(start, task, steps, stops_at_zero=True)], [task], None, None)
-    while len(search.steps) < _MOST_NEURONS and search.step():
+    start.budget = Budget(_MAX_NEURONS)
+    steps = strategy.grow(start, task, setup.recipe.rule, np.random.default_rng(0))
+    search = Search([Run(start, task, steps, stops_at_zero=True)], [task], setup.sizing.score, Clock())
+    while len(search.steps) < _MAX_NEURONS and search.step():
         pass
     _require(_unchanged(task, arrays), "it changed the task's arrays")
 
@@ -156,7 +157,7 @@ def _easy_problem(strategy: Strategy, registry: Registry, kind: Any, classes: in
     }
     table = as_table({"a": points[:, 0], "b": points[:, 1], **targets[kind]})
     data = {"task": kind, "target": list(targets[kind])}
-    spec = {"data": data, "strategy": strategy.as_spec(), "stop": {"max_neurons": _MOST_NEURONS}}
+    spec = {"data": data, "strategy": strategy.as_spec(), "stop": {"max_neurons": _MAX_NEURONS}}
     return check_spec(open_document(spec), registry), table
 
 

@@ -25,7 +25,7 @@ from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.neuron import Input, Snapshot
 from neurogrow.notes import Note, Override
 from neurogrow.training.per_class import compete
-from neurogrow.training.run import Run
+from neurogrow.training.together import Part, grow_together
 
 __all__ = [
     "TIE_TOLERANCE",
@@ -46,10 +46,10 @@ __all__ = [
     "NumberColumn",
     "OnnxOperators",
     "Override",
+    "Part",
     "Plan",
     "Proposals",
     "Rows",
-    "Run",
     "Sample",
     "Shape",
     "Snapshot",
@@ -66,6 +66,7 @@ __all__ = [
     "components_in",
     "distinct_rows",
     "first_best",
+    "grow_together",
     "hat_functions",
     "places_among",
     "run",

@@ -132,3 +132,15 @@ def test_a_model_that_cannot_be_saved_as_asked_is_rescued(cli, monkeypatch, here
     monkeypatch.setattr("tempfile.tempdir", str(here))
     done = cli("fit", "delta", "-o", "m.yaml")
     assert ng.load(done.err.split("The model is safe in ")[1].strip()).network.n_neurons == 1
+
+
+def test_a_fit_with_its_baseline_and_scores_encodes_each_set_of_rows_once(cli, tables, monkeypatch):
+    sizes, encode = [], ng.toolkit.Encoding.pieces
+
+    def counted(self, table, *others):
+        sizes.append(len(table))
+        return encode(self, table, *others)
+
+    monkeypatch.setattr(ng.toolkit.Encoding, "pieces", counted)
+    assert "linear baseline" in cli("fit", tables / "clean.csv").out
+    assert sorted(sizes) == [6] * 5 + [24] * 5 + [30]

@@ -64,7 +64,7 @@ def plugin(here):
 def test_the_baseline_scores_what_scikit_learn_scores_on_the_same_folds():
     comparison = ng.compare(FRAME, ["fixed"], folds=3)
     peer = make_pipeline(StandardScaler(), LogisticRegression())
-    splits = [[part.index for part in fold] for fold in rows_of(FRAME).split(3, generator(0, "split"))]
+    splits = [[part.table.places for part in fold] for fold in rows_of(FRAME).split(3, generator(0, "split"))]
     expected = cross_val_score(peer, FRAME[["a", "b"]], FRAME["y"], cv=splits)
     assert scores(comparison)["logistic regression"] == pytest.approx(expected)
     sizes = comparison.to_frame().set_index("name")["parameters"]

@@ -24,7 +24,7 @@ def panel():
 def test_groups_stay_whole_and_are_no_input():
     table = panel()
     rows = rows_of(table, group="subject")
-    held = [set(table.subject[fold.held_out.index]) for fold in rows.split(5, rng())]
+    held = [set(table.subject[fold.held_out.table.places]) for fold in rows.split(5, rng())]
     assert sorted(subject for subjects in held for subject in subjects) == list(range(12))
     assert "subject" not in rows.encoding.features
 
@@ -35,10 +35,10 @@ def test_no_held_out_row_is_as_early_as_one_that_trained_its_fold(folds, group):
     table = panel()
     found = rows_of(table, time="day", group=group).split(5, rng(), folds)
     assert len(found) == folds
-    for training, held_out in ([table.iloc[part.index] for part in fold] for fold in found):
+    for training, held_out in ([table.iloc[part.table.places] for part in fold] for fold in found):
         assert training.day.max() < held_out.day.min()
         assert group is None or set(training.subject).isdisjoint(held_out.subject)
-    assert table.day[found[0].held_out.index].max() == table.day.max()
+    assert table.day[found[0].held_out.table.places].max() == table.day.max()
 
 
 @pytest.mark.parametrize(
@@ -94,10 +94,15 @@ def test_where_new_rows_will_repeat_old_ones_the_repeats_are_dealt_out():
     X, y = parity(3)
     table = pd.DataFrame(X).rename(columns=str).assign(y=y).loc[np.repeat(np.arange(8), 20)]
     folds = rows_of(table).split(5, rng())
-    totals = [[part.task().weights.sum() for part in fold] for fold in folds]
-    assert [len(fold.training) for fold in folds] == [8] * 5
-    assert np.sum(totals, axis=1).tolist() == [160] * 5
-    assert np.sum(totals, axis=0)[1] == 160
+    assert [len(fold.training.task) for fold in folds] == [8] * 5
+    assert all(part.table.weights is None for fold in folds for part in fold)
+    assert [len(training) + len(held_out) for training, held_out in folds] == [160] * 5
+    assert sorted(place for fold in folds for place in fold.held_out.table.places) == list(range(160))
+
+    counted = rows_of(table.drop_duplicates().assign(n=20 + np.arange(8)), weight="n", target="y").split(5, rng())
+    repeated = rows_of(table.drop_duplicates().loc[np.repeat(np.arange(8), 20 + np.arange(8))]).split(5, rng())
+    for one, other in zip(counted, repeated, strict=True):
+        np.testing.assert_allclose(one.training.task.weights, other.training.task.weights, rtol=1e-5)
 
 
 @pytest.mark.parametrize("copies", [1, 2, 3, 4, 9])

@@ -4,7 +4,7 @@ import pytest
 from sklearn import metrics
 
 import neurogrow as ng
-from neurogrow.training.fitting import open_source, train
+from neurogrow.training.fitting import open_source, prepare, train
 
 pytestmark = pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
 
@@ -26,8 +26,8 @@ def prices(rows, seed):
 
 def held_out(frame, settings, predict):
     """The fit, the held-out rows' true answers, and what their folds' models say."""
-    result = train(*open_source(frame, settings, ng.Registry()))
-    parts = [(trained.model(), frame.iloc[trained.fold.held_out.index]) for trained in result.validated]
+    result = train(prepare(*open_source(frame, settings, ng.Registry())))
+    parts = [(trial.model, frame.iloc[trial.fold.held_out.table.places]) for trial in result.result.trials]
     return result.model, pd.concat([rows.y for _, rows in parts]), np.concatenate([predict(*part) for part in parts])
 
 

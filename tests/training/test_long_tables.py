@@ -12,8 +12,8 @@ from neurogrow_plugins.strategies.fixed import Fixed
 def all_is_long(monkeypatch):
     for name, value in {
         "arrays._SPARE_VALUES": 2000,
-        "data.preparation.SHARED_ROWS": 0,
-        "data.table.MAX_COPIED_BYTES": 0,
+        "encoding.learning.MIN_THREADED_ROWS": 0,
+        "tables.table.MAX_COPIED_BYTES": 0,
         "executor.activity.BLOCK_ROWS": 700,
         "gradient.objective.LONG": 400,
         "gradient.rounds.LONG": 400,

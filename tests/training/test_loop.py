@@ -1,6 +1,7 @@
 """The growth loop, driven by toy strategies whose held-out score is known in advance."""
 
 import time
+from collections import Counter
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from neurogrow.spec.checking import check_spec
 from neurogrow.spec.sources import open_document
 from neurogrow.tables.table import as_table
 from neurogrow.toolkit import Stopping
-from neurogrow.training.fitting import train
+from neurogrow.training.fitting import prepare, train
 
 X = np.random.default_rng(0).permutation(np.linspace(-1, 1, 50))
 LINE = pd.DataFrame({"x": X, "y": 3 * X})
@@ -53,7 +54,7 @@ def scripted(*script, **declared):
 def fit(strategy, table=LINE, *, weights=None, validation=None, jobs=1, task="regression", **stop):
     spec = {"version": 1, "strategy": strategy.name, "stop": stop, "data": {"task": task}}
     checked = check_spec(open_document(spec), ng.Registry([strategy]))
-    return train(checked, as_table(table).with_weights(weights), validation=validation, jobs=jobs).model
+    return train(prepare(checked, as_table(table).with_weights(weights), validation, jobs)).model
 
 
 def slope(model):
@@ -94,14 +95,15 @@ def test_the_pooled_choice_binds_every_fold_and_alone_is_repeated():
 
 def test_each_row_judges_one_fold_that_never_saw_it():
     strategy, log = scripted(0.5)
-    result = train(check_spec(open_document({"strategy": "scripted"}), ng.Registry([strategy])), as_table(LINE))
-    for trained, (*_, task) in zip(result.validated, log[:5], strict=True):
-        training, held_out = trained.fold
+    checked = check_spec(open_document({"strategy": "scripted"}), ng.Registry([strategy]))
+    trials = train(prepare(checked, as_table(LINE))).result.trials
+    for trial, (*_, task) in zip(trials, log[:5], strict=True):
+        training, held_out = trial.fold
         seen = training.encoding.used[0].decode(task.inputs[:, 0])
-        np.testing.assert_allclose(np.sort(seen), np.sort(np.delete(X, held_out.index)))
+        np.testing.assert_allclose(np.sort(seen), np.sort(np.delete(X, held_out.table.places)))
         assert training.encoding.used[0].offset == pytest.approx(seen.mean())
-        np.testing.assert_allclose(trained.held_out_outputs(), trained.model().outputs(LINE.iloc[held_out.index]))
-    assert sorted(row for trained in result.validated for row in trained.fold.held_out.index) == list(range(50))
+        np.testing.assert_allclose(held_out.in_order().inputs, trial.model.encoding.encode(held_out.table, Counter()))
+    assert sorted(row for trial in trials for row in trial.fold.held_out.table.places) == list(range(50))
 
 
 def test_equal_inputs_are_held_out_together_whatever_their_targets():
@@ -129,8 +131,7 @@ def test_sample_weights_equal_repeated_rows_in_any_order():
     [
         ({"patience": 2}, {}, 3, 0),
         ({"patience": 3}, {}, 7, 3),
-        ({"patience": 1, "first_patience": 3}, {}, 5, 3),
-        ({"patience": 9, "first_patience": 9}, {"patience": 1}, 2, 0),
+        ({"patience": 9}, {"patience": 1}, 2, 0),
         ({"patience": 3, "min_gain": 0.4}, {}, 4, 0),
     ],
 )

@@ -8,6 +8,7 @@ import pytest
 from sklearn.datasets import make_classification
 
 import neurogrow as ng
+from neurogrow.spec.recipe import trainable_units
 
 REGISTRY = ng.Registry()
 X, Y = make_classification(80, 4, n_informative=4, n_redundant=0, flip_y=0.3, random_state=0)
@@ -16,7 +17,7 @@ PAIRS = [
     (strategy, rule)
     for strategy, kind in REGISTRY.all(ng.Strategy).items()
     for rule, other in REGISTRY.all(ng.Rule).items()
-    if other.units in kind().trainable_units(())
+    if other.units in trainable_units(kind, ())
 ]
 OTHER_VALUES = {
     "epochs": {"epochs": 1},

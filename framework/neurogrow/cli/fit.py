@@ -73,12 +73,12 @@ def fit(
 ) -> None:
     """Grow a network, and save it. Exits 1 if an exact fit leaves errors."""
     from neurogrow.cli.progress import showing_progress
-    from neurogrow.cli.summary import Outcome
+    from neurogrow.cli.summary import Summary
     from neurogrow.components.registry import Registry
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_spec_or_table, with_table
-    from neurogrow.training.baseline import linear_baseline, with_baselines
-    from neurogrow.training.fitting import Interrupted, train
+    from neurogrow.training.baselines import linear_baseline, with_baselines
+    from neurogrow.training.fitting import Interrupted, prepare, train
     from neurogrow.views.rendering import format_of
 
     first: dict[str, object] = {"strategy": strategy, "strategy.clusters": clusters}
@@ -95,44 +95,41 @@ def fit(
     if [str(checked.data_file), validation, test].count("-") > 1:
         raise SpecError("only one table can come from standard input")
 
-    unseen: Table | None = None
     camera = None
     if animation:
         from neurogrow.views.animation import Camera
 
         camera = Camera(animation)
 
-    def on_ready(setup: Setup) -> None:
-        nonlocal unseen
-        tell_notes(setup.notes)
-        unseen = None if test is None else _test_table(test, setup, context)
-        if camera:
-            camera.aim(setup)
-        progress.begin(labelled=setup.rows.encoding.task != "regression")
+    setup = prepare(checked, validation=validation, jobs=jobs)
+    tell_notes(setup.notes)
+    unseen = None if test is None else _test_table(test, setup, context)
+    if camera:
+        camera.aim(setup)
 
     def save() -> Path:
-        return _save(result.model, output or unused_path(stem_of(source), ".model.json"))
+        return _save(fitted.model, output or unused_path(stem_of(source), ".model.json"))
 
     try:
-        with showing_progress(checked.registry) as progress:
-            result = train(checked, validation=validation, jobs=jobs, on_ready=on_ready)
+        with showing_progress(checked.registry, labelled=setup.rows.encoding.task != "regression"):
+            fitted = train(setup)
     except Interrupted as interruption:
         _save_interrupted(interruption.fit, output.with_name(stem_of(str(output)).name) if output else stem_of(source))
         raise typer.Exit(INTERRUPTED) from None
 
-    setup, history = result.setup, result.model.history
+    history = fitted.model.history
     assert history is not None
-    tell_notes(result.notes[len(setup.notes) :])
+    tell_notes(fitted.notes[len(setup.notes) :])
     try:
-        film = camera.cut(result.model) if camera else None  # before it sees the baseline learn
+        film = camera.cut(fitted.model) if camera else None  # before it sees the baseline learn
         has_unseen_rows = history.folds or unseen is not None  # a penalised model is no yardstick on training rows
-        linear = linear_baseline(setup, bool(history.folds)) if baseline and has_unseen_rows else None
-        result = with_baselines(result, linear)
+        linear = linear_baseline(fitted) if baseline and has_unseen_rows else None
+        fitted = with_baselines(fitted, linear)
     except BaseException:
         tell(f"Stopped after training. Saved the finished model, without its baselines, to {save()}.")
         raise
     written = [save()]
-    model = result.model
+    model = fitted.model
     try:
         if diagram:
             model.render(diagram)
@@ -146,7 +143,7 @@ def fit(
             film.save(animation)
             written.append(animation)
     finally:
-        Outcome(result, linear.model if linear else None, unseen, validation, written).show(json)
+        Summary(fitted, linear.model if linear else None, unseen, validation, written).show(json)
     if history.exact and history.stop_reason not in ("exact", "max_error"):
         raise typer.Exit(NOT_EXACT)
 
@@ -173,10 +170,10 @@ def _test_table(path: str, setup: Setup, context: typer.Context) -> Table:
     return table
 
 
-def _save_interrupted(result: Fit, stem: Path) -> None:
-    path = _save(result.model, unused_path(stem, ".interrupted.model.json"))
-    tell(f"Interrupted. Saved the best network so far, with {result.model.network.n_neurons} neurons, to {path}.")
-    tell_notes(result.notes[len(result.setup.notes) :])
+def _save_interrupted(fitted: Fit, stem: Path) -> None:
+    path = _save(fitted.model, unused_path(stem, ".interrupted.model.json"))
+    tell(f"Interrupted. Saved the best network so far, with {fitted.model.network.n_neurons} neurons, to {path}.")
+    tell_notes(fitted.notes[len(fitted.result.setup.notes) :])
 
 
 def _save(model: Model, path: Path) -> Path:

@@ -16,16 +16,10 @@ EPOCH_INTERVAL = 0.1
 
 
 class Observer:
-    def __init__(self, bar: progress.Progress, registry: Registry) -> None:
-        self._bar, self._registry, self._labelled = bar, registry, True
+    def __init__(self, bar: progress.Progress, labelled: bool) -> None:
+        self._bar, self._labelled = bar, labelled
         self._task = bar.add_task("Training", total=None, figures="", epoch="")
         self._shown = 0.0
-
-    def begin(self, labelled: bool) -> None:
-        self._labelled = labelled
-        if sys.stderr.isatty():
-            self._registry.add(self)
-            self._bar.start()
 
     @hookimpl
     def neurogrow_observe_epoch(self, epoch: Epoch) -> None:
@@ -47,8 +41,7 @@ class Observer:
 
 
 @contextmanager
-def showing_progress(registry: Registry) -> Iterator[Observer]:
-    """The bar appears when the observer is told to `begin`."""
+def showing_progress(registry: Registry, labelled: bool) -> Iterator[None]:
     columns = (
         progress.TextColumn("{task.description}"),
         progress.BarColumn(20),
@@ -56,12 +49,12 @@ def showing_progress(registry: Registry) -> Iterator[Observer]:
         progress.TextColumn("{task.fields[epoch]}"),
         progress.TimeElapsedColumn(),
     )
-    bar = _bar(*columns)
-    try:
-        yield Observer(bar, registry)
-    finally:
-        if bar.live.is_started:
-            bar.stop()
+    if not sys.stderr.isatty():
+        yield
+        return
+    with _bar(*columns) as bar:
+        registry.add(Observer(bar, labelled))
+        yield
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """What `fit` says at the end."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +16,7 @@ from neurogrow.model.scores import MEASURES, score_outputs
 from neurogrow.results.findings import Metrics, SecondScore
 from neurogrow.tables.table import Table
 from neurogrow.text import count, shorten
-from neurogrow.training.assessment import constant_answer
+from neurogrow.training.assessment import constant_answer, outputs_on
 from neurogrow.training.fitting import Fit
 from neurogrow.training.setup import Setup
 
@@ -31,7 +30,7 @@ SECOND_QUESTIONS = {
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Summary:
     fit: Fit
     linear: Model | None
     test: Table | None
@@ -44,7 +43,7 @@ class Outcome:
 
     @property
     def setup(self) -> Setup:
-        return self.fit.setup
+        return self.fit.result.setup
 
     def show(self, as_json: bool) -> None:
         model, history = self.model, self.model.history
@@ -147,24 +146,38 @@ class Outcome:
 
     def _scored(self) -> dict[str, Scored]:
         """By the names that the JSON gives the sets of rows."""
-        parts = {"train": self._on_table("training rows", self.setup.rows.table)}
+        parts = {"train": self._on_training_rows()}
         if held_out := self.model.findings.held_out:
             parts["validation"] = Scored(self._held_out_title(), held_out.scores, held_out.linear, held_out.constant)
         for second in self._second:
             parts[second.split] = Scored(SECOND_TITLES[second.split].format(shorten(second.column)), second.scores)
         if self.test is not None:
-            parts["test"] = self._on_table(f"{self.test.source} (untouched)", self.test, tell=True)
+            parts["test"] = self._on_test(self.test)
         return parts
 
-    def _on_table(self, title: str, table: Table, tell: bool = False) -> Scored:
-        encoding, outputs = constant_answer(self.setup.rows)
-        constant = score_outputs(encoding, table, np.tile(outputs, (len(table), 1)))
+    def _on_training_rows(self) -> Scored:
+        rows = self.setup.rows
+
+        def scores(model: Model) -> Metrics:
+            if model.encoding.columns != rows.encoding.columns:
+                return model.evaluate(rows.table)  # a fit that was cut short has a fold's encoding
+            return score_outputs(model.encoding, rows.table, outputs_on(model, rows))
+
+        linear = scores(self.linear) if self.linear else None
+        return Scored("training rows", scores(self.model), linear, self._constant(rows.table))
+
+    def _on_test(self, table: Table) -> Scored:
         scores = self.model.evaluate(table)
-        tell_notes(f"{table.source}: {note}" for note in scores.notes if tell)
-        return Scored(title, scores, self.linear.evaluate(table) if self.linear else None, constant)
+        tell_notes(f"{table.source}: {note}" for note in scores.notes)
+        linear = self.linear.evaluate(table) if self.linear else None
+        return Scored(f"{table.source} (untouched)", scores, linear, self._constant(table))
+
+    def _constant(self, table: Table) -> Metrics:
+        encoding, outputs = constant_answer(self.setup.rows)
+        return score_outputs(encoding, table, np.tile(outputs, (len(table), 1)))
 
     def _held_out_title(self) -> str:
-        history, source = self.model.history, self.setup.rows.source
+        history, source = self.model.history, self.setup.rows.table
         assert history is not None
         which = "rows" if source.groups is None else "groups"
         which = f"held-out {which}" if source.times is None else f"latest {which}"
@@ -183,7 +196,7 @@ class Outcome:
         }
 
     def _show_scores(self, parts: dict[str, Scored]) -> None:
-        some_outputs = self.model.outputs(self.setup.rows.table.take(slice(1000)), Counter())
+        some_outputs = self.model.forward(self.fit.result.final.fold.training.distinct.inputs[:1000])
         probabilities = not np.isin(some_outputs, (0, 1)).all()
         show_scores(list(parts.values()), probabilities)
         remarks = [SECOND_QUESTIONS[second.split].format(shorten(second.column)) for second in self._second]

@@ -39,7 +39,10 @@ class FitCache:
         self.notes: list[Note] = []
         self._folder, self._work, self._registry = Path(folder), work, registry
         self._tables = {
-            name: joblib.hash((replace(table.rows.source, source="", notes=[]), table.spec), "sha1")
+            name: joblib.hash(
+                (replace(table.rows.table, source="", notes=[]), table.rows.encoding.model_dump(), table.rows.balanced),
+                "sha1",
+            )
             for name, table in work.tables.items()
         }
         self._recipes: dict[tuple[str, str], str | None] = {}
@@ -75,8 +78,7 @@ class FitCache:
                 self._recipes[job.table, job.name] = None
         if (recipe := self._recipes[job.table, job.name]) is None:
             return None
-        fold = self._work.tables[job.table].folds[job.seed][job.fold]
-        rows = joblib.hash([(part.index, part.dealt) for part in fold], "sha1")
+        rows = joblib.hash(self._work.tables[job.table].splits[job.seed][job.fold], "sha1")
         return self._folder / f"{_digest([f'{self._tables[job.table]} {rows} {job.seed} {recipe}'.encode()])}.fit"
 
     def _recipe(self, job: Job) -> str:

@@ -7,7 +7,7 @@ import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,12 +18,14 @@ from threadpoolctl import threadpool_limits
 from neurogrow.comparison.baselines import Baseline
 from neurogrow.components.base import TaskKind
 from neurogrow.components.registry import Registry
-from neurogrow.data.rows import Fold, Rows
+from neurogrow.data.rows import Rows
+from neurogrow.data.splitting import Split
 from neurogrow.errors import NeurogrowError, TrainingError
 from neurogrow.model.scores import MEASURES, score_outputs
 from neurogrow.spec.checking import CheckedSpec, check_spec
+from neurogrow.spec.recipe import Recipe
 from neurogrow.spec.sources import open_document
-from neurogrow.training.fitting import train
+from neurogrow.training.fitting import prepare, train
 
 WARM_UP_ROWS = 40
 
@@ -49,9 +51,9 @@ class Outcome:
 @dataclass(frozen=True)
 class SplitTable:
     rows: Rows
-    spec: Mapping[str, Any]
-    """The `data` under which any fold is read as the whole was, and the `stop` of the table's own spec."""
-    folds: Mapping[int, Sequence[Fold]]
+    stop: Mapping[str, Any]
+    """That of the table's own spec."""
+    splits: Mapping[int, Sequence[Split]]
     """By seed."""
 
     @property
@@ -61,8 +63,8 @@ class SplitTable:
     @property
     def held_out_ratio(self) -> float:
         """The mean size of a fold's held-out part over that of its training part."""
-        sizes = [[len(p) if p.dealt is None else p.dealt.sum() for p in f] for fs in self.folds.values() for f in fs]
-        return float(np.mean([held_out / training for training, held_out in sizes]))
+        every = [split for splits in self.splits.values() for split in splits]
+        return float(np.mean([split.held_out.sum() / split.training.sum() for split in every]))
 
 
 @dataclass(frozen=True)
@@ -88,51 +90,56 @@ class CrossValidation:
             Job(title, name, seed, fold)
             for name in self.entrants
             for title, table in self.tables.items()
-            for seed, folds in table.folds.items()
-            for fold in range(len(folds))
+            for seed, splits in table.splits.items()
+            for fold in range(len(splits))
         ]
 
     def spec(self, job: Job, registry: Registry) -> CheckedSpec | None:
         """None for a baseline."""
         if (entrant := self.entrants[job.name]) is None:
             return None
-        shared = self.tables[job.table].spec
-        stop = {**shared["stop"], **entrant.get("stop", {})}
-        return check_spec(open_document({**shared, **entrant, "stop": stop, "seed": job.seed}), registry)
+        table = self.tables[job.table]
+        stop = {**table.stop, **entrant.get("stop", {})}
+        targets = [target.name for target in table.rows.encoding.targets]
+        data = {"task": table.task, "target": targets, "class_weight": "balanced" if table.rows.balanced else None}
+        return check_spec(open_document({**entrant, "data": data, "stop": stop, "seed": job.seed}), registry)
 
     def run(self, job: Job) -> tuple[Job, Outcome]:
         """Train on the other folds and score on this one, on one thread, so that every machine agrees."""
-        fold = self.tables[job.table].folds[job.seed][job.fold]
+        split = self.tables[job.table].splits[job.seed][job.fold]
         with threadpool_limits(1), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             if job.name not in self._warm:  # imports and compiling are no part of a fit's time
                 self._warm.add(job.name)
-                few = np.arange(0, len(fold.training), len(fold.training) // WARM_UP_ROWS + 1)
+                rows = len(split.training)
+                few = np.arange(rows) % (rows // WARM_UP_ROWS + 1) == 0
                 with suppress(Exception):
-                    self._fit(job, fold.training.fold(few, few))
+                    self._fit(job, Split(few, few))
             try:
-                return job, self._fit(job, fold)
+                return job, self._fit(job, split)
             except Exception as error:
                 cause = str(error) if isinstance(error, NeurogrowError) else f"{type(error).__name__}: {error}"
                 return job, Outcome(error=cause)
 
-    def _fit(self, job: Job, fold: Fold) -> Outcome:
-        spec, held_out = self.spec(job, self._registry), fold.held_out.table
+    def _fit(self, job: Job, split: Split) -> Outcome:
+        spec, rows = self.spec(job, self._registry), self.tables[job.table].rows
         began = time.perf_counter()
         if spec is None:
-            baseline = Baseline(job.name, fold.training.task(), job.seed)
+            training, held_out = rows.fold_of(split)
+            baseline = Baseline(job.name, training.task, job.seed)
             seconds = time.perf_counter() - began
-            encoding, outputs = fold.training.encoding, baseline.outputs(fold.held_out.in_order().inputs)
+            encoding, outputs = training.encoding, held_out.spread(baseline.outputs(held_out.distinct.inputs))
             (neurons, parameters), patches = baseline.size, None
         else:
-            model = train(spec, fold.training.table, explain=False).model
+            training, held_out = _encoded_for(spec.recipe(), rows).fold_of(split)
+            data = training if spec.network is None else training.table  # named inputs are not encoded
+            model = train(prepare(spec, data), explain=False).model
             seconds = time.perf_counter() - began
-            encoding, outputs = model.encoding, model.outputs(held_out, Counter())
-            neurons, parameters = model.network.n_neurons, model.network.n_parameters
-            patches = sum(neuron.role == "patch" for neuron in model.network.neurons.values())
+            encoding, outputs = model.encoding, model.outputs(held_out.table, Counter())
+            neurons, parameters, patches = model.network.n_neurons, model.network.n_parameters, model.network.n_patches
         if not np.isfinite(outputs).all():
             raise TrainingError("its outputs are not finite")
-        scores = score_outputs(encoding, held_out, outputs).as_dict()
+        scores = score_outputs(encoding, held_out.table, outputs).as_dict()
         numbers = {key: float(v) for key, v in scores.items() if key in MEASURES and math.isfinite(v)}
         return Outcome(numbers, neurons, patches, parameters, seconds)
 
@@ -146,3 +153,10 @@ class CrossValidation:
                 path.parent.mkdir()
                 path.write_bytes(plugin.content)
         return Registry(plugins)
+
+
+def _encoded_for(recipe: Recipe, rows: Rows) -> Rows:
+    """The rows, with their folds' encodings learned as a fit by this recipe would learn them."""
+    compress_tails = recipe.strategy.compresses_tails(rows.encoding.task)
+    learner = rows.learner and rows.learner.under(exact=bool(recipe.stop.exact), compress_tails=compress_tails)
+    return replace(rows, learner=learner)

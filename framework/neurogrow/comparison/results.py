@@ -29,10 +29,11 @@ def ranking_measure(table: SplitTable) -> str:
     """
     if table.task == "regression":
         return "rmse"
-    parts = [fold.held_out for folds in table.folds.values() for fold in folds]
-    has_auc = all(np.ptp(true_answers(part.encoding, part.table), axis=0).any() for part in parts)
     rows = table.rows.table
-    sizes = [np.bincount(labels, rows.row_weights) for labels in true_answers(table.rows.encoding, rows).T]
+    truth = true_answers(table.rows.encoding, rows)
+    parts = [split.held_out > 0 for splits in table.splits.values() for split in splits]
+    has_auc = all(np.ptp(truth[part], axis=0).any() for part in parts)
+    sizes = [np.bincount(labels, rows.row_weights) for labels in truth.T]
     return "roc_auc" if has_auc and any(map(is_unbalanced, sizes)) else "balanced_accuracy"
 
 
@@ -115,10 +116,10 @@ def summarise(work: CrossValidation, outcomes: Mapping[Job, Outcome], notes: lis
                 finished.append({"name": name, "baseline": entrant is None, **means, "table": table})
         results += sorted(finished, key=lambda result: _standing(result, measure))
     first = next(iter(work.tables.values()))
-    folds = len(next(iter(first.folds.values())))
+    folds = len(next(iter(first.splits.values())))
     ranks, significance = _rank(results, measures, first.held_out_ratio)
     return Comparison(
-        first.task, len(first.rows), folds, results, notes, fits, measures, len(first.folds), ranks, significance
+        first.task, len(first.rows), folds, results, notes, fits, measures, len(first.splits), ranks, significance
     )
 
 

@@ -15,12 +15,12 @@ from neurogrow.comparison.results import Comparison, summarise
 from neurogrow.comparison.workers import WorkersGoneError, run_locally, run_on_cluster
 from neurogrow.components.registry import Registry
 from neurogrow.components.strategy import Strategy
-from neurogrow.data.preparation import choose_targets, learn_rows, settled_options
+from neurogrow.data.preparation import choose_targets, learn_rows
 from neurogrow.errors import DataError, SpecError, TrainingError
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import cores
+from neurogrow.training.loading import load_data
 from neurogrow.training.setup import generator
-from neurogrow.training.tables import load_data
 
 
 class ComparisonInterrupted(KeyboardInterrupt):
@@ -126,21 +126,22 @@ def _split(source: Source, design: Design) -> SplitTable:
     if kind == "clustering":
         raise DataError(f"{table.source}: a clustering has no targets, so there is no score to compare")
     rows = learn_rows(table, options, targets, kind, registry=design.registry)
-    most = len(rows) if rows.saturated else rows.n_independent
-    if not 2 <= design.folds <= most:
-        units = f"{most:,} {'distinct rows' if rows.source.groups is None else 'groups'}"
-        raise DataError(f"{table.source}: the number of folds must be from 2 to the {units}, not {design.folds}")
     spec = source.spec.spec
     seeds = range(spec.seed, spec.seed + design.seeds)
-    shared = {"data": settled_options(rows), "stop": spec.stop.model_dump(exclude_none=True)}
-    return SplitTable(rows, shared, {seed: rows.split(design.folds, generator(seed, "split")) for seed in seeds})
+    parts = min(max(design.folds, 2), len(rows))
+    splits = {seed: rows.splits(parts, generator(seed, "split")) for seed in seeds}
+    if parts != design.folds or design.folds > max(rows.n_independent, len(splits[spec.seed])):
+        units = f"{rows.n_independent:,} {'distinct rows' if rows.table.groups is None else 'groups'}"
+        raise DataError(f"{table.source}: the number of folds must be from 2 to the {units}, not {design.folds}")
+    unencoded = replace(rows)  # each worker is sent the cells, and encodes its own folds
+    return SplitTable(unencoded, spec.stop.model_dump(exclude_none=True), splits)
 
 
 def _notes(tables: Mapping[str, SplitTable]) -> list[Note]:
     return [
         replace(note, text=f"{name}: {note.text}") if len(tables) > 1 else note
         for name, table in tables.items()
-        for note in table.rows.source.notes
+        for note in table.rows.table.notes
     ]
 
 

@@ -6,11 +6,10 @@ from abc import abstractmethod
 from collections import abc
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 from numpy.random import Generator
 
-from neurogrow.components.activation import Activation
 from neurogrow.components.base import Component, TaskKind
 from neurogrow.components.rule import Rule, Units
 from neurogrow.notes import Note
@@ -33,10 +32,6 @@ class Stopping:
     """Whether nothing is left to do once no training row is wrong."""
     min_gain: float = 0.0
     """The fraction by which a later step must lower the best score to replace it."""
-    patience: int | None = None
-    """In place of the class's `patience`, where that depends on its options."""
-    first_patience: int = 0
-    """In place of `patience`, if it is larger, while no step has improved on the first."""
 
 
 class Strategy(Component):
@@ -45,10 +40,11 @@ class Strategy(Component):
     kind = "strategy"
 
     tasks: ClassVar[frozenset[TaskKind]] = frozenset({"classification", "multilabel"})
+    """The kinds of task that it can learn."""
     two_class: ClassVar[bool] = True
     """Whether `grow` learns one yes-or-no output. If so it is run once for each class or target,
     and it never meets equal inputs with different labels."""
-    units: ClassVar[Units | None] = "threshold"
+    units: ClassVar[Units | Literal["either"] | None] = "threshold"
     """The kind of neuron that it asks its rule to train; None if it uses no rule."""
     default_rule: ClassVar[str | Mapping[str, Any] | None] = None
     """A rule as a spec would give it; None for the usual rule of such units."""
@@ -78,11 +74,8 @@ class Strategy(Component):
         return [self]
 
     def stopping(self) -> Stopping:
+        """What else it has to say about when its growth ends."""
         return Stopping()
-
-    def trainable_units(self, declared: Sequence[Activation]) -> tuple[Units, ...]:
-        """The kinds of rule that it can work with, best first, given the declared neurons to be trained."""
-        return (self.units,) if self.units else ()
 
     def outline(self, network: Network, task: Task, rule: Rule) -> None:
         """Complete a declared network without training it, so that it can be drawn."""

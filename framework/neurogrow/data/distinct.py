@@ -1,6 +1,5 @@
 """Finding the distinct rows of a matrix, in an order that does not depend on the matrix's: that of their bytes."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -20,22 +19,14 @@ def distinct_rows(*matrices: Array) -> tuple[Index, Index]:
     if not filled:
         return np.zeros(1, dtype=np.intp), np.zeros(len(matrices[0]), dtype=np.intp)
     dtype = np.float32 if filled[0].dtype == np.float32 else np.float64
-
-    def whole(rows: Index) -> Array:
-        return np.hstack([matrix.take(rows, axis=0) for matrix in filled], dtype=dtype)
-
-    return distinct_by_first_column(filled[0][:, 0].astype(dtype), whole)
-
-
-def distinct_by_first_column(first: Array, whole: Callable[[Index], Array]) -> tuple[Index, Index]:
-    """The same, from the first column. The `whole` rows are asked for only where that has equal values."""
+    first = filled[0][:, 0].astype(dtype)
     keys = (first + 0).view(f"u{first.itemsize}").byteswap(inplace=True)  # adding 0 turns -0.0 into 0.0
     order = np.argsort(keys)
     starts = _changes(keys[:, None], order)
-    if not starts.all():
+    if not starts.all():  # whole rows are compared only where the first column has equal values
         tied = ~(starts & np.append(starts[1:], True))
         rows = np.sort(order[tied])
-        packed = np.ascontiguousarray(whole(rows))
+        packed = np.ascontiguousarray(np.hstack([matrix.take(rows, axis=0) for matrix in filled], dtype=dtype))
         packed += 0
         among_tied = np.argsort(packed.view(np.dtype((np.void, packed[0].nbytes))).ravel(), kind="stable")
         order[tied], starts[tied] = rows[among_tied], _changes(packed.view(keys.dtype), among_tied)

@@ -1,9 +1,7 @@
 """From a table to rows that can be learned from: choose the targets, weigh the rows, learn the encoding."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -12,24 +10,19 @@ from neurogrow.components.base import TaskKind
 from neurogrow.components.column_kind import ColumnKind
 from neurogrow.components.registry import Registry
 from neurogrow.data.rows import Rows
-from neurogrow.encoding.columns import CategoryColumn, Column, NumberColumn, UnusedColumn
+from neurogrow.encoding.columns import CategoryColumn, UnusedColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.inference import choose_reader, infer_task
+from neurogrow.encoding.learning import AsDeclared, learn_columns
 from neurogrow.encoding.sample import Sample
 from neurogrow.encoding.targets import gross_errors, learn_target, unlabelled
-from neurogrow.errors import DataError, PluginError, listing
+from neurogrow.errors import DataError, listing
 from neurogrow.notes import Note, Override
-from neurogrow.parallel import map_on_threads
 from neurogrow.tables.cells import factorise, read_numbers
 from neurogrow.tables.dates import look_like_dates, read_dates
 from neurogrow.tables.options import TableOptions
 from neurogrow.tables.table import Table
 from neurogrow.text import count
-
-FINEST_UNIT = 100
-"""Weights count as repeats of rows if all are whole multiples of the least one over some number up to this."""
-SHARED_ROWS = 50_000
-"""Shorter columns take too little time to be shared among cores."""
 
 
 def choose_targets(table: Table, options: TableOptions) -> tuple[list[str], TaskKind]:
@@ -77,26 +70,21 @@ def learn_rows(
         wanted = _declared_columns(table, wanted, declared)
         keep = set(wanted)
     categorical = table.categorical | {table.find(name) for name in options.categorical}
-    kinds = _column_kinds(registry or Registry()) if declared is None else [_AsDeclared()]
 
-    def learn(name: str) -> tuple[ColumnKind, Sample, Column]:
+    def sample_of(name: str) -> Sample:
         reader = CategoryColumn(name=name) if name in categorical else choose_reader(table, name, name in keep)
         needed = reader.kind != "category" and (len(wanted) == 1 or (options.time and name == table.find(options.time)))
-        sample = Sample(table, reader, bool(name in keep or needed), exact, compress_tails)
-        kind = _kind_of(sample, kinds)
-        return kind, replace(sample), _learned(kind, sample)  # a copy, so that what it caches of the cells is let go
+        return Sample(table, reader, bool(name in keep or needed), exact, compress_tails)
 
-    learners, learned = {}, {}
-    for kind_of_column, sample, column in map_on_threads(learn, wanted, jobs if len(table) > SHARED_ROWS else 1):
-        learners[column.name], learned[column.name] = (kind_of_column, sample), column
-        table.notes.extend(sample.notes)
+    kinds = (registry or Registry()).all(ColumnKind).values() if declared is None else [AsDeclared]
+    learned, learner = learn_columns([sample_of(name) for name in wanted], [kind() for kind in kinds], jobs)
     columns = [learned.get(name) or UnusedColumn(name=name) for name in features]
     if all(isinstance(column, UnusedColumn) for column in columns):
         told = " ".join(note.worded(Override.as_flag) for note in table.notes)
         raise DataError(
             f"{table.source}: no column is left to learn from: {'it has only 1 sample' if len(table) == 1 else told}"
         )
-    in_order = wanted == [name for name in features if name in learners]
+    in_order = wanted == [name for name in features if name in learned]
     encoding = Encoding(
         task=kind,
         columns=columns,
@@ -105,7 +93,7 @@ def learn_rows(
         order=None if in_order else wanted,
         code_pages=[table.code_page] if table.code_page else [],
     )
-    return Rows(table, encoding, balanced=bool(options.class_weight), relearn=partial(_relearn, learners))
+    return Rows(table, encoding, learner, balanced=bool(options.class_weight))
 
 
 def rows_for(encoding: Encoding, table: Table, options: TableOptions | None = None) -> Rows:
@@ -113,21 +101,6 @@ def rows_for(encoding: Encoding, table: Table, options: TableOptions | None = No
     options = options or TableOptions()
     table = _for_training(table, options, encoding.target_columns(table), encoding.task)
     return Rows(table, encoding, balanced=bool(options.class_weight))
-
-
-def settled_options(rows: Rows) -> dict[str, Any]:
-    """The `data` of a spec under which any part of `rows.table` is read as the whole was."""
-    encoding, table = rows.encoding, rows.source
-    names, targets = encoding.locate(list(table.columns), table.named), encoding.target_columns(table)
-    needed = {*(names[column.name] for column in encoding.used), *targets}
-    return {
-        "task": encoding.task,
-        "target": targets,
-        "keep": [*(names[c.name] for c in encoding.used if not c.takes_text or c.categories), *targets],
-        "ignore": [name for name in table.columns if name not in needed],
-        "categorical": [names[column.name] for column in encoding.used if column.kind == "category"],
-        "class_weight": "balanced" if rows.balanced else None,
-    }
 
 
 def keep_labelled(table: Table, targets: list[str], kind: TaskKind) -> Table:
@@ -183,17 +156,16 @@ def _read_weights(table: Table, name: str) -> Array:
 
 
 def _in_rows(weights: Array) -> Array:
-    """Weights on a scale of their own: whole numbers of rows if they can be, else with a mean of 1.
+    """Weights on a scale of their own: the least whole numbers if they are counts, else with a mean of 1.
 
     They are rounded, so that scaling them all leaves not even a rounding error.
     """
-    shares = weights / weights.max()
-    if shares.min() > 1e-6:
-        ratios = np.unique(shares) / shares.min()
-        for parts in range(1, FINEST_UNIT + 1):
-            if all(np.abs(some * parts - np.round(some * parts)).max() < 1e-6 for some in (ratios[:9], ratios)):
-                return np.asarray(np.round(shares / shares.min() * parts))
-    return np.asarray(np.maximum(shares / shares.mean(), 1e-30), dtype=np.float32).astype(float)
+    for counts in (weights / weights.min(), weights):
+        if counts.min() >= 1 and counts.max() < 1e9 and np.abs(counts - counts.round()).max() < 1e-6:
+            whole = counts.round().astype(np.int64)
+            return np.asarray(whole / np.gcd.reduce(whole))
+    ratios = weights / weights.max()
+    return np.asarray(np.maximum(ratios / ratios.mean(), 1e-30), dtype=np.float32).astype(float)
 
 
 def _without_gross_errors(table: Table, targets: list[str]) -> Table:
@@ -206,59 +178,6 @@ def _without_gross_errors(table: Table, targets: list[str]) -> Table:
             table.notes.append(Note("left_out", text, name, tuple(lines), Override("data.keep", name)))
             table = table.take(~wild)
     return table
-
-
-def _column_kinds(registry: Registry) -> list[ColumnKind]:
-    return [kind() for kind in sorted(registry.all(ColumnKind).values(), key=lambda kind: -kind.priority)]
-
-
-def _kind_of(sample: Sample, kinds: Sequence[ColumnKind]) -> ColumnKind:
-    if (kind := next((kind for kind in kinds if kind.claims(sample)), None)) is None:
-        raise sample.table.fault(sample.name, None, f"no plugin offers a kind of column for a {sample.holds}")
-    return kind
-
-
-def _learned(kind: ColumnKind, sample: Sample) -> Column:
-    column = kind.learn(sample)
-    if column.name != sample.name or not (isinstance(column, UnusedColumn) or column.inputs):
-        raise PluginError(f"the kind of column {kind.name!r} must give inputs for {sample.name!r}, or leave it out")
-    return column
-
-
-def _relearn(learners: Mapping[str, tuple[ColumnKind, Sample]], encoding: Encoding, table: Table) -> Encoding:
-    """The encoding of a fold. The columns keep their kinds, and the targets their coding, so that scores pool."""
-
-    def relearned(column: Column) -> Column:
-        if isinstance(column, UnusedColumn):
-            return column
-        kind, sample = learners[column.name]
-        if isinstance(kind, _AsDeclared) and isinstance(column, CategoryColumn):
-            return column
-        return _learned(kind, replace(sample, table=table, in_fold=True, notes=[]))
-
-    columns = [relearned(column) for column in encoding.columns]
-    if all(isinstance(column, UnusedColumn) for column in columns):  # its rows are all alike: nothing can leak
-        return encoding
-    return Encoding.model_validate(
-        {key: getattr(encoding, key) for key in Encoding.model_fields} | {"columns": columns}
-    )
-
-
-class _AsDeclared(ColumnKind):
-    """A hand-declared input is never rescaled. Two words become −1 and +1."""
-
-    name = "declared"
-
-    def claims(self, sample: Sample) -> bool:
-        return True
-
-    def learn(self, sample: Sample) -> Column:
-        if isinstance(sample.reader, NumberColumn):
-            return sample.column(fill=sample.tally.median if len(sample.tally) else 0.0 if sample.in_fold else None)
-        if len(sample.words.texts) != 2:
-            cause = "a declared input takes one number, but this column has categories"
-            raise sample.table.fault(sample.name, None, cause)
-        return sample.column(categories=sorted(sample.words.texts), signed=True)
 
 
 def _declared_columns(table: Table, features: list[str], declared: Sequence[str]) -> list[str]:

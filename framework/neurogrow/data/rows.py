@@ -1,100 +1,99 @@
-"""Rows that keep their identity, and the one place where they are split into folds."""
+"""Labelled rows with their encoding, and the folds that they are split into."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import DTypeLike
 
-from neurogrow.arrays import Array, Index
+from neurogrow.arrays import Array, Index, take_in_place
 from neurogrow.data import splitting
-from neurogrow.data.distinct import distinct_by_first_column, distinct_rows
+from neurogrow.data.distinct import distinct_rows
+from neurogrow.data.splitting import Split
 from neurogrow.data.task import Task
-from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.learning import EncodingLearner
 from neurogrow.errors import DataError
-from neurogrow.tables.cells import factorise
 from neurogrow.tables.table import Table
 
 MAX_TRUTH_TABLE_ROWS = 1024
 MAX_LEVELS = 10
-"""Whole numbers within a span of this many are levels, like categories. Other numbers can take any value."""
-SATURATED_SHARE, SATURATED_REPEATS = 0.75, 2
-ENOUGH = 2000
+"""A column of numbers with more values than this is taken to have others that were not seen."""
+SATURATED_COVERAGE, SATURATED_REPEATS = 0.75, 2
+MIN_SAMPLED = 2000
 """A sample keeps this many groups, and this many rows of each class."""
 
 
 class Fold(NamedTuple):
-    """Both parts have the encoding that was learned from `training` alone."""
+    """Rows to train on and rows to score on. Both have the encoding that was learned from `training` alone."""
 
     training: Rows
+    """The rows that a strategy sees."""
     held_out: Rows
+    """The rows that its steps are scored on."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Some labelled rows of one table, and their encoding."""
+    """Some labelled rows of one table. They are encoded once, when their `task` is first needed."""
 
-    source: Table
+    table: Table
+    """Their cells."""
     encoding: Encoding
-    index: Index | None = None
-    """Their places in `source`; None for all."""
-    dealt: Array | None = None
-    """Their weights, if they have only some of each row's repeats."""
+    """How the cells become inputs and targets."""
+    learner: EncodingLearner | None = None
+    """Learns each fold's encoding; None if the encoding is settled."""
     balanced: bool = False
     """Whether every class is to weigh the same."""
-    relearn: Callable[[Encoding, Table], Encoding] | None = None
-    """Learns the encoding again from other rows; None if it is settled."""
     single: bool = False
-    """Whether a `task` holds its inputs in single precision, to save memory."""
+    """Whether the inputs are held in single precision, to save memory."""
 
     def __len__(self) -> int:
-        return len(self.source if self.index is None else self.index)
+        return len(self.table)
 
     @property
-    def table(self) -> Table:
-        table = self.source if self.index is None else self.source.take(self.index)
-        return table if self.dealt is None else replace(table, weights=self.dealt)
+    def distinct(self) -> Task:
+        """The distinct rows with their summed weights, in an order that does not depend on the table's."""
+        return self._encoded[0]
 
-    def in_order(self, dtype: DTypeLike = float) -> Task:
-        """The encoded rows as the table has them."""
-        table = self.table
-        inputs = self.encoding.encode_table(table, dtype=dtype)
-        widths = tuple(map(len, self.encoding.inputs))
-        targets = self.encoding.encode_targets(table)
-        return Task(self.encoding.task, inputs, targets, table.row_weights, column_widths=widths)
-
+    @cached_property
     def task(self) -> Task:
-        """What a strategy learns from. Identical rows are one, and neither order nor the scale of weights is left.
+        """What a strategy learns from: the distinct rows, with weights on a scale of their own.
 
         A copy of a row is no new evidence, so the mean weight is 1; in a saturated table, weights stay counts.
         """
-        return self._whole_task.subset(slice(None)) if self.index is None else self._new_task()
-
-    @cached_property
-    def _whole_task(self) -> Task:
-        """A fit checks it first, and trains on it last."""
-        return self._new_task()
-
-    def _new_task(self) -> Task:
-        task = self.in_order(np.float32 if self.single else float).merged(overwrite=self.single)
-        total = task.weights.sum() if self.dealt is not None or self.saturated else len(task)
-        weights = task.weights
-        if self.balanced:
-            weights = weights / np.bincount(task.classes, weights)[task.classes]
+        task = self.distinct
+        total = task.weights.sum() if self._saturated else len(task)
+        weights = task.balanced_weights() if self.balanced else task.weights
         if (weights == 1).all():
-            return replace(task, weights=np.broadcast_to(1.0, len(task))) if self.single else task
-        return replace(
-            task, weights=np.maximum(weights * (total / weights.sum()), 1e-30).astype(np.float32).astype(float)
-        )
+            return task
+        return task.with_weights(np.maximum(weights * (total / weights.sum()), 1e-30).astype(np.float32))
 
-    # Holding rows out
+    def in_order(self) -> Task:
+        """The encoded rows as the table has them."""
+        task, distinct = self._encoded
+        return task.subset(distinct).with_weights(self.table.row_weights)
+
+    def spread(self, values: Array) -> Array:
+        """From a value for each distinct row, one for each row of the table."""
+        return values[self._encoded[1]]
+
+    @property
+    def n_independent(self) -> int:
+        """How many groups there are, or else distinct inputs."""
+        return int(self._units.max()) + 1
+
+    @property
+    def truth_table(self) -> bool:
+        """Whether they give one label for each combination of two-valued inputs, however often it is listed."""
+        task, combinations = self.distinct, 2 ** len(self.encoding.used)
+        is_complete = len(task) == combinations <= MAX_TRUTH_TABLE_ROWS and self._possible_inputs() == combinations
+        return task.has_labels and is_complete and self.n_independent == combinations
 
     def split(self, parts: int, rng: Generator, folds: int | None = None) -> list[Fold]:
         """Divide the rows into `parts`, and hold out the first `folds` of them in turn (by default all).
@@ -102,130 +101,86 @@ class Rows:
         Rows of one group, or else with equal inputs, stay together. Given times, the latest rows are held out
         from those before them. There are fewer folds if there are too few rows.
         """
-        table, folds = self.table, folds or parts
-        if self.saturated:
-            return self._deal_repeats(parts, rng)[:folds]
-        splits = None
-        if table.groups is not None or table.times is None:
-            splits = splitting.by_unit(self._units, self._strata(), parts, rng)
-        if table.times is not None:
-            splits = splitting.by_time(table.times, table.row_weights, parts, folds, within=splits)
-        found = [self.fold(*split) for split in (splits or [])[:folds] if all(map(len, split))]
-        if not found and (table.groups is not None or table.times is not None):
-            raise DataError(f"{table.source}: no rows can be held out: there are too few different groups or times")
-        return found
+        return [self.fold_of(split) for split in self.splits(parts, rng, folds)]
 
-    def thinned(self, most: int, rng: Generator) -> Rows:
-        """An even sample of whole groups, of at most about this many rows unless a rare class needs more."""
-        if len(self) <= most or self.saturated:
-            return self
-        parts = min(math.ceil(len(self) / most), self.n_independent // ENOUGH)
-        if self.encoding.task != "regression":
-            on = self.encoding.encode_targets(self.table).sum(axis=0)
-            parts = min(parts, int(np.minimum(on, len(self) - on).min()) // ENOUGH)
-        if parts < 2:
-            return self
-        part = splitting.deal_units(self._units, self._strata(), parts, rng)
-        vars(self).pop("_units")  # which is large, and no longer needed
-        return self._take(np.flatnonzero(part == 0))
+    def splits(self, parts: int, rng: Generator, folds: int | None = None) -> list[Split]:
+        """What `split` makes its folds from."""
+        table, folds = self.table, folds or parts
+        if self._saturated:
+            splits = splitting.by_repeat(self._encoded[1], table.row_weights, parts, rng)
+        elif table.times is None:
+            splits = self._by_unit(parts, rng)
+        else:
+            of_groups = [] if table.groups is None else self._by_unit(parts, rng)
+            splits = splitting.by_time(table.times, table.row_weights, parts, folds, within=of_groups)
+        usable = [split for split in splits[:folds] if split.usable]
+        if not usable and (table.groups is not None or table.times is not None):
+            raise DataError(f"{table.source}: no rows can be held out: there are too few different groups or times")
+        return usable
 
     def fold(self, training: Index, held_out: Index) -> Fold:
         """The fold of these two sets of places among the rows."""
-        return self._encoded(self._take(training), self._take(held_out))
+        return self.fold_of(Split(*(np.bincount(places, minlength=len(self)) for places in (training, held_out))))
 
-    @property
-    def n_independent(self) -> int:
-        """How many groups there are, or else distinct inputs."""
-        return int(self._units.max()) + 1
+    def fold_of(self, split: Split) -> Fold:
+        """The two sides of a split, under the encoding that its training side gives."""
+        training, held_out = map(self.table.portion, split)
+        encoding = self.learner.relearn(self.encoding, training) if self.learner else self.encoding
+        return Fold(replace(self, table=training, encoding=encoding), replace(self, table=held_out, encoding=encoding))
 
-    @cached_property
-    def saturated(self) -> bool:
-        """Whether the rows cover most possible inputs several times over, so that new rows will repeat them."""
-        if (possible := self._possible_inputs) > len(self) / SATURATED_SHARE:
-            return False
-        repeats = self.table.row_weights.sum() / self.n_independent
-        return bool(self.n_independent >= SATURATED_SHARE * possible and repeats >= SATURATED_REPEATS)
-
-    @property
-    def truth_table(self) -> bool:
-        """Whether they give one label for each combination of two-valued inputs, however often it is listed."""
-        possible = self._possible_inputs
-        if possible != 2 ** len(self.encoding.used) or possible > min(len(self), MAX_TRUTH_TABLE_ROWS):
-            return False
-        task = self.in_order()
-        return task.has_labels and len(task.merged()) == self.n_independent == possible
+    def thinned(self, most: int, rng: Generator) -> Rows:
+        """An even sample of whole groups, of at most about this many rows unless a rare class needs more."""
+        if len(self) <= most or self._saturated:
+            return self
+        parts = min(math.ceil(len(self) / most), self.n_independent // MIN_SAMPLED)
+        if self.task.has_labels:
+            on = np.bincount(self._encoded[1]) @ self.task.targets
+            parts = min(parts, int(np.minimum(on, len(self) - on).min()) // MIN_SAMPLED)
+        return replace(self, table=self.table.portion(self._by_unit(parts, rng)[0].held_out)) if parts > 1 else self
 
     @cached_property
-    def _possible_inputs(self) -> float:
-        """Infinite where rows have groups or times, since new ones are then of another group or time."""
-        table, possible = self.table, 1.0
-        if table.groups is not None or table.times is not None:
-            return math.inf
-        names = self.encoding.locate(list(table.columns), table.named)
-        for column in self.encoding.used:
-            possible *= _possible_values(column, _cells_as_numbers(column, table, names[column.name]))
-            if possible > 2 * len(table):
-                return math.inf
-        return possible
+    def _encoded(self) -> tuple[Task, Index]:
+        """The distinct rows, and which of them each of the table's rows is."""
+        encoding = self.encoding
+        inputs = encoding.encode(self.table, Counter(), dtype=np.float32 if self.single else float)
+        targets = encoding.encode_targets(self.table)
+        first, distinct = distinct_rows(inputs, targets)
+        inputs = take_in_place(inputs, first) if self.single else inputs.take(first, axis=0)
+        weights = np.bincount(distinct, self.table.row_weights).astype(float, copy=False)
+        widths = tuple(map(len, encoding.inputs))
+        return Task(encoding.task, inputs, targets[first], weights, column_widths=widths), distinct
 
     @cached_property
     def _units(self) -> Index:
         """Each row's number among those that must stay together. It does not depend on the order of the rows."""
-        table = self.table
-        if table.groups is not None:
-            return np.unique(table.groups, return_inverse=True)[1]
-        names = self.encoding.locate(list(table.columns), table.named)
+        if self.table.groups is not None:
+            return np.unique(self.table.groups, return_inverse=True)[1]
+        task, distinct = self._encoded
+        return distinct_rows(task.inputs)[1][distinct]
 
-        def cells(column: NumberColumn | CategoryColumn) -> Array:
-            return _cells_as_numbers(column, table, names[column.name])
+    def _by_unit(self, parts: int, rng: Generator) -> list[Split]:
+        """The parts share the units' mean classes or targets evenly."""
+        task, weights = self.distinct, self.table.row_weights
+        values = self.spread(task.classes.astype(float) if task.has_labels else task.targets[:, :1].sum(axis=1))
+        strata = np.bincount(self._units, weights * values) / np.bincount(self._units, weights)
+        return splitting.by_unit(self._units, strata.round(9), parts, rng)
 
-        used = self.encoding.used
-        return distinct_by_first_column(cells(used[0]), lambda rows: np.column_stack([cells(c)[rows] for c in used]))[1]
+    @cached_property
+    def _saturated(self) -> bool:
+        """Whether the rows cover most possible inputs several times over, so that new rows will repeat them."""
+        if (possible := self._possible_inputs()) > len(self) / SATURATED_COVERAGE:
+            return False
+        repeats = self.table.row_weights.sum() / self.n_independent
+        return bool(self.n_independent >= SATURATED_COVERAGE * possible and repeats >= SATURATED_REPEATS)
 
-    def _strata(self) -> Array:
-        """Each unit's mean class or target, which the folds share evenly."""
-        table = self.table
-        targets = self.encoding.encode_targets(table)
-        task = Task(self.encoding.task, targets, targets, table.row_weights)
-        values = task.classes if task.has_labels else targets[:, :1].sum(axis=1)
-        return np.round(np.bincount(self._units, task.weights * values) / np.bincount(self._units, task.weights), 9)
-
-    def _deal_repeats(self, parts: int, rng: Generator) -> list[Fold]:
-        table = self.table
-        first, number = distinct_rows(np.column_stack([self._units, self.encoding.encode_targets(table)]))
-        weights = np.bincount(number, table.row_weights).astype(float)
-        folds = []
-        for held_out in splitting.deal_repeats(weights, parts, rng):
-            training = np.where(held_out < weights * (1 - 1e-9), weights - held_out, 0)
-            if training.any() and held_out.any():
-                folds.append(self._encoded(*(self._take(first[w > 0], w[w > 0]) for w in (training, held_out))))
-        return folds
-
-    def _take(self, places: Index, dealt: Array | None = None) -> Rows:
-        if dealt is None and self.dealt is not None:
-            dealt = self.dealt[places]
-        return replace(self, index=places if self.index is None else self.index[places], dealt=dealt)
-
-    def _encoded(self, training: Rows, held_out: Rows) -> Fold:
-        encoding = self.relearn(self.encoding, training.table) if self.relearn else self.encoding
-        return Fold(replace(training, encoding=encoding), replace(held_out, encoding=encoding))
-
-
-def _cells_as_numbers(column: NumberColumn | CategoryColumn, table: Table, name: str) -> Array:
-    """Numbers that are equal where the cells are, whatever the encoding makes of them."""
-    if isinstance(column, CategoryColumn):
-        return factorise(table, name).without_gaps().ranks.astype(float)
-    values = column.read(table, name)
-    return np.where(np.isnan(values), np.inf, values)
-
-
-def _possible_values(column: NumberColumn | CategoryColumn, cells: Array) -> float:
-    if len(np.unique(cells[: 10 * MAX_LEVELS])) > MAX_LEVELS + 1 and isinstance(column, NumberColumn):
-        return math.inf
-    seen = np.unique(cells)
-    if isinstance(column, CategoryColumn) or len(seen) <= 2:
-        return len(seen)
-    numbers = seen[np.isfinite(seen)]
-    span = numbers[-1] - numbers[0] + 1
-    are_levels = span <= MAX_LEVELS and (numbers == np.round(numbers)).all()
-    return float(span + len(seen) - len(numbers)) if are_levels else math.inf
+    def _possible_inputs(self) -> float:
+        """Infinite where rows have groups or times, since new ones are then of another group or time."""
+        if self.table.groups is not None or self.table.times is not None:
+            return math.inf
+        inputs, possible = self.distinct.inputs, 1.0
+        for column, span in zip(self.encoding.used, self.encoding.spans.values(), strict=True):
+            levels = len(distinct_rows(inputs[:, span])[0])
+            possible *= levels
+            if (levels > MAX_LEVELS and not column.takes_text) or possible > 2 * len(self):
+                return math.inf
+        return possible

@@ -1,14 +1,15 @@
-"""Splits, as pairs of row indices.
+"""Splits of a table's rows.
 
 scikit-learn's splitters cannot stratify a numeric target, ignore weights and ties in time, and depend on the order
 of the rows, so these few lines stand in for them.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from neurogrow.arrays import Array, Index
 
@@ -17,18 +18,18 @@ MAX_HELD_OUT = 0.5
 
 
 class Split(NamedTuple):
-    training: Index
-    held_out: Index
+    """How much of each row is on either side: all or none, unless its weight stands for several rows."""
+
+    training: NDArray[Any]
+    held_out: NDArray[Any]
+
+    @property
+    def usable(self) -> bool:
+        return bool(self.training.any() and self.held_out.any())
 
 
 def by_unit(units: Index, strata: Array, parts: int, rng: Generator) -> list[Split]:
-    """Each part that `deal_units` makes, held out from the others."""
-    part = deal_units(units, strata, parts, rng)
-    return [Split(np.flatnonzero(part != number), np.flatnonzero(part == number)) for number in range(part.max() + 1)]
-
-
-def deal_units(units: Index, strata: Array, parts: int, rng: Generator) -> Index:
-    """Each row's part. Whole units are dealt in the order of their `strata`, so each part has its share of each."""
+    """Each part held out from the others. Whole units are dealt in the order of their `strata`, so parts are alike."""
     count = len(strata)
     parts = min(parts, count)
     order = rng.permutation(count)
@@ -36,10 +37,26 @@ def deal_units(units: Index, strata: Array, parts: int, rng: Generator) -> Index
     rounds = np.tile(np.arange(parts), (count // parts + 1, 1))
     part_of_unit = np.empty(count, dtype=np.intp)
     part_of_unit[order] = rng.permuted(rounds, axis=1).ravel()[:count]
-    return part_of_unit[units]
+    part = part_of_unit[units]
+    return [Split(part != number, part == number) for number in range(parts)]
 
 
-def by_time(times: Array, weights: Array, parts: int, folds: int, within: Sequence[Split] | None) -> list[Split]:
+def by_repeat(distinct: Index, weights: Array, parts: int, rng: Generator) -> list[Split]:
+    """Each repeat of a `distinct` row goes to a part of its own drawing. A weight counts as that many repeats."""
+    totals = np.bincount(distinct, weights)
+    repeats = np.clip(np.round(totals), 1, 1e9).astype(np.int64)
+    dealt = rng.multinomial(repeats, np.full(parts, 1 / parts)) * (totals / repeats)[:, None]
+
+    # Lay the rows end to end, equal ones together. Each part takes a stretch of every distinct row's length.
+    order = np.argsort(distinct, kind="stable")
+    starts = np.empty(len(weights))
+    starts[order] = np.cumsum(weights[order]) - weights[order]
+    ends = np.cumsum(dealt).reshape(dealt.shape)
+    covered = np.clip((ends[distinct].T - starts) / weights, 0, 1).round(6)
+    return [Split(1 - held_out, held_out) for held_out in np.diff(covered, axis=0, prepend=0)]
+
+
+def by_time(times: Array, weights: Array, parts: int, folds: int, within: Sequence[Split] = ()) -> list[Split]:
     """Hold out the last `folds` stretches of time, the latest first, each from all rows before it.
 
     Given splits of groups to stay `within`, a fold's held-out rows are also of groups that it never saw.
@@ -53,19 +70,12 @@ def by_time(times: Array, weights: Array, parts: int, folds: int, within: Sequen
     starts = np.unique(np.minimum(starts, len(moments) - 1))[::-1]
     splits = []
     for number, (start, stop) in enumerate(zip(starts, [len(moments), *starts], strict=False)):
-        split = Split(np.flatnonzero(moment < start), np.flatnonzero((moment >= start) & (moment < stop)))
-        splits.append(split if within is None else _of_other_groups(split, [*within[number:], *within]))
+        split = Split(moment < start, (moment >= start) & (moment < stop))
+        splits.append(_of_other_groups(split, [*within[number:], *within]) if within else split)
     return splits
 
 
 def _of_other_groups(split: Split, group_splits: Sequence[Split]) -> Split:
     """The split within the first division of the groups that leaves rows on both sides."""
-    narrowed = [Split(*map(np.intersect1d, split, groups)) for groups in group_splits]
-    return next((each for each in narrowed if all(map(len, each))), narrowed[0])
-
-
-def deal_repeats(weights: Array, parts: int, rng: Generator) -> Array:
-    """Each part's weights, (parts, rows), where new rows will repeat the known inputs: there a repeat is evidence."""
-    copies = np.clip(np.round(weights), 1, 1e9).astype(np.int64)
-    dealt = rng.multinomial(copies, np.full(parts, 1 / parts))
-    return np.asarray((dealt / copies[:, None] * weights[:, None]).T)
+    narrowed = [Split(split.training & groups.training, split.held_out & groups.held_out) for groups in group_splits]
+    return next((each for each in narrowed if each.usable), narrowed[0])

@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neurogrow.arrays import Array, Index, Mask, take_in_place
+from neurogrow.arrays import Array, Index, Mask
 from neurogrow.components.activation import first_best
 from neurogrow.components.base import TaskKind
 from neurogrow.data.distinct import distinct_rows
@@ -86,6 +86,10 @@ class Task:
         inputs = self.inputs
         return bool(((inputs == inputs.min(axis=0)) | (inputs == inputs.max(axis=0))).all())
 
+    def balanced_weights(self) -> Array:
+        """The weights under which every class weighs the same."""
+        return np.asarray(self.weights / np.bincount(self.classes, self.weights)[self.classes])
+
     # Related tasks
 
     def with_targets(self, targets: ArrayLike) -> Task:
@@ -116,16 +120,11 @@ class Task:
         task = self._weighted()
         return task.subset(slice(None, None, -(-len(task) // most)))
 
-    def merged(self, *, overwrite: bool = False) -> Task:
-        """Identical rows merged into weights, in an order that does not depend on the table's.
-
-        To save memory it can `overwrite` this task's inputs.
-        """
+    def merged(self) -> Task:
+        """Identical rows merged into weights, in an order that does not depend on the table's."""
         task = self._weighted()
         first, number = distinct_rows(task.inputs, task.targets)
-        inputs = take_in_place(task.inputs, first) if overwrite else task.inputs.take(first, axis=0)
-        weights = np.bincount(number, task.weights).astype(float, copy=False)
-        return replace(task, inputs=inputs, targets=task.targets[first], weights=weights, _activity=None)
+        return task.subset(first).with_weights(np.bincount(number, task.weights))
 
     def consistent(self) -> Task:
         """Rows with equal inputs reduced to one, with the label that has most weight among them."""

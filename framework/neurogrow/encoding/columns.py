@@ -3,7 +3,6 @@
 Reading turns each cell into one raw number, which is also what an export takes. Each input is a `Feature` of it.
 """
 
-import math
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -12,7 +11,7 @@ from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import Field, model_validator
 
-from neurogrow.arrays import Array, Index
+from neurogrow.arrays import Array
 from neurogrow.components.base import Strict, Tagged
 from neurogrow.encoding.transforms import (
     Clip,
@@ -27,8 +26,8 @@ from neurogrow.encoding.transforms import (
     Transform,
 )
 from neurogrow.tables.cells import CODE, MISSING, as_text, factorise, read_number, read_numbers
-from neurogrow.tables.dates import iso_day, read_dates
-from neurogrow.tables.table import Decimal, PlainCell, Table
+from neurogrow.tables.dates import read_dates
+from neurogrow.tables.table import Decimal, Table
 
 UnseenCounts: TypeAlias = Counter[tuple[str, str]]
 """How many cells training did not prepare for: by column, and by unknown category or `OUTSIDE` the range."""
@@ -103,24 +102,8 @@ class NumberColumn(_UsedColumn):
     def read(self, table: Table, name: str, unseen: UnseenCounts | None = None) -> Array:
         """The raw numbers in the table's column `name`, NaN where missing."""
         if self.kind == "date":
-            values = table.parsed((name, "days", self.day_first), lambda: read_dates(table, name, self.day_first)[0])
-        else:
-            values = read_numbers(table, name, self.decimal)
-        if unseen is not None and self.limits:
-            unseen[self.name, OUTSIDE] += int(np.count_nonzero((values < self.limits[0]) | (values > self.limits[1])))
-        return values
-
-    def read_cell(self, cell: PlainCell) -> float | None:
-        """What `read` makes of a missing cell, or of a number or ISO date within the limits; None for any other."""
-        if cell is None or cell != cell:
-            return math.nan
-        if isinstance(cell, str):
-            value = iso_day(cell) if self.kind == "date" else None
-        else:
-            value = cell if self.kind == "number" else None
-        if value is None or self.limits is None:
-            return None
-        return float(value) if self.limits[0] <= value <= self.limits[1] else None
+            return table.parsed((name, "days", self.day_first), lambda: read_dates(table, name, self.day_first)[0])
+        return read_numbers(table, name, self.decimal)
 
     def decode(self, coded: Array) -> Array:
         """Values of the first input back in the column's own units."""
@@ -166,32 +149,31 @@ class CategoryColumn(_UsedColumn):
     @property
     def gaps(self) -> list[str]:
         """The texts that are read as missing, where that differs from unknown."""
-        return sorted(MISSING - set(self.categories)) if self.flags_gaps else []
+        return sorted(self._missing) if self.flags_gaps else []
 
     def number(self, texts: Sequence[str]) -> Array:
         """Each text's raw number."""
-        places = match_texts(texts, self.categories)
-        numbers = np.where(places < 0, self.unknown, places)
-        numbers[[text in MISSING and text not in self.categories for text in texts]] = np.nan
-        return numbers
+        missing = self._missing
+        places = zip(texts, self._matcher(texts), strict=True)
+        return np.array([np.nan if text in missing else self.unknown if at < 0 else at for text, at in places], float)
 
     def read(self, table: Table, name: str, unseen: UnseenCounts | None = None) -> Array:
         """Each row's raw number."""
         words = factorise(table, name)
         numbers = self.number(words.texts)
         if unseen is not None and not self.partial:
-            for place in np.flatnonzero(~(numbers >= 0)):
-                if words.texts[place] not in MISSING:
-                    unseen[self.name, words.texts[place]] += int(words.counts[place])
+            for place, (text, number) in enumerate(zip(words.texts, numbers.tolist(), strict=True)):
+                if not number >= 0 and text not in MISSING:
+                    unseen[self.name, text] += int(words.counts[place])
         return words.spread(numbers)
 
-    def read_cell(self, cell: PlainCell) -> float | None:
-        """What `read` makes of a missing cell, or of a category as it was written in training; None for any other."""
-        return math.nan if cell is None or cell != cell else self._places.get(as_text(cell))
+    @cached_property
+    def _missing(self) -> frozenset[str]:
+        return MISSING.difference(self.categories)
 
     @cached_property
-    def _places(self) -> dict[str, int]:
-        return {text: place for place, text in enumerate(map(as_text, self.categories)) if text}
+    def _matcher(self) -> "TextMatcher":
+        return TextMatcher(self.categories)
 
     def _direct_inputs(self) -> list[Feature]:
         names = [f"{self.name}={category}" for category in self.categories]
@@ -219,20 +201,27 @@ class UnusedColumn(Tagged):
 Column: TypeAlias = Annotated[NumberColumn | CategoryColumn | UnusedColumn, Field(discriminator="kind")]
 
 
-def match_texts(texts: Sequence[str], known: Sequence[object]) -> Index:
-    """Each text's place among `known`, or -1. If unambiguous, case and a number's spelling do not count.
+class TextMatcher:
+    """Finds each text's place among the known ones, or -1. If unambiguous, case and a number's spelling do not count.
 
     Codes are no numbers: `01001` is not `1001`.
     """
 
-    def loose(text: str) -> object:
-        number = None if CODE.fullmatch(text) else read_number(text, ".")
-        return text.casefold() if number is None else number
+    def __init__(self, known: Sequence[object]) -> None:
+        self._exact = {as_text(text): place for place, text in enumerate(known)}
 
-    exact = {as_text(text): place for place, text in enumerate(known)}
-    if all(text in exact for text in texts):
-        return np.array([exact[text] for text in texts], dtype=np.intp)
-    alike: dict[object, int] = {}
-    for text, place in exact.items():
-        alike[loose(text)] = -1 if loose(text) in alike else place
-    return np.array([exact[t] if t in exact else alike.get(loose(t), -1) for t in texts], dtype=np.intp)
+    def __call__(self, texts: Sequence[str]) -> list[int]:
+        exact = self._exact
+        return [exact[text] if text in exact else self._alike.get(_loosely(text), -1) for text in texts]
+
+    @cached_property
+    def _alike(self) -> dict[object, int]:
+        alike: dict[object, int] = {}
+        for text, place in self._exact.items():
+            alike[_loosely(text)] = -1 if _loosely(text) in alike else place
+        return alike
+
+
+def _loosely(text: str) -> object:
+    number = None if CODE.fullmatch(text) else read_number(text, ".")
+    return text.casefold() if number is None else number

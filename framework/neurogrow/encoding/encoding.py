@@ -20,7 +20,8 @@ from neurogrow.encoding.targets import Target
 from neurogrow.encoding.transforms import Feature
 from neurogrow.errors import DataError, listing, suggest
 from neurogrow.notes import Note, Override, warn_of
-from neurogrow.tables.table import Table, as_record, as_table, name_matcher
+from neurogrow.tables.cells import INFINITE
+from neurogrow.tables.table import Table, as_table, name_matcher
 from neurogrow.text import count
 
 PIECE_VALUES = 1 << 16
@@ -94,7 +95,7 @@ class Encoding(Strict):
             return [str(label) for label in self.targets[0].labels or ()]
         return [f"{t.name}={t.labels[-1]}" if t.labels else t.name for t in self.targets]
 
-    @property
+    @cached_property
     def table_names(self) -> list[str]:
         """All the training table's columns, in order."""
         names = [column.name for column in self.columns]
@@ -102,10 +103,13 @@ class Encoding(Strict):
             names.insert(len(names) if target.position is None else target.position, target.name)
         return names
 
+    def replace(self, **fields: Any) -> Encoding:
+        """A copy with other fields. pydantic's own would keep what was cached from the old ones."""
+        return Encoding.model_validate({key: getattr(self, key) for key in Encoding.model_fields} | fields)
+
     def with_threshold(self, probability: float) -> Encoding:
         """For two classes: the encoding that predicts the rarer one from this probability on."""
-        fields = {key: getattr(self, key) for key in Encoding.model_fields}
-        return Encoding.model_validate(fields | {"targets": [self.targets[0].predicting_rarer_from(probability)]})
+        return self.replace(targets=[self.targets[0].predicting_rarer_from(probability)])
 
     def locate(self, names: Sequence[str], named: bool) -> dict[str, str]:
         """For each of the model's columns that a table has, the table's name for it."""
@@ -121,66 +125,57 @@ class Encoding(Strict):
         layouts = ([column.name for column in self.columns], own, [column.name for column in self.used])
         return next((dict(zip(each, names, strict=True)) for each in layouts if len(each) == len(names)), {})
 
-    def encode(self, data: Any, unseen: UnseenCounts | None = None) -> Array:
+    def encode(self, data: Any, unseen: UnseenCounts | None = None, dtype: DTypeLike = float) -> Array:
         """The network's inputs, (rows, features). Cells unlike those of training go into `unseen`, or are warned of."""
         counts: UnseenCounts = Counter() if unseen is None else unseen
-        inputs = self.scale(data, counts)
-        if inputs is None:
-            inputs = self.encode_table(as_table(data), counts)
+        rows = data if self._is_raw(data) else as_table(data)
+        inputs, start = np.empty((len(rows), len(self._features)), dtype), 0
+        for piece in self.pieces(rows, counts):
+            copy_across(piece, inputs[start : start + len(piece)])
+            start += len(piece)
         if unseen is None:
             warn_of(unseen_notes(counts), Override.as_setting)
         return inputs
 
-    def encode_table(self, table: Table, unseen: UnseenCounts | None = None, dtype: DTypeLike = float) -> Array:
-        """What `encode` gives for a table, with no warning."""
-        inputs, start = np.empty((len(table), len(self._features)), dtype), 0
-        for piece in self._table_pieces(table, unseen):
-            copy_across(piece, inputs[start : start + len(piece)])
-            start += len(piece)
-        return inputs
-
     def pieces(self, data: Any, unseen: UnseenCounts) -> Iterator[Array]:
         """What `encode` gives, some rows at a time. There is at least one piece."""
-        if (row := self._encode_record(data)) is not None:
-            yield row
-        elif (scaled := self.scale(data, unseen)) is not None:
-            yield scaled
-        else:
-            yield from self._table_pieces(as_table(data), unseen)
-
-    def scale(self, data: Any, unseen: UnseenCounts) -> Array | None:
-        """The same at speed, for a matrix of finite numbers that need only limits and scales; None for other rows."""
-        low, high, offset, scale = self._scaling
-        numeric = type(data) is np.ndarray and data.dtype.kind in "fiub" and data.ndim == 2
-        if not (numeric and data.shape[1] == len(offset) > 0):
-            return None
-        inputs = np.maximum(data, low)
-        np.minimum(inputs, high, out=inputs)
-        if (moved := inputs != data).any():  # NaN and infinity are among these
-            if not np.isfinite(data[moved]).all():
-                return None
-            for place, rows in Counter(np.nonzero(moved)[1].tolist()).items():
-                unseen[self.columns[place].name, OUTSIDE] += rows
-        inputs -= offset
-        inputs /= scale
-        return np.asarray(inputs)
+        raw = data.T if self._is_raw(data) else self._read(as_table(data), unseen)
+        rows, size = len(raw[0]), max(1024, PIECE_VALUES // len(self._features))
+        low, high = self._limits
+        for start in range(0, max(rows, 1), size):
+            part = slice(start, start + size)
+            piece = np.asarray(raw[:, part] if isinstance(raw, np.ndarray) else [each[part] for each in raw], float)
+            inputs = self._features.apply(piece)
+            if (outside := (piece < low) | (piece > high)).any():
+                if np.isinf(piece).any():
+                    place, row = np.argwhere(np.isinf(piece))[0]
+                    raise self._fault(data, place, start + int(row), INFINITE)
+                for place, times in enumerate(np.count_nonzero(outside, axis=1).tolist()):
+                    unseen[self.used[place].name, OUTSIDE] += times
+            if not np.isfinite(inputs).all():
+                feature, row = np.argwhere(~np.isfinite(inputs))[0]
+                place = self._features.columns[feature]
+                cause = "the value is missing" if np.isnan(piece[place, row]) else _TOO_LARGE
+                raise self._fault(data, place, start + int(row), cause)
+            yield inputs.T
 
     def raw_rows(self, table: Table) -> Array:
         """What an export takes: a raw number for each of `columns`, NaN where there is none."""
-        names = self._require(table, [column.name for column in self.used])
-        raw = {column.name: column.read(table, name) for column, name in zip(self.used, names, strict=True)}
+        raw = dict(zip(self.spans, self._read(table, Counter()), strict=True))
         return np.column_stack([raw.get(column.name, np.full(len(table), np.nan)) for column in self.columns])
 
     def overflow(self, data: Any, row: int) -> DataError:
         """The error for a row whose answer is not finite. It names the column with the largest input."""
-        table = as_table(data).take(np.array([row]))
-        largest = int(np.abs(self.encode_table(table)).argmax())
-        column = self.used[self._features.columns[largest]]
-        return table.fault(self._require(table, [column.name])[0], 0, _TOO_LARGE)
+        inputs = self.encode(as_table(data).take(np.array([row])), Counter())
+        return self._fault(data, self._features.columns[np.abs(inputs).argmax()], row, _TOO_LARGE)
 
     def has_targets_in(self, table: Table) -> bool:
         found = self.locate(list(table.columns), table.named)
         return bool(self.targets) and all(target.name in found for target in self.targets)
+
+    def used_columns(self, table: Table) -> list[str]:
+        """The table's names for the `used` columns."""
+        return self._require(table, [column.name for column in self.used])
 
     def target_columns(self, table: Table) -> list[str]:
         return self._require(table, [target.name for target in self.targets])
@@ -222,31 +217,19 @@ class Encoding(Strict):
         alike = len({answer.dtype.kind for answer in answers}) == 1
         return np.stack(answers if alike else [answer.astype(object) for answer in answers], axis=1)
 
-    def _table_pieces(self, table: Table, unseen: UnseenCounts | None) -> Iterator[Array]:
-        names = self._require(table, [column.name for column in self.used])
-        columns = [column.read(table, name, unseen) for column, name in zip(self.used, names, strict=True)]
-        size = max(1024, PIECE_VALUES // max(len(self._features), 1))
-        for start in range(0, max(len(table), 1), size):
-            shape = len(columns), min(size, len(table) - start)
-            raw = np.array([column[start : start + size] for column in columns]).reshape(shape)
-            inputs = self._features.apply(raw)
-            if not (finite := np.isfinite(inputs)).all():
-                feature, row = np.argwhere(~finite)[0]
-                column = self._features.columns[feature]
-                cause = "the value is missing" if np.isnan(raw[column, row]) else _TOO_LARGE
-                raise table.fault(names[column], start + int(row), cause)
-            yield inputs.T
+    def _is_raw(self, data: Any) -> bool:
+        """Whether this is a matrix of the raw numbers themselves, which needs no reading."""
+        is_matrix = type(data) is np.ndarray and data.dtype.kind in "fiub" and data.ndim == 2
+        return is_matrix and self._takes_numbers and data.shape[1] == len(self.columns)
 
-    def _encode_record(self, data: Any) -> Array | None:
-        """The inputs of a single row that needs no note or error, without making a table of it; else None."""
-        record = as_record(data)
-        if not record or any(column.name not in record for column in self.used):
-            return None
-        raw = [column.read_cell(record[column.name]) for column in self.used]
-        if None in raw:
-            return None
-        inputs = self._features.apply(np.array(raw, float)[:, None])
-        return inputs.T if np.isfinite(inputs).all() else None
+    def _read(self, table: Table, unseen: UnseenCounts) -> list[Array]:
+        """The raw numbers of each used column."""
+        named = zip(self.used, self.used_columns(table), strict=True)
+        return [column.read(table, name, unseen) for column, name in named]
+
+    def _fault(self, data: Any, place: int, row: int, cause: str) -> DataError:
+        table = as_table(data)
+        return table.fault(self.used_columns(table)[place], row, cause)
 
     @cached_property
     def _features(self) -> Features:
@@ -258,20 +241,19 @@ class Encoding(Strict):
         return [np.array(labels, dtype=None if len(set(map(type, labels))) == 1 else object) for labels in listed]
 
     @cached_property
-    def _scaling(self) -> Array:
-        """Rows of low limits, high limits, offsets and scales, if that is all there is to do; otherwise empty."""
-        plain = [
-            [*(column.limits or (-_LARGEST, _LARGEST)), column.offset, column.scale]
-            for column, features in zip(self.used, self.inputs, strict=True)
-            if column.kind == "number" and column.direct and len(features) == 1 and not column.log_scale
-        ]
-        return (
-            np.array(plain).T.copy()
-            if plain and len(plain) == len(self.columns) and not self.order
-            else np.empty((4, 0))
-        )
+    def _takes_numbers(self) -> bool:
+        return not self.order and all(column.kind == "number" for column in self.columns)
+
+    @cached_property
+    def _limits(self) -> Array:
+        """The least and the greatest raw number that training prepared for, (2, used columns, 1)."""
+        limits = [getattr(column, "limits", None) or (-_LARGEST, _LARGEST) for column in self.used]
+        return np.array(limits).T[:, :, None]
 
     def _require(self, table: Table, wanted: Sequence[str]) -> list[str]:
+        by_name = table.named and self.named
+        if table.columns.keys() >= set(wanted) if by_name else list(table.columns) == self.table_names:
+            return list(wanted)
         found = self.locate(list(table.columns), table.named)
         if missing := [name for name in wanted if name not in found]:
             if not found and not (table.named and self.named):

@@ -17,6 +17,11 @@ class _Alike:
     places: Index
     transforms: list[Transform]
 
+    def apply(self, values: Array) -> Array:
+        for transform in self.transforms:
+            values = transform.apply(values)
+        return values
+
 
 class Features:
     """The features of several columns, each column's in turn."""
@@ -38,14 +43,13 @@ class Features:
 
     def apply(self, raw: Array) -> Array:
         """From raw numbers, (columns, rows), to inputs, (features, rows). One that overflows is not finite."""
-        inputs = np.empty((len(self), raw.shape[1]))
         with np.errstate(over="ignore", invalid="ignore"):
+            if len(self._groups) == 1 and len(self) == len(raw):  # nothing needs gathering
+                return self._groups[0].apply(raw)
+            inputs = np.empty((len(self), raw.shape[1]))
             for group in self._groups:
-                values = raw[group.columns]
-                for transform in group.transforms:
-                    values = transform.apply(values)
-                inputs[group.places] = values
-        return inputs
+                inputs[group.places] = group.apply(raw[group.columns])
+            return inputs
 
 
 def _operation(transform: Transform) -> Hashable:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.components.base import Strict, TaskKind
-from neurogrow.encoding.columns import match_texts
+from neurogrow.encoding.columns import TextMatcher
 from neurogrow.encoding.sample import twin_notes
 from neurogrow.encoding.tally import Tally
 from neurogrow.encoding.transforms import Positive
@@ -60,7 +60,7 @@ class Target(Strict):
             exact = [places.get((isinstance(label, str), label), -1) for label in found]
             if -1 not in exact:
                 return np.array([*exact, -1])[codes]
-        return np.append(match_texts([str(label) for label in found], self.labels), -1)[codes]
+        return np.array([*TextMatcher(self.labels)([str(label) for label in found]), -1])[codes]
 
     def encode(self, table: Table, name: str) -> Array:
         if self.labels is None:

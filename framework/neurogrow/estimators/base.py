@@ -30,7 +30,7 @@ from neurogrow.spec.checking import check_spec
 from neurogrow.spec.document import Document
 from neurogrow.spec.networks import describe_network
 from neurogrow.tables.table import Table, as_cells, as_table
-from neurogrow.training.fitting import train
+from neurogrow.training.fitting import prepare, train
 
 Chosen = str | Mapping[str, Any] | Component | None
 Columns = Sequence[str | int] | None
@@ -133,7 +133,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
             spec |= {key: sections.get(key) for key in ("network", "encoding", "trained_with")}
         other = None if validation is None else self._table(*validation, targets)[0]
         checked = check_spec(Document(spec), Registry(plugins))
-        result = train(checked, table, validation=other, jobs=1 if self.n_jobs is None else self.n_jobs)
+        result = train(prepare(checked, table, other, 1 if self.n_jobs is None else self.n_jobs))
         self.model_ = result.model
         warn_of(result.notes, self._as_parameter)
         history = self.model_.history
@@ -213,7 +213,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         if not hasattr(self, "model_"):
             check_is_fitted(self)
         if isinstance(X, pd.DataFrame) and X.columns.tolist() == list(getattr(self, "feature_names_in_", [None])):
-            return self.model_.outputs(X if len(X) == 1 else as_table(X, "X"))  # the usual case needs no more checks
+            return self.model_.outputs(as_table(X, "X"))  # the usual case needs no more checks
         rows = X if isinstance(X, np.ndarray) and X.ndim == 2 else as_table(X, "X")
         width = X.shape[1] if isinstance(rows, np.ndarray) else len(rows.columns)
         if width != self.n_features_in_ or hasattr(X, "columns") or hasattr(self, "feature_names_in_"):

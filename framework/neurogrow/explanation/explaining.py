@@ -54,9 +54,10 @@ def importance_of(model: Model, table: Table | None = None) -> Importance | None
         return model.findings.importance
     encoding = model.encoding
     if encoding.has_targets_in(table):
-        task = rows_for(encoding, table).in_order()
+        task = rows_for(encoding, table).distinct
     else:
         task = Task(encoding.task, encoding.encode(table, Counter()), np.empty((len(table), 0)), table.row_weights)
+        task = task.merged()
     affordable = MAX_VALUES // (len(encoding.used) * task.inputs.shape[1])
     return measure_importance(model, [(model, task)], "given", max(min(affordable, MAX_DRAWS), MIN_DRAWS))
 

@@ -24,9 +24,9 @@ BATCH_VALUES = 1 << 18
 def measure_importance(
     model: Model, trials: Sequence[tuple[Model, Task]], rows: Literal["held-out", "training", "given"], draws: int
 ) -> Importance | None:
-    """Each trial is a stand-in for the model and its rows, of which `draws` are drawn in all; None on overflow.
+    """Each trial is a stand-in for the model and its distinct rows, of which `draws` are drawn in all.
 
-    Rows without targets are scored against the network's own answers.
+    None on overflow. Rows without targets are scored against the network's own answers.
     """
     rng = np.random.default_rng(model.seed)
     names = list(model.encoding.spans)
@@ -46,8 +46,7 @@ def measure_importance(
 
 
 def _drawn(task: Task, draws: int) -> Task:
-    """Rows at even steps of weight, in an order that is not the table's. Few rows are each drawn several times."""
-    task = task.merged()
+    """Rows at even steps of weight. Few rows are each drawn several times."""
     running = np.cumsum(task.weights)
     places = np.searchsorted(running, (np.arange(draws) + 0.5) / draws * running[-1])
     return replace(task.subset(places), weights=np.ones(draws))

@@ -43,7 +43,7 @@ def estimate_error(
     judge = criterion if isinstance(criterion, Criterion) else _build(model, criterion)
     if objection := judge.objection("smooth" if network.differentiable else "threshold"):
         raise SpecError(f"{judge.name} does not suit this model: {objection}")
-    task = rows_for(encoding, model.table_of(table).with_weights(weights)).task()
+    task = rows_for(encoding, model.table_of(table).with_weights(weights)).task
 
     # Targets may differ in scale. Each takes the share of the score that it has of the squared error.
     errors = np.average(np.square(task.outputs(network) - task.targets), axis=0, weights=task.weights)

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from neurogrow import limits
 from neurogrow.arrays import Array
 from neurogrow.encoding.columns import UnseenCounts
-from neurogrow.encoding.encoding import PIECE_VALUES, Encoding, unseen_notes
+from neurogrow.encoding.encoding import Encoding, unseen_notes
 from neurogrow.errors import OutputError
 from neurogrow.executor.compiler import plan_of
 from neurogrow.executor.forward import run
@@ -127,9 +127,7 @@ class Model:
         plan, levels = self._compile()
         counts: UnseenCounts = Counter() if unseen is None else unseen
         with np.errstate(over="ignore", invalid="ignore"):
-            values = self._run_in_pieces(plan, rows, counts)
-            if values is None:
-                values = np.concatenate([run(plan, inputs) for inputs in self.encoding.pieces(rows, counts)])
+            values = np.concatenate([run(plan, inputs) for inputs in self.encoding.pieces(rows, counts)])
             answers = self.encoding.decide(values) if self.encoding.task == "regression" else values
         if not (finite := np.isfinite(answers)).all():
             raise self.encoding.overflow(rows, int(finite.all(axis=1).argmin()))
@@ -244,20 +242,6 @@ class Model:
         if len(targets) == 1:
             return "rmse", float(np.sqrt(error)) * targets[0].scale
         return ("r2", 1 - error) if all(target.scale != 1 for target in targets) else None
-
-    def _run_in_pieces(self, plan: Plan, rows: Any, unseen: UnseenCounts) -> Array | None:
-        """A large plain matrix is scaled a piece at a time, so that no copy of it leaves the processor's cache."""
-        size = max(256, PIECE_VALUES // plan.n_inputs)
-        if not (isinstance(rows, np.ndarray) and rows.ndim == 2 and len(rows) > size):
-            return None
-        values = np.empty((len(rows), len(plan.outputs)), order="F")
-        counts: UnseenCounts = Counter()
-        for start in range(0, len(rows), size):
-            if (inputs := self.encoding.scale(rows[start : start + size], counts)) is None:
-                return None
-            values[start : start + size] = run(plan, inputs)
-        unseen.update(counts)
-        return values
 
     def _compile(self) -> tuple[Plan, Array | None]:
         network, plan = self.network, plan_of(self.network)

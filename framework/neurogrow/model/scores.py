@@ -91,17 +91,12 @@ def true_answers(encoding: Encoding, table: Table) -> NDArray[Any]:
     return np.column_stack([t.numbers(table, name) if t.labels else read_numbers(table, name) for t, name in named])
 
 
-def score(
-    encoding: Encoding, outputs: Array, truth: NDArray[Any], weights: Array, repeats: Array | None = None
-) -> Metrics:
-    """`repeats` says how many rows each stands for, in the counts."""
-    decided, targets = encoding.decide(outputs), encoding.targets
-    repeats = np.ones(len(truth)) if repeats is None else repeats
-    rows = round(repeats.sum())
+def score(encoding: Encoding, outputs: Array, truth: NDArray[Any], weights: Array) -> Metrics:
+    decided, targets, rows = encoding.decide(outputs), encoding.targets, len(truth)
     if encoding.task == "classification":
         (target,) = targets
         overall = _of_labels(target, encoding.probabilities(outputs), decided[:, 0], truth[:, 0], weights)
-        return Metrics(rows=rows, **overall, **_by_class(target, decided[:, 0], truth[:, 0], weights, repeats))
+        return Metrics(rows=rows, **overall, **_by_class(target, decided[:, 0], truth[:, 0], weights))
 
     if encoding.task == "regression":
         each = [_of_values(decided[:, n], truth[:, n], weights) for n in range(len(targets))]
@@ -142,12 +137,12 @@ def _of_labels(target: Target, probabilities: Array, decided: Index, truth: Inde
     return scores
 
 
-def _by_class(target: Target, decided: Index, truth: Index, weights: Array, repeats: Array) -> dict[str, Any]:
+def _by_class(target: Target, decided: Index, truth: Index, weights: Array) -> dict[str, Any]:
     known = target.labels or []
     labels = [*known, OTHER] if (truth < 0).any() else known
     size = len(labels)
     cells = truth % size * size + decided
-    weighed, counted = (np.bincount(cells, each, size * size).reshape(size, size) for each in (weights, repeats))
+    weighed, counted = (np.bincount(cells, each, size * size).reshape(size, size) for each in (weights, None))
     precision, recall = (
         np.divide(weighed.diagonal(), totals, out=np.zeros(size), where=totals > 0)
         for totals in (weighed.sum(axis=0), weighed.sum(axis=1))
@@ -157,7 +152,7 @@ def _by_class(target: Target, decided: Index, truth: Index, weights: Array, repe
         "labels": labels,
         "precision": precision.tolist(),
         "recall": recall.tolist(),
-        "confusion": counted.round().astype(int).tolist(),
+        "confusion": counted.tolist(),
     }
 
 

@@ -94,6 +94,15 @@ def choose_recipe(
     return Recipe(strategy, rule, criterion, tuple(refiners), spec.stop, spec.seed, registry)
 
 
+def trainable_units(strategy: type[Strategy], declared: Sequence[Activation]) -> tuple[Units, ...]:
+    """The kinds of rule that a strategy can work with, best first, given the declared neurons to be trained."""
+    if strategy.units != "either":
+        return (strategy.units,) if strategy.units else ()
+    if not declared:
+        return "smooth", "threshold"
+    return ("smooth",) if all(activation.differentiable for activation in declared) else ("threshold",)
+
+
 def _as_before(spec: Spec, trained_with: dict[str, Any], problems: list[Problem]) -> Spec:
     """A saved model grows further by the strategy and rule that made it, with any options given now."""
     update = {}
@@ -113,7 +122,7 @@ def _default_strategy(
     proposed = [offered[name] for purpose in purposes for name in registry.defaults(purpose) if name in offered]
     rule = registry.all(Rule).get(spec.rule.name or "") if spec.rule else None
     able = [strategy for strategy in proposed if kind is None or kind in strategy.tasks]
-    fitting = [s for s in able if rule is None or rule.units in s().trainable_units(declared or ())]
+    fitting = [s for s in able if rule is None or rule.units in trainable_units(s, declared or ())]
     return next((strategy.name for strategy in (*fitting, *able, *proposed)), None)
 
 
@@ -129,7 +138,7 @@ def _choose_rule(
         if choice and choice.name:
             build_component(registry, "rule", choice, ("rule",), problems)
         return None
-    units: tuple[Units, ...] = strategy.trainable_units(declared)
+    units = trainable_units(type(strategy), declared)
     if not units:
         if choice is None:
             return NoRule()

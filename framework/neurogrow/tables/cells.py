@@ -25,6 +25,8 @@ NO_NUMBER = frozenset(
 )
 """Missing, in any case, among numbers or dates; elsewhere most of these are ordinary words."""
 
+INFINITE = "infinity is not a usable number; leave the cell empty"
+
 _GROUPING = {".": r"[,'’ ]", ",": r"[.'’ ]"}
 _NUMBER = {
     mark: re.compile(
@@ -101,12 +103,7 @@ class Factorised:
     @classmethod
     def of(cls, cells: Cells, verbatim: bool = True) -> Factorised:
         """Unless texts are `verbatim`, `?` and the like are gaps. Where gaps are left empty, `NA` is a word."""
-        import pandas as pd
-
-        try:
-            codes, distinct = pd.factorize(cells)
-        except TypeError:  # lists and dicts have no hash
-            codes, distinct = pd.factorize(np.array([None if c is None else str(c) for c in cells], dtype=object))
+        codes, distinct = _factorise(cells)
         numbers: dict[str, int] = {}
         renumber = [numbers.setdefault(text, len(numbers)) if text else -1 for text in map(as_text, distinct)]
         gaps = frozenset() if verbatim else MISSING - {"NA"} if -1 in renumber else MISSING
@@ -162,7 +159,7 @@ class Factorised:
 
     def spread(self, values: Array) -> Array:
         """A value for each row, from a value for each text."""
-        return np.append(values, np.nan)[self.codes]
+        return np.concatenate((values, [np.nan]))[self.codes]
 
     def numbers(self, decimal: Decimal) -> Array:
         """Each text as a number, or NaN."""
@@ -174,6 +171,17 @@ class Factorised:
             return self
         renumber = np.append(np.where(kept, np.cumsum(kept) - 1, -1), -1)
         return replace(self, texts=list(compress(self.texts, kept)), codes=renumber[self.codes])
+
+
+def _factorise(cells: Cells) -> tuple[Index, Cells]:
+    if len(cells) == 1 and isinstance(cells[0], str):  # one row is to be predicted, and pandas' call would double that
+        return np.zeros(1, np.intp), cells
+    import pandas as pd
+
+    try:
+        return pd.factorize(cells)
+    except TypeError:  # lists and dicts have no hash
+        return pd.factorize(np.array([None if cell is None else str(cell) for cell in cells], dtype=object))
 
 
 def plain_numbers(texts: list[str], decimal: Decimal) -> Array | None:
@@ -239,7 +247,7 @@ def read_numbers(table: Table, name: str, usual: Decimal | None = None, advice: 
         return np.asarray(cells / np.timedelta64(1, "D"))
     values = cells.astype(float, copy=False) if cells.dtype.kind in "fiub" else table.parsed(key, parse)
     if (endless := np.isinf(values)).any():
-        raise table.fault(name, int(endless.argmax()), "infinity is not a usable number; leave the cell empty")
+        raise table.fault(name, int(endless.argmax()), INFINITE)
     return values
 
 

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from datetime import date
 
 import numpy as np
 
@@ -31,14 +30,6 @@ def look_like_dates(words: Factorised) -> Mask:
 
 def as_days(moments: Cells) -> Array:
     return np.asarray((moments - np.datetime64("1970-01-01")) / np.timedelta64(1, "D"), dtype=float)
-
-
-def iso_day(text: str) -> float | None:
-    """The days of a date that is written as 2024-03-31, without pandas; None for any other text."""
-    with suppress(ValueError):
-        if (day := date.fromisoformat(text)).isoformat() == text:
-            return float((day - date(1970, 1, 1)).days)
-    return None
 
 
 def read_dates(table: Table, name: str, usual: bool | None = None) -> tuple[Array, bool | None]:

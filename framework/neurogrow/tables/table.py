@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import repeat
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 Cells: TypeAlias = NDArray[Any]
 """One column: numbers (NaN where missing), datetimes, timedeltas, or objects such as text (None where missing)."""
 
-PlainCell: TypeAlias = str | int | float | None
+_PLAIN_CELL = str | int | float | np.integer | np.floating | np.bool_ | None
 Decimal: TypeAlias = Literal[".", ","]
 Parsed = TypeVar("Parsed")
 
@@ -99,6 +98,17 @@ class Table:
         taken._parsed.update((key, cells[rows]) for key, cells in list(self._parsed.items()))
         return taken
 
+    def portion(self, amounts: NDArray[Any]) -> Table:
+        """The rows whose amount is not 0, with their weights multiplied by it."""
+        part = self.take(kept := amounts > 0)
+        return part if (amounts[kept] == 1).all() else part.replace(weights=part.row_weights * amounts[kept])
+
+    def replace(self, **fields: Any) -> Table:
+        """The same cells with other weights, groups or times. What was parsed of them is kept."""
+        other = replace(self, **fields)
+        other._parsed.update(self._parsed)
+        return other
+
     def parsed(self, key: Hashable, parse: Callable[[], Parsed]) -> Parsed:
         """What `parse` makes of a column, row by row. It is made once, and the table's parts inherit it."""
         if key not in self._parsed:
@@ -117,12 +127,6 @@ class Table:
         if given.shape != (len(self),) or not (np.isfinite(given) & (given >= 0)).all():
             raise DataError(f"sample weights must be {len(self)} finite numbers, none below zero")
         return replace(self, weights=given)
-
-    def split_by(self, groups: Index | None = None, times: Array | None = None) -> Table:
-        """The table with these groups or times, by which its rows are held out."""
-        other = replace(self, groups=groups, times=times)
-        other._parsed.update(self._parsed)
-        return other
 
     def row_numbers(self, rows: Index) -> list[int]:
         """How the user would count these rows: as lines of the file, or else from 1."""
@@ -167,34 +171,14 @@ def find_column(wanted: str | int, names: Sequence[str]) -> str | None:
     return names[int(wanted) - 1] if str(wanted).isdecimal() and 0 < int(wanted) <= len(names) else None
 
 
-def as_record(data: Any) -> Mapping[str, PlainCell] | None:
-    """The cells by name, if this is a single row of named texts and numbers: a DataFrame, a record or a list of one."""
-    if isinstance(data, list) and len(data) == 1:
-        data = data[0]
-    if isinstance(data, dict):
-        record = data
-    elif hasattr(data, "iloc") and data.ndim == 2 and len(data) == 1:
-        row = data.iloc[0]
-        cells = row.tolist()
-        if row.dtype.kind == "O":
-            cells = [cell.item() if isinstance(cell, np.generic) else cell for cell in cells]
-        elif not all(isinstance(cell, int | float) and not abs(cell) >= 2**53 for cell in cells):
-            return None  # integers become floats in a row with floats, and one so large may have been rounded
-        record = dict(zip(data.columns.tolist(), cells, strict=True))
-        if len(record) < len(cells):
-            return None
-    else:
-        return None
-    plain = all(map(isinstance, record, repeat(str))) and all(map(isinstance, record.values(), repeat(PlainCell)))
-    return record if plain else None
-
-
 def as_table(data: Any, source: str = "the data") -> Table:
     """A table from a DataFrame, a mapping of columns, a list of records, or a matrix, be it sparse or masked."""
     if isinstance(data, Table):
         return data
     import pandas as pd  # slow to import, and not needed to check or draw a model
 
+    if (record := _as_record(data)) is not None:
+        return Table({name: _one_cell(cell) for name, cell in record.items()}, source)
     if hasattr(data, "toarray"):
         data = data.toarray()
     if isinstance(data, np.ma.MaskedArray):
@@ -232,6 +216,25 @@ def as_table(data: Any, source: str = "the data") -> Table:
     table = Table(columns, source, None, named, categorical=categorical)
     table._parsed.update(((name, "texts"), own) for name, own in texts.items())
     return table
+
+
+def _as_record(data: Any) -> Mapping[str, Any] | None:
+    """The cells by name, if this is one row of named texts and numbers. pandas takes long to hand over each column."""
+    if isinstance(data, list) and len(data) == 1:
+        data = data[0]
+    if hasattr(data, "iloc") and data.ndim == 2 and len(data) == 1 and data.columns.is_unique:
+        row = data.iloc[0]
+        if row.dtype.kind not in "Oiuf" or (row.dtype.kind == "f" and (abs(row.to_numpy()) >= 2**53).any()):
+            return None  # in a row of floats, so large an integer may have been rounded
+        data = dict(zip(data.columns.tolist(), row.tolist(), strict=True))
+    if not isinstance(data, dict):
+        return None
+    plain = all(isinstance(name, str) and isinstance(cell, _PLAIN_CELL) for name, cell in data.items())
+    return data if plain and data else None
+
+
+def _one_cell(cell: Any) -> Cells:
+    return np.array([cell], dtype=object if isinstance(cell, str | None) else None)
 
 
 def as_cells(series: pd.Series[Any], source: str) -> Cells:

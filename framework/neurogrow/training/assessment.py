@@ -1,7 +1,7 @@
 """What the held-out predictions give the model: its threshold, its scores, its intervals and its importance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from neurogrow.arrays import Array
 from neurogrow.data.rows import Rows
-from neurogrow.data.task import Task
 from neurogrow.encoding.columns import CategoryColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.explanation.clusters import describe_clusters
@@ -19,7 +18,7 @@ from neurogrow.model.model import Model
 from neurogrow.model.ranking import Ranking
 from neurogrow.model.scores import score, too_large_to_score, true_answers
 from neurogrow.results.findings import Findings, HeldOut, Importance, Metrics
-from neurogrow.training.growth import Trained
+from neurogrow.training.result import Result, Trial
 from neurogrow.training.setup import Setup
 from neurogrow.training.threshold import best_threshold
 
@@ -36,24 +35,19 @@ FREE_VALUES, TABLE_PASSES = 10_000_000, 10
 class Predictions:
     """The folds' outputs on their held-out rows, pooled."""
 
-    trials: Sequence[tuple[Model, Task]]
     outputs: Array
     truth: NDArray[Any]
     weights: Array
-    repeats: Array
 
     @classmethod
-    def of(cls, validated: Sequence[Trained]) -> Self:
-        parts = [trained.fold.held_out for trained in validated]
-        trials = [(trained.model(), trained.fold.held_out.in_order()) for trained in validated]
+    def of(cls, trials: Sequence[Trial]) -> Self:
+        parts = [trial.fold.held_out for trial in trials]
         with np.errstate(over="ignore", invalid="ignore"):
-            outputs = np.vstack([model.forward(task.inputs) for model, task in trials])
+            outputs = [outputs_on(trial.model, trial.fold.held_out) for trial in trials]
         return cls(
-            trials,
-            outputs,
+            np.vstack(outputs),
             np.vstack([true_answers(part.encoding, part.table) for part in parts]),
-            np.concatenate([task.weights for _, task in trials]),
-            np.concatenate([np.ones(len(part)) if part.dealt is None else part.dealt for part in parts]),
+            np.concatenate([part.table.row_weights for part in parts]),
         )
 
     def can_be_scored(self, encoding: Encoding) -> bool:
@@ -63,7 +57,7 @@ class Predictions:
 
     def scores(self, encoding: Encoding, outputs: Array | None = None) -> Metrics:
         outputs = self.outputs if outputs is None else np.broadcast_to(outputs, self.outputs.shape)
-        figures = score(encoding, outputs, self.truth, self.weights, self.repeats)
+        figures = score(encoding, outputs, self.truth, self.weights)
         too_many = len(figures.labels or ()) > MAX_CONFUSED_CLASSES
         return figures.model_copy(update={"confusion": None}) if too_many else figures
 
@@ -75,9 +69,15 @@ class Predictions:
         return Ranking.of(encoding.probabilities(self.outputs)[:, rarer], self.truth[:, 0] == rarer, self.weights)
 
 
-def assess(model: Model, setup: Setup, validated: Sequence[Trained], explain: bool) -> Model:
+def outputs_on(model: Model, rows: Rows) -> Array:
+    """What `Model.outputs` gives for rows that are already encoded."""
+    return rows.spread(model.forward(rows.distinct.inputs)).astype(float, copy=False)
+
+
+def assess(model: Model, result: Result, explain: bool) -> Model:
     """The model with its threshold and its findings. Unless asked to `explain`, these are only the held-out ones."""
-    predictions = Predictions.of(validated) if validated else None
+    setup = result.setup
+    predictions = Predictions.of(result.trials) if result.trials else None
     if predictions and not predictions.can_be_scored(model.encoding):
         predictions = None
     encoding = _with_threshold(model.encoding, setup, predictions)
@@ -86,7 +86,7 @@ def assess(model: Model, setup: Setup, validated: Sequence[Trained], explain: bo
         return model.replace(encoding=encoding, findings=Findings(held_out=held_out))
     findings = Findings(
         held_out=held_out,
-        importance=_importance(model, setup.rows, predictions),
+        importance=_importance(model, result.final.fold.training, result.trials if predictions else []),
         clusters=describe_clusters(model, setup.rows.table) if encoding.task == "clustering" else [],
         commonest=_commonest(encoding, setup.rows),
     )
@@ -95,8 +95,7 @@ def assess(model: Model, setup: Setup, validated: Sequence[Trained], explain: bo
 
 def constant_answer(rows: Rows) -> tuple[Encoding, Array]:
     """The outputs that ignore the columns: the classes' shares, or the mean. They predict the commonest class."""
-    encoding, table = rows.encoding, rows.table
-    outputs = np.average(encoding.encode_targets(table), axis=0, weights=table.row_weights)
+    encoding, outputs = rows.encoding, np.average(rows.distinct.targets, axis=0, weights=rows.distinct.weights)
     return encoding.with_threshold(0.5) if encoding.two_classes else encoding, outputs
 
 
@@ -112,7 +111,7 @@ def _held_out(encoding: Encoding, rows: Rows, predictions: Predictions) -> HeldO
     ranking = predictions.ranking(encoding)
     bins, residuals = {}, {}
     if encoding.task == "regression":
-        in_rows = predictions.weights * (predictions.repeats.sum() / predictions.weights.sum())
+        in_rows = predictions.weights * (len(predictions.weights) / predictions.weights.sum())
         columns = zip(encoding.targets, encoding.decide(predictions.outputs).T, predictions.truth.T, strict=True)
         for target, predicted, truth in columns:
             bins[target.name] = bin_predictions(predicted, truth, in_rows)
@@ -133,27 +132,23 @@ def _thinned(rate: Array, recall: Array) -> list[list[float]]:
     return [[round(x, 4), round(y, 4)] for x, y in zip(rate[places].tolist(), recall[places].tolist(), strict=True)]
 
 
-def _importance(model: Model, rows: Rows, predictions: Predictions | None) -> Importance | None:
+def _importance(model: Model, rows: Rows, trials: Sequence[Trial]) -> Importance | None:
     """None for a table so wide and short that this would cost more than its training."""
     columns, inputs = len(model.encoding.used), len(model.encoding.features)
     affordable = max(FREE_VALUES, TABLE_PASSES * len(rows) * inputs) // (columns * inputs)
     if affordable < MIN_DRAWS:
         return None
-    if predictions:
-        draws = min(max(len(rows) // 4, USUAL_DRAWS), MAX_DRAWS, affordable)
-        return measure_importance(model, predictions.trials, "held-out", draws)
-    if len(rows) > MAX_DRAWS:  # encoding them all would cost more than the measuring
-        size = USUAL_DRAWS if rows.source.weights is None else MAX_DRAWS
-        rows = replace(rows, index=np.random.default_rng(model.seed).choice(len(rows), size, replace=False))
-    return measure_importance(model, [(model, rows.in_order())], "training", min(USUAL_DRAWS, affordable))
+    if not trials:
+        return measure_importance(model, [(model, rows.distinct)], "training", min(USUAL_DRAWS, affordable))
+    draws = min(max(len(rows) // 4, USUAL_DRAWS), MAX_DRAWS, affordable)
+    return measure_importance(model, [(each.model, each.fold.held_out.distinct) for each in trials], "held-out", draws)
 
 
 def _commonest(encoding: Encoding, rows: Rows) -> dict[str, str]:
     table, commonest = rows.table, {}
-    names = encoding.locate(list(table.columns), table.named)
-    for column in encoding.used:
+    for column, name in zip(encoding.used, encoding.used_columns(table), strict=True):
         if isinstance(column, CategoryColumn):
-            raw = column.read(table, names[column.name])
+            raw = column.read(table, name)
             if (known := raw >= 0).any():
                 sizes = np.bincount(raw[known].astype(np.intp), table.row_weights[known])
                 commonest[column.name] = column.categories[int(sizes.argmax())]

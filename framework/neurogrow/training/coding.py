@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -13,7 +12,7 @@ from neurogrow.errors import TrainingError
 from neurogrow.network.budget import Budget
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Neuron, Snapshot
-from neurogrow.training.run import Run
+from neurogrow.training.together import Part, grow_together
 
 BITS = "bits"
 
@@ -36,23 +35,18 @@ def grow_behind_coder(begin: Callable[[Network, Task], Steps], network: Network,
         .consistent()
     )
     behind = Network({BITS: len(coder.outputs)}, network.registry)
-    run = Run(behind, coded, begin(behind, coded), stops_at_zero=True)
 
-    def finish(variant: int) -> None:
-        if not run.attempt(variant) and run.ending:
-            raise run.ending.as_exception()
-        network.restore(_join(coder, behind))
-
-    while run.ending is None:
+    def budget_of(_: Network) -> Budget:
         whole = network.budget
-        behind.budget = Budget(
-            whole.max_neurons - len(coder.neurons), whole.max_parameters - coder.n_parameters, whole.deadline
-        )
-        if count := run.advance():
-            run.keep((yield [partial(finish, variant) for variant in range(count)]))
-    if run.ending.over_budget:
-        raise run.ending.as_exception()
-    return "no error was left on the coded rows" if run.ending.reason == "exact" else run.ending.detail
+        neurons, parameters = whole.max_neurons - len(coder.neurons), whole.max_parameters - coder.n_parameters
+        return Budget(neurons, parameters, whole.deadline)
+
+    def join(_: Sequence[Snapshot]) -> Snapshot:
+        return _join(coder, behind)
+
+    part = Part(behind, coded, begin(behind, coded))
+    reason = yield from grow_together(network, [part], join, budget_of, stops_at_zero=True)
+    return reason or "no error was left on the coded rows"
 
 
 def _join(coder: Snapshot, behind: Network) -> Snapshot:

@@ -1,12 +1,12 @@
 """The one fit. The command, the estimators, `neurogrow.fit` and `compare` all call `train`."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
 
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.registry import Registry
+from neurogrow.data.rows import Rows
 from neurogrow.model.model import Model
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import one_blas_thread
@@ -15,24 +15,24 @@ from neurogrow.spec.models import Spec
 from neurogrow.spec.sources import open_spec_or_table, with_table
 from neurogrow.tables.table import Table, as_table
 from neurogrow.training.assessment import assess
-from neurogrow.training.byte_budget import byte_notes
-from neurogrow.training.growth import Growth, Trained, check_start, choose_size, refit
+from neurogrow.training.clock import Clock
+from neurogrow.training.growth import choose_size, refit
 from neurogrow.training.history import assemble
 from neurogrow.training.refining import refine
+from neurogrow.training.result import Result
 from neurogrow.training.setup import Setup, set_up
+from neurogrow.training.starting import check_start
 from neurogrow.training.threshold import check_threshold
 
+GROWTH_SHARE = 0.5
+"""The part of `max_seconds` that growth may take if refiners follow it."""
 
-@dataclass(frozen=True)
-class Fit:
+
+class Fit(NamedTuple):
     model: Model
     notes: Sequence[Note]
-    """All that the user should be told, from `setup.notes` on."""
-    setup: Setup
-    validated: Sequence[Trained]
-    """Each fold's network at the chosen size, with the rows that it never saw; empty if none were held out."""
-    search: Growth
-    """The steps among which the size was chosen."""
+    """All that the user should be told, from the setup's notes on."""
+    result: Result
 
 
 class Interrupted(KeyboardInterrupt):
@@ -42,44 +42,29 @@ class Interrupted(KeyboardInterrupt):
         self.fit, self.model = fit, fit.model
 
 
-def prepare(checked: CheckedSpec, table: Table | None = None, validation: Any = None, jobs: int = 1) -> Setup:
+def prepare(checked: CheckedSpec, data: Table | Rows | None = None, validation: Any = None, jobs: int = 1) -> Setup:
     """All that comes before training, with every refusal that needs none. `validate` ends here."""
     with blaming_plugins():
-        setup = set_up(checked, table, validation, jobs)  # reads, splits, and learns each fold's encoding
+        setup = set_up(checked, data, validation, jobs)  # reads, splits, and learns each fold's encoding
         check_start(setup)
     check_threshold(setup)
     return setup
 
 
-def train(
-    checked: CheckedSpec,
-    table: Table | None = None,
-    *,
-    validation: Any = None,
-    jobs: int = 1,
-    explain: bool = True,
-    on_ready: Callable[[Setup], object] = lambda setup: None,
-) -> Fit:
-    """Train what the spec describes, on `table` if it is given. `on_ready` is called before any training.
-
-    A model that will only be scored is spared the work to `explain` it.
-    """
-    setup = prepare(checked, table, validation, jobs)
-    on_ready(setup)
+def train(setup: Setup, *, explain: bool = True) -> Fit:
+    """A model that will only be scored is spared the work to `explain` it."""
+    clock = Clock.allowing(setup.recipe.stop.max_seconds)
+    growth_clock = clock.share(GROWTH_SHARE) if setup.recipe.refiners else clock
     with blaming_plugins(), one_blas_thread():
-        search = choose_size(setup)
-        grown = refit(setup, search)
-        refined = refine(setup, search, grown)
-        model, notes = assemble(setup, search, grown, refined)
-        notes = [*notes, *byte_notes(setup, model)]
-        try:
-            model = assess(model, setup, refined.validated, explain)  # threshold, scores, intervals, importance
-        except KeyboardInterrupt:
-            refined = replace(refined, interrupted=True)
-    result = Fit(model, notes, setup, refined.validated, search)
-    if grown.ending.reason == "interrupted" or refined.interrupted:
-        raise Interrupted(result)
-    return result
+        result = choose_size(setup, growth_clock)
+        result = refit(result, growth_clock)
+        result = refine(result, clock)
+        model, notes = assemble(result)
+        with clock.interruptible():
+            model = assess(model, result, explain)  # threshold, scores, intervals, importance
+    if clock.interrupted:
+        raise Interrupted(Fit(model, notes, result))
+    return Fit(model, notes, result)
 
 
 def fit(
@@ -98,9 +83,9 @@ def fit(
     was learned are given as warnings.
     """
     checked, given = open_source(source, settings, Registry(plugins), table)
-    result = train(checked, given, validation=validation, jobs=jobs)
-    warn_of(result.notes, Override.as_setting)
-    return result.model
+    model, notes, _ = train(prepare(checked, given, validation, jobs))
+    warn_of(notes, Override.as_setting)
+    return model
 
 
 def open_source(

@@ -8,7 +8,6 @@ from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.task import Task
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
-from neurogrow.network.budget import Budget
 from neurogrow.network.declaration import NetworkSpec
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
@@ -18,30 +17,30 @@ from neurogrow.spec.models import StopSpec
 from neurogrow.spec.networks import describe_network
 from neurogrow.tables.table import Table
 from neurogrow.text import count
-from neurogrow.training.growth import Growth, size_limit
+from neurogrow.training.byte_budget import byte_notes
 from neurogrow.training.reach import count_reach
-from neurogrow.training.refining import Refined
-from neurogrow.training.setup import Setup, Sizing
+from neurogrow.training.result import Result
+from neurogrow.training.setup import Setup
+from neurogrow.training.starting import criterion_limit
 
 REPLAY_PARAMETERS = 10_000
 """The networks of earlier steps are saved up to this many parameters in all."""
 
 
-def assemble(setup: Setup, search: Growth, grown: Growth, refined: Refined) -> tuple[Model, list[Note]]:
+def assemble(result: Result) -> tuple[Model, list[Note]]:
     """The model, and all that the user should be told about it."""
-    recipe, training = setup.recipe, refined.final.fold.training
-    network = refined.final.network() if refined.refinements else _chosen_network(grown)
-    on_all_rows = training is setup.rows
-    reason, message = _why_it_stopped(setup, search, grown, refined)
+    setup, recipe = result.setup, result.setup.recipe
+    network, training = result.final.network, result.final.fold.training
+    reason, message = _why_it_stopped(result)
     if setup.exact:
         reason, message = _what_is_left_wrong(setup, network, reason, message)
 
-    notes = [*setup.notes, *refined.notes]
-    if not refined.refinements:
+    notes = [*setup.notes, *result.notes]
+    if not result.refinements:
         notes += recipe.strategy.notes(network, exact=setup.exact)
-    if reason == "max_parameters" and (limit := size_limit(setup)):
+    if reason == "max_parameters" and (limit := criterion_limit(setup)):
         notes.append(Note("unfinished", f"Growth ended early because {limit[1]}"))
-    if not on_all_rows:
+    if training is not setup.rows:
         share = training.table.row_weights.sum() / setup.rows.table.row_weights.sum()
         notes.append(Note("unfinished", f"This network was trained on {share:.0%} of the rows, not on all"))
 
@@ -55,12 +54,12 @@ def assemble(setup: Setup, search: Growth, grown: Growth, refined: Refined) -> t
         stop_reason=reason,
         stop_message=message,
         exact=setup.exact,
-        steps=_with_networks(grown.steps, grown.snapshots) if on_all_rows and setup.sizing is not Sizing.TABLE else [],
-        search=list(search.steps) if setup.sizing.holds_out else [],
-        chosen=search.chosen,
-        folds=len(refined.validated) if setup.sizing.holds_out or refined.refinements else 0,
-        refinements=list(refined.refinements),
-        learning_curve=grown.curve.points(),
+        steps=_with_networks(result.replay),
+        search=list(result.steps) if setup.sizing.holds_out else [],
+        chosen=result.chosen,
+        folds=len(result.trials) if setup.sizing.holds_out or result.refinements else 0,
+        refinements=list(result.refinements),
+        learning_curve=result.learning_curve,
         reach=count_reach(network, training),
         roles={role: meaning for role, meaning in meanings.items() if role in roles},
         notes=list(map(str, notes)),
@@ -73,31 +72,19 @@ def assemble(setup: Setup, search: Growth, grown: Growth, refined: Refined) -> t
         history=history,
         description=setup.checked.spec.description,
     )
-    return model, notes
+    return model, [*notes, *byte_notes(setup, model)]
 
 
-def _chosen_network(grown: Growth) -> Network:
-    """A large graph is not built a second time if growth ended on it."""
-    graph, chosen = grown.graph, grown.trained[0]
-    if list(graph.neurons.items()) != list(chosen.snapshot.neurons.items()):
-        return chosen.network()
-    graph.budget = Budget()
-    graph.restore(chosen.snapshot)
-    graph.remove_unused()
-    return graph
-
-
-def _why_it_stopped(setup: Setup, search: Growth, grown: Growth, refined: Refined) -> tuple[StopReason, str]:
-    recipe, budget = setup.recipe, search.budget
-    reason = "interrupted" if refined.interrupted else grown.ending.reason
-    if reason in ("exact", "finished") and _rule_met_its_goal(setup, grown):
+def _why_it_stopped(result: Result) -> tuple[StopReason, str]:
+    setup, recipe, budget, reason = result.setup, result.setup.recipe, result.budget, result.ending.reason
+    if reason in ("exact", "finished") and _rule_met_its_goal(result):
         reason = "max_error"
     score = "the held-out score" if setup.sizing.holds_out else f"the {recipe.criterion.name} criterion"
-    later_steps = len(search.steps) - 1 - search.chosen
+    later_steps = len(result.steps) - 1 - result.chosen
     message = {
         "exact": "no training row is wrong",
         "no_improvement": f"{score} did not improve in {count(later_steps, 'more step')}",
-        "finished": grown.ending.detail or f"{recipe.strategy.name} has finished",
+        "finished": result.ending.detail or f"{recipe.strategy.name} has finished",
         "max_error": f"the training error fell to {recipe.stop.max_error or 0:g} or less",
         "max_neurons": f"another step would pass the budget of {budget.max_neurons:,} neurons",
         "max_parameters": f"another step would pass the budget of {budget.max_parameters:,} parameters",
@@ -107,17 +94,17 @@ def _why_it_stopped(setup: Setup, search: Growth, grown: Growth, refined: Refine
     }[reason]
     if reason in ("no_improvement", "finished") and (size := _size_budget(recipe.stop)):  # a step may be pruned to it
         message += f", within the budget of {size}"
-    is_another_network = setup.sizing.holds_out or (refined.refinements and not setup.exact)
+    is_another_network = setup.sizing.holds_out or (result.refinements and not setup.exact)
     if reason == "exact" and is_another_network:  # than the one that made no error
         reason, message = "finished", f"{_last_step(setup)} left no training error to correct"
     elif reason in ("exact", "finished", "max_error") and later_steps:
         message = f"at {_last_step(setup)}, {message}"
-    return reason, f"{message}; kept step {search.chosen + 1} of {len(search.steps)}" if later_steps else message
+    return reason, f"{message}; kept step {result.chosen + 1} of {len(result.steps)}" if later_steps else message
 
 
 def _last_step(setup: Setup) -> str:
     """Where growth ended, which need not be the network that is kept."""
-    return "the folds' last step" if setup.sizing is Sizing.FOLDS else "the last step of growth"
+    return "the folds' last step" if setup.sizing.folds[0].training is not setup.rows else "the last step of growth"
 
 
 def _size_budget(stop: StopSpec) -> str | None:
@@ -125,9 +112,9 @@ def _size_budget(stop: StopSpec) -> str | None:
     return next((count(most, unit) for unit, most in limits.items() if most), None)
 
 
-def _rule_met_its_goal(setup: Setup, grown: Growth) -> bool:
+def _rule_met_its_goal(result: Result) -> bool:
     """Whether `max_error` ended the epochs of a network that does not grow."""
-    goal, points = setup.recipe.stop.max_error, grown.curve.points()
+    goal, points = result.setup.recipe.stop.max_error, result.learning_curve
     return bool(goal and points and points[-1][1] <= goal)
 
 
@@ -154,15 +141,16 @@ def _contradictions(rows: Task, table: Table) -> str:
     return "; ".join(sets) + (f" (and {more} more sets)" if more else "") + " have equal inputs but different labels"
 
 
-def _with_networks(steps: Sequence[Step], snapshots: Sequence[Snapshot]) -> list[Step]:
+def _with_networks(replay: Sequence[tuple[Step, Snapshot]]) -> list[Step]:
     """Attach the networks of all steps or, if those are too large, of evenly spaced ones."""
+    steps = [step for step, _ in replay]
     sizes = np.array([step.parameters for step in steps])
     stride = 1
     while stride < len(steps) and sizes[::stride].sum() > REPLAY_PARAMETERS:
         stride += 1
     if len(steps) < 2 or sizes[::stride].sum() > REPLAY_PARAMETERS:
-        return list(steps)
+        return steps
     return [
         step if n % stride else step.model_copy(update={"network": NetworkSpec(**describe_network(snapshot))})
-        for n, (step, snapshot) in enumerate(zip(steps, snapshots, strict=True))
+        for n, (step, snapshot) in enumerate(replay)
     ]

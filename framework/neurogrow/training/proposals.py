@@ -16,8 +16,9 @@ from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
 from neurogrow.results.history import Step
 from neurogrow.training.byte_budget import with_bytes
-from neurogrow.training.growth import Trained
-from neurogrow.training.run import Ending, Run
+from neurogrow.training.clock import OUT_OF_TIME, Clock
+from neurogrow.training.result import Trial
+from neurogrow.training.run import Run
 from neurogrow.training.search import Search
 from neurogrow.training.setup import Setup
 
@@ -38,21 +39,21 @@ class RefinerRun(Run):
         super().accept(None)
 
 
-def search_proposals(setup: Setup, refiner: Refiner, trials: Sequence[Trained], rng: Generator) -> Search:
+def search_proposals(setup: Setup, refiner: Refiner, trials: Sequence[Trial], rng: Generator, clock: Clock) -> Search:
     """The refiner at work on each network, scored by the squared error on that network's held-out rows."""
     stop, declared = setup.recipe.stop, setup.checked.network
-    budget = Budget(stop.max_neurons or limits.NEURONS, stop.max_parameters or limits.PARAMETERS, setup.deadline(1))
+    budget = Budget(stop.max_neurons or limits.NEURONS, stop.max_parameters or limits.PARAMETERS, clock.deadline)
     stays_frozen = {name for name, neuron in declared.neurons.items() if neuron.frozen} if declared else set()
     runs, validation = [], []
     for trial, own_rng in zip(trials, rng.spawn(len(trials)), strict=True):
-        network, (task, held_out) = trial.network(), setup.tasks(trial.fold)
+        network, task = trial.network.copy(), setup.task(trial.fold.training)
         task = task.consistent() if task.exact else task
         thawed = [name for name, neuron in network.neurons.items() if neuron.frozen and name not in stays_frozen]
         network.edit({name: replace(network[name], frozen=False) for name in thawed})
         network.budget = with_bytes(budget, setup, trial.fold.training.encoding)
         runs.append(RefinerRun(network, task, _proposals(refiner, network, task, own_rng), stops_at_zero=False))
-        validation.append(task if task.exact else held_out)
-    return Search(runs, validation, _squared_error, budget.deadline)
+        validation.append(task if task.exact else setup.task(trial.fold.held_out))
+    return Search(runs, validation, _squared_error, clock)
 
 
 def find_winners(refiner: Refiner, search: Search) -> list[int]:
@@ -114,7 +115,7 @@ def _proposals(refiner: Refiner, network: Network, task: Task, rng: Generator) -
 def _step(search: Search) -> bool:
     """Running out of time is raised, since a refiner that was not judged in full must not be applied."""
     taken = search.step()
-    if not taken and search.ending == Ending("max_seconds"):
+    if not taken and search.ending == OUT_OF_TIME:
         raise BudgetReached("max_seconds")
     return taken
 

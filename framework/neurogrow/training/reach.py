@@ -19,7 +19,7 @@ def count_reach(network: Network, rows: Rows) -> dict[str, int]:
     branches = branches_of(network)
     if not branches:
         return {}
-    inputs = rows.encoding.encode_table(rows.table)
+    inputs = rows.in_order().inputs
     reach: dict[str, int] = {}
     waiting: list[tuple[int, str, Index]] = []
 

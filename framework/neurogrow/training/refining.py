@@ -5,7 +5,7 @@ on the folds' networks first, and what did no harm on their held-out rows is the
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from numpy.random import Generator
 
@@ -16,102 +16,84 @@ from neurogrow.errors import TrainingError
 from neurogrow.network.budget import BudgetReached
 from neurogrow.notes import Note
 from neurogrow.results.history import Refinement, Step
-from neurogrow.training.growth import GROWTH_SHARE, Growth, Trained, choose_size
+from neurogrow.training.clock import INTERRUPTED, Clock
+from neurogrow.training.growth import repeat
 from neurogrow.training.proposals import carry_out, find_winners, search_proposals
-from neurogrow.training.setup import Setup, Sizing
+from neurogrow.training.result import Result, Trial
+from neurogrow.training.setup import Setup
 
 
-@dataclass(frozen=True)
-class Refined:
-    final: Trained
-    validated: Sequence[Trained]
-    """The networks that stand in for it on held-out rows, refined as it was."""
-    refinements: Sequence[Refinement] = ()
-    notes: Sequence[Note] = ()
-    interrupted: bool = False
-
-    def told(self, note: Note) -> "Refined":
-        return replace(self, notes=[*self.notes, note])
-
-
-def refine(setup: Setup, search: Growth, grown: Growth) -> Refined:
+def refine(result: Result, clock: Clock) -> Result:
     """On Ctrl-C, or when the time runs out, the last network that was accepted stands."""
-    refiners, rng = setup.recipe.refiners, setup.generator("refine")
-    state = Refined(grown.trained[0], search.trained if setup.sizing.holds_out else ())
-    if not refiners or grown.ending.reason == "interrupted":
-        return state
+    setup, refiners = result.setup, result.setup.recipe.refiners
+    if not refiners or clock.interrupted:
+        return result
     any_rows_can_judge = setup.exact or not setup.rows.encoding.targets or all(each.lossless for each in refiners)
-    try:
-        if not (state.validated or any_rows_can_judge):
-            if not (validated := _grow_on_folds(setup)):
+    with clock.interruptible():
+        try:
+            if not (result.trials or any_rows_can_judge):
+                result = replace(result, trials=_trials_on_folds(result, clock.share(0.5)))
+            if not (result.trials or any_rows_can_judge):
                 text = "The network was not refined, since no rows could be held out to judge the result"
-                return state.told(Note("unfinished", text))
-            state = replace(state, validated=validated)
-        for refiner, own_rng in zip(refiners, rng.spawn(len(refiners)), strict=True):
-            state = _apply(setup, refiner, state, own_rng)
-    except KeyboardInterrupt:
-        return replace(state, interrupted=True)
-    except BudgetReached:
-        text = f"The budget of {setup.recipe.stop.max_seconds:g} seconds ran out before refining had finished"
-        return state.told(Note("unfinished", text))
-    return state
+                return result.told(Note("unfinished", text))
+            for refiner, rng in zip(refiners, setup.generator("refine").spawn(len(refiners)), strict=True):
+                result = _apply(refiner, result, rng, clock)
+        except BudgetReached:
+            text = f"The budget of {setup.recipe.stop.max_seconds:g} seconds ran out before refining had finished"
+            result = result.told(Note("unfinished", text))
+    return replace(result, ending=INTERRUPTED) if clock.interrupted else result
 
 
-def _apply(setup: Setup, refiner: Refiner, state: Refined, rng: Generator) -> Refined:
-    trials = state.validated or [state.final]
+def _apply(refiner: Refiner, result: Result, rng: Generator, clock: Clock) -> Result:
+    setup, before = result.setup, result.final
+    trials = result.trials or [before]
     trial_rng, final_rng = rng.spawn(2)
-    search = search_proposals(setup, refiner, trials, trial_rng)
+    search = search_proposals(setup, refiner, trials, trial_rng, clock)
     if not (winners := find_winners(refiner, search)):
         own_reason = search.ending.detail if search.ending else None
-        return _declined(state, refiner, _failure(setup, refiner, search.steps, bool(state.validated)) or own_reason)
+        return _declined(result, refiner, _failure(setup, refiner, search.steps, bool(result.trials)) or own_reason)
 
-    if len(trials) == 1 and trials[0].fold is state.final.fold:  # the final network was its own trial
+    if len(trials) == 1 and trials[0].fold is before.fold:  # the final network was its own trial
         final = search
     else:
-        on_own_rows = replace(state.final, fold=Fold(state.final.fold.training, state.final.fold.training))
-        final = search_proposals(setup, refiner, [on_own_rows], final_rng)
+        on_own_rows = Trial(before.network, Fold(before.fold.training, before.fold.training))
+        final = search_proposals(setup, refiner, [on_own_rows], final_rng, clock)
     if (place := carry_out(refiner, search, winners, final)) is None:
-        return _declined(state, refiner, "what worked on the folds did not work on the final network")
+        return _declined(result, refiner, "what worked on the folds did not work on the final network")
 
-    result = replace(state.final, snapshot=final.networks[min(place, len(final.steps) - 1)][0])
-    validated = [
-        replace(trial, snapshot=own) for trial, own in zip(state.validated, search.networks[place], strict=False)
-    ]
-    before, after = state.final.network(), result.network()
-    parts = [f"Refining with {refiner.name} {refiner.account(before, after)}"]
-    if after.n_parameters != before.n_parameters:
-        parts.append(f"parameters went from {before.n_parameters:,} to {after.n_parameters:,}")
-    if validated and not refiner.lossless:
+    [after] = final.networks_at(min(place, len(final.steps) - 1))
+    trials = [Trial(own, trial.fold) for trial, own in zip(result.trials, search.networks_at(place), strict=False)]
+    parts = [f"Refining with {refiner.name} {refiner.account(before.network, after)}"]
+    if after.n_parameters != before.network.n_parameters:
+        parts.append(f"parameters went from {before.network.n_parameters:,} to {after.n_parameters:,}")
+    if trials and not refiner.lossless:
         parts.append(f"the held-out {_change(setup, search.steps[0], search.steps[place])}")
-    error = search.steps[place].error if validated else None
+    error = search.steps[place].error if trials else None
     record = Refinement(name=refiner.name, neurons=after.n_neurons, parameters=after.n_parameters, held_out_error=error)
-    return Refined(result, validated, [*state.refinements, record], [*state.notes, Note("method", "; ".join(parts))])
+    result = replace(result, final=Trial(after, before.fold), trials=trials, refinements=[*result.refinements, record])
+    return result.told(Note("method", "; ".join(parts)))
 
 
-def _grow_on_folds(setup: Setup) -> list[Trained]:
-    """Growth held nothing out, so do it again without the rows that the default criterion would hold out."""
+def _trials_on_folds(result: Result, clock: Clock) -> list[Trial]:
+    """Growth held nothing out, so repeat it without the rows that the default criterion would hold out."""
+    setup, registry = result.setup, result.setup.recipe.registry
     if setup.seen:
         lossy = next(refiner for refiner in setup.recipe.refiners if not refiner.lossless)
         raise TrainingError(
             f"a saved model has seen its training rows, so they cannot judge what {lossy.name} does "
             "to it; give a separate --validation table"
         )
-    assert setup.sizing in (Sizing.FORMULA, Sizing.NONE)
-    registry, seconds = setup.recipe.registry, setup.recipe.stop.max_seconds or 0
     criterion = registry.all(Criterion)[registry.defaults("criterion")[0]]()
-    folds, trained = criterion.split(setup.rows, setup.generator("split")), []
-    for done, fold in enumerate(folds, 1):
-        later = setup.began + seconds * (1 - GROWTH_SHARE) / 2 * done / len(folds)  # half of the time that is left
-        growth = choose_size(replace(setup, folds=[Fold(fold.training, fold.training)], began=later))
-        if growth.ending.reason == "interrupted":
-            raise KeyboardInterrupt
-        trained.append(replace(growth.trained[0], fold=fold))
-    return trained
+    folds = criterion.split(setup.rows, setup.generator("split"))
+    repeated = [repeat(result, fold, clock) for fold in folds]
+    if clock.ending:
+        raise KeyboardInterrupt if clock.interrupted else BudgetReached("max_seconds")
+    return [each.final for each in repeated if isinstance(each, Result)]
 
 
-def _declined(state: Refined, refiner: Refiner, reason: str | None) -> Refined:
+def _declined(result: Result, refiner: Refiner, reason: str | None) -> Result:
     text = f"Refining with {refiner.name} changed nothing: {reason or 'it found nothing to change'}"
-    return state.told(Note("unfinished", text))
+    return result.told(Note("unfinished", text))
 
 
 def _failure(setup: Setup, refiner: Refiner, steps: Sequence[Step], held_out: bool) -> str | None:

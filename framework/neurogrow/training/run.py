@@ -1,29 +1,12 @@
 """One strategy at work on one set of rows, advanced a step at a time."""
 
-from dataclasses import dataclass
-
 from neurogrow.components.strategy import Steps, Variants
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
 from neurogrow.network.budget import BudgetReached
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
-from neurogrow.results.history import StopReason
-from neurogrow.training.learning_curve import LearningCurve
-
-
-@dataclass(frozen=True)
-class Ending:
-    reason: StopReason
-    detail: str | None = None
-    """The strategy's own words."""
-
-    @property
-    def over_budget(self) -> bool:
-        return self.reason in ("max_neurons", "max_parameters", "max_bytes", "max_seconds")
-
-    def as_exception(self) -> BudgetReached:
-        return BudgetReached(self.reason)  # type: ignore[arg-type]
+from neurogrow.training.clock import Ending
 
 
 class Run:
@@ -40,9 +23,8 @@ class Run:
         *,
         stops_at_zero: bool,
         max_error: float | None = None,
-        curve: LearningCurve | None = None,
     ) -> None:
-        self.network, self.task, self.curve = network, task, curve or LearningCurve()
+        self.network, self.task = network, task
         self.latest: Snapshot | None = None
         """The last complete step."""
         self.ending: Ending | None = None

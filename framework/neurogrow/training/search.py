@@ -7,17 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from neurogrow.data.task import Task
-from neurogrow.network.budget import Budget
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
 from neurogrow.results.history import Step
-from neurogrow.training.run import Ending, Run
+from neurogrow.training.clock import Clock, Ending
+from neurogrow.training.run import Run
 
-Score = Callable[[Network, Task], float]
+Score = Callable[[Network, Task], float | None]
 
 
 class Measured(NamedTuple):
     score: float
+    """NaN if there is none, and infinite if it is not finite."""
     error: float
     neurons: float
     parameters: float
@@ -27,20 +28,18 @@ class Measured(NamedTuple):
 class Search:
     """`runs[i]` is scored on `validation[i]`. A run that has ended goes on counting with its last step.
 
-    Without a `score`, variants are chosen by their error. The runs' edits are held to the `deadline` once the
-    first step is over, so that there is always a result.
+    Where `score` gives None, variants are chosen by their error. The runs' edits are held to the clock's deadline
+    once the first step is over, so that there is always a result.
     """
 
-    def __init__(
-        self, runs: Sequence[Run], validation: Sequence[Task], score: Score | None, deadline: float | None
-    ) -> None:
+    def __init__(self, runs: Sequence[Run], validation: Sequence[Task], score: Score, clock: Clock) -> None:
         self.runs, self.validation = runs, validation
         self.steps: list[Step] = []
         self.choices: list[int] = []
         """The variant that was kept at each step."""
-        self.networks: list[list[Snapshot]] = []
+        self.snapshots: list[list[Snapshot]] = []
         """At each step, each run's network."""
-        self._score, self._deadline = score, deadline
+        self._score, self._clock = score, clock
         self._latest: dict[int, Measured] = {}
 
     def step(self, choice: int | None = None) -> bool:
@@ -57,26 +56,40 @@ class Search:
         measured = np.array(tried)  # (runs, variants, figures)
         weights = [rows.weights.sum() for rows in self.validation]
         scores, errors = np.average(measured[:, :, :2], axis=0, weights=weights).T
-        best = int(scores.argmin())
+        best = int(np.where(np.isnan(scores), errors, scores).argmin())
         for number, run in enumerate(runs):
             run.keep(variants[best])
-            run.network.budget = replace(run.network.budget, deadline=self._deadline)
             self._latest[number] = tried[number][best]
+        self.keep_to_deadline()
         neurons, parameters, patches = measured[:, best, 2:].mean(axis=0).tolist()
-        score = float(scores[best]) if self._score and np.isfinite(scores[best]) else None
-        self.networks.append([run.latest for run in runs if run.latest])
+        score = float(scores[best]) if np.isfinite(scores[best]) else None
+        self.snapshots.append([run.latest for run in runs if run.latest])
         self.choices.append(variants[best])
         error = float(errors[best])
         self.steps.append(Step(neurons=neurons, parameters=parameters, patches=patches, error=error, score=score))
         return True
 
+    def keep_to_deadline(self) -> None:
+        for run in self.runs:
+            run.network.budget = replace(run.network.budget, deadline=self._clock.deadline)
+
+    def networks_at(self, step: int) -> list[Network]:
+        """Each run's network as it was then, without its budget or any unused neuron."""
+        networks = []
+        for run, snapshot in zip(self.runs, self.snapshots[step], strict=True):
+            networks.append(network := Network.from_snapshot(snapshot, run.network.registry))
+            network.remove_unused()
+        return networks
+
     @property
     def ending(self) -> Ending | None:
         """Why no step is left, if none is. A budget is named before a strategy's own reason."""
+        if self._clock.interrupted:
+            return self._clock.ending
         if self._stopped:
             endings = [run.ending for run in self.runs if run.ending]
             return max(endings, key=lambda end: (end.reason == "max_seconds", end.over_budget, end.reason != "exact"))
-        return Ending("max_seconds") if self.steps and Budget(deadline=self._deadline).out_of_time else None
+        return self._clock.ending if self.steps else None
 
     @property
     def _stopped(self) -> bool:
@@ -90,7 +103,8 @@ class Search:
             if not run.attempt(variant):
                 return [self._latest[number]] * len(variants) if run.latest else []
             network, error = run.network, rows.error(run.network)
-            score = self._score(network, rows) if self._score else error
+            score = self._score(network, rows)
             size = network.n_neurons, network.n_parameters, network.n_patches
-            measured.append(Measured(score if np.isfinite(score) else np.inf, error, *size))
+            figure = np.nan if score is None else score if np.isfinite(score) else np.inf
+            measured.append(Measured(figure, error, *size))
         return measured

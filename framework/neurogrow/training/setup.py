@@ -1,17 +1,14 @@
 """All that is settled before training starts: the rows, the recipe, and how the size is chosen."""
 
 import os
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import Enum, auto
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.random import Generator
 
 from neurogrow.components.base import blaming_plugins
-from neurogrow.components.strategy import Strategy
 from neurogrow.data.preparation import choose_targets, learn_rows, rows_for
 from neurogrow.data.rows import Fold, Rows
 from neurogrow.data.task import Task
@@ -28,33 +25,15 @@ from neurogrow.spec.networks import add_layers
 from neurogrow.spec.recipe import Recipe
 from neurogrow.tables.options import TableOptions
 from neurogrow.tables.table import Table, as_table
-from neurogrow.training.by_hand import is_by_hand, task_by_hand
-from neurogrow.training.tables import load_data
+from neurogrow.training.loading import load_data
+from neurogrow.training.sizing import ByCriterion, ByErrors, Sizing
 
 BUNDLE = "x"
 """The name of the input through which a table's encoded columns enter."""
 MAX_DOUBLES = 4_000_000
 """A table with more inputs than this is held in single precision, if its rule computes in that anyway."""
 
-Stage: TypeAlias = Literal["split", "search", "final", "refine"]
-
-
-class Sizing(Enum):
-    """What chooses among the steps of growth."""
-
-    EXACT = auto()
-    """The fewest wrong training rows."""
-    FOLDS = auto()
-    TABLE = auto()
-    """A separate validation table."""
-    FORMULA = auto()
-    """A criterion's score on the training rows."""
-    NONE = auto()
-    """Nothing: the last step is the result."""
-
-    @property
-    def holds_out(self) -> bool:
-        return self in (Sizing.FOLDS, Sizing.TABLE)
+Stream: TypeAlias = Literal["split", "search", "final", "refine"]
 
 
 @dataclass(frozen=True)
@@ -63,68 +42,62 @@ class Setup:
     recipe: Recipe
     rows: Rows
     sizing: Sizing
-    folds: Sequence[Fold]
-    """What the size is searched on. Unless rows are held out in folds, it is one that trains on all rows."""
+    exact: bool
     notes: Sequence[Note]
     jobs: int
-    began: float
 
     @property
-    def exact(self) -> bool:
-        return self.sizing is Sizing.EXACT
+    def by_hand(self) -> bool:
+        """Whether the spec names every neuron, is no saved model, and grows nothing. It then trains as on paper."""
+        is_written = self.checked.network is not None and self.checked.spec.encoding is None
+        return is_written and not self.recipe.strategy.grows
 
     @property
     def seen(self) -> bool:
         """Whether the starting network was trained on the only rows that there are to judge it."""
-        return self.checked.spec.encoding is not None and self.sizing is not Sizing.TABLE
+        return self.checked.spec.encoding is not None and not self.sizing.holds_out
 
     def task(self, rows: Rows) -> Task:
-        task = task_by_hand(self.checked, rows) if is_by_hand(self.checked, self.recipe) else rows.task()
+        task = _as_on_paper(self.checked, rows) if self.by_hand else rows.task.subset(slice(None))
         return replace(task, exact=self.exact, seen=self.seen, jobs=self.jobs)
-
-    def tasks(self, fold: Fold) -> tuple[Task, Task]:
-        """A fold's training and held-out rows, encoded."""
-        training = self.task(fold.training)
-        return training, training if fold.held_out is fold.training else self.task(fold.held_out)
-
-    def under(self, strategy: Strategy) -> "Setup":
-        return replace(self, recipe=replace(self.recipe, strategy=strategy))
 
     def within(self, parameters: int) -> "Setup":
         """The same with another budget of parameters."""
         stop = self.recipe.stop.model_copy(update={"max_parameters": parameters})
         return replace(self, recipe=replace(self.recipe, stop=stop))
 
-    def generator(self, stage: Stage) -> Generator:
-        return generator(self.recipe.seed, stage)
-
-    def deadline(self, share: float) -> float | None:
-        """When this share of `max_seconds` will have passed."""
-        seconds = self.recipe.stop.max_seconds
-        return None if seconds is None else self.began + share * seconds
+    def generator(self, stream: Stream) -> Generator:
+        return generator(self.recipe.seed, stream)
 
 
-def set_up(checked: CheckedSpec, table: Table | None = None, validation: Any = None, jobs: int = 1) -> Setup:
-    """`validation` is a table in any form that a model takes."""
-    recipe, rows = _read_rows(checked, table, jobs := cores(jobs))
+def set_up(checked: CheckedSpec, data: Table | Rows | None = None, validation: Any = None, jobs: int = 1) -> Setup:
+    """`data` takes the place of the spec's own. `validation` is a table in any form that a model takes."""
+    jobs = cores(jobs)
+    recipe, rows = (checked.recipe(data.encoding.task), data) if isinstance(data, Rows) else _read(checked, data, jobs)
     is_large = len(rows) * len(rows.encoding.features) > MAX_DOUBLES
-    rows = replace(rows, single=is_large and isinstance(recipe.rule, SmoothRule) and not recipe.stop.exact)
-    sizing, notes = _sizing(checked, recipe, rows, validation is not None)
-    folds = [Fold(rows, rows)]
-    if sizing is Sizing.TABLE:
-        folds = [Fold(rows, _validation_rows(checked, rows, validation))]
-        notes += [
-            replace(note, text=f"In the validation table: {note.text}") for note in folds[0].held_out.source.notes
-        ]
-    elif sizing is Sizing.FOLDS:
-        held_out = recipe.criterion.split(rows, generator(recipe.seed, "split"))
-        sizing, folds = (Sizing.FOLDS, held_out) if held_out else (Sizing.FORMULA, folds)
-    return Setup(checked, recipe, rows, sizing, folds, [*rows.source.notes, *notes], jobs, time.monotonic())
+    if is_large and isinstance(recipe.rule, SmoothRule) and not recipe.stop.exact:
+        rows = replace(rows, single=True)
+    notes, exact = list(rows.table.notes), bool(recipe.stop.exact)
+    if validation is not None:
+        fold = Fold(rows, _validation_rows(checked, rows, validation))
+        notes += [replace(note, text=f"In the validation table: {note.text}") for note in fold.held_out.table.notes]
+        sizing = _by_criterion(recipe, [fold])
+    elif exact or (_is_left_to_us(recipe) and rows.truth_table):
+        if not exact:
+            text = "The data is a complete truth table, so it was fitted exactly"
+            notes.append(Note("method", text, override=Override("stop.exact", False)))
+        sizing, exact = ByErrors([Fold(rows, rows)]), True
+    elif _needs_criterion(checked, recipe, rows):
+        folds = recipe.criterion.split(rows, generator(recipe.seed, "split"))
+        sizing = _by_criterion(recipe, folds or [Fold(rows, rows)])
+    else:
+        sizing = Sizing([Fold(rows, rows)])
+    return Setup(checked, recipe, rows, sizing, exact, notes, jobs)
 
 
-def generator(seed: int, stage: Stage) -> Generator:
+def generator(seed: int, stream: Stream) -> Generator:
     """Each stage has its own stream, so that what one draws does not change the others."""
-    return np.random.default_rng([seed, get_args(Stage).index(stage)])
+    return np.random.default_rng([seed, get_args(Stream).index(stream)])
 
 
 def starting_network(checked: CheckedSpec, encoding: Encoding) -> Network:
@@ -140,14 +113,14 @@ def untrained_model(checked: CheckedSpec) -> Model:
     """The declared network, completed for its data but not trained, so that it can be drawn."""
     if checked.network is not None:
         return Model(checked.network, plain_encoding(checked.network))
-    recipe, rows = _read_rows(checked, None)
+    recipe, rows = _read(checked, None)
     network = starting_network(checked, rows.encoding)
     with blaming_plugins():
-        recipe.strategy.outline(network, rows.task(), recipe.rule)
+        recipe.strategy.outline(network, rows.task, recipe.rule)
     return Model(network, rows.encoding)
 
 
-def _read_rows(checked: CheckedSpec, given: Table | None, jobs: int = 1) -> tuple[Recipe, Rows]:
+def _read(checked: CheckedSpec, given: Table | None, jobs: int = 1) -> tuple[Recipe, Rows]:
     table, options = load_data(checked, given)
     declared = checked.network
     if (saved := checked.spec.encoding) is not None:
@@ -174,33 +147,28 @@ def _read_rows(checked: CheckedSpec, given: Table | None, jobs: int = 1) -> tupl
     return recipe, rows
 
 
-def _sizing(checked: CheckedSpec, recipe: Recipe, rows: Rows, validated: bool) -> tuple[Sizing, list[Note]]:
-    """FOLDS stands for the criterion's own way, until it is known whether that holds rows out."""
-    stop = recipe.stop
-    if validated and not rows.encoding.targets:
-        raise TrainingError("a clustering has no targets, so it takes no validation table")
-    if validated and stop.exact:
-        raise TrainingError("`exact` grows until no row is wrong, so it takes no validation table")
-    if validated:
-        return Sizing.TABLE, []
-    if stop.exact:
-        return Sizing.EXACT, []
-
-    holds_out = recipe.strategy.stopping().holds_out
+def _is_left_to_us(recipe: Recipe) -> bool:
+    """Whether the user has said nothing of how the size is to be chosen."""
     usual_criteria = [{"name": name} for name in recipe.registry.defaults("criterion")[:1]]
-    left_to_us = stop.exact is None and recipe.criterion.as_spec(defaults=False) in usual_criteria
-    if holds_out and left_to_us and rows.truth_table:
-        text = "The data is a complete truth table, so it was fitted exactly"
-        return Sizing.EXACT, [Note("method", text, override=Override("stop.exact", False))]
+    is_usual = recipe.criterion.as_spec(defaults=False) in usual_criteria
+    return recipe.stop.exact is None and is_usual and recipe.strategy.stopping().holds_out
 
-    told_to_hold_out = rows.source.groups is not None or rows.source.times is not None
-    told_to_hold_out |= checked.spec.threshold == "auto"
-    if not rows.encoding.targets or not (holds_out or stop.criterion or told_to_hold_out):
-        return Sizing.NONE, []
+
+def _by_criterion(recipe: Recipe, folds: Sequence[Fold]) -> Sizing:
+    patience = recipe.stop.patience or recipe.strategy.patience
+    return ByCriterion(folds, recipe.criterion, recipe.strategy.stopping().min_gain, patience)
+
+
+def _needs_criterion(checked: CheckedSpec, recipe: Recipe, rows: Rows) -> bool:
+    stop, table = recipe.stop, rows.table
+    chooses_size = recipe.strategy.stopping().holds_out or stop.criterion is not None
+    wants_held_out = table.groups is not None or table.times is not None or checked.spec.threshold == "auto"
+    if not rows.encoding.targets or not (chooses_size or wants_held_out):
+        return False
     if checked.spec.encoding is None:
-        return Sizing.FOLDS, []
-    if stop.max_neurons or stop.max_parameters or stop.max_bytes or not (holds_out or stop.criterion):
-        return Sizing.NONE, []
+        return True
+    if stop.max_neurons or stop.max_parameters or stop.max_bytes or not chooses_size:
+        return False
     raise TrainingError(
         "a saved model has seen its training rows, so holding some out cannot choose its size; give a size "
         "(--max-neurons or --max-parameters), --exact, or a separate --validation table"
@@ -209,14 +177,27 @@ def _sizing(checked: CheckedSpec, recipe: Recipe, rows: Rows, validated: bool) -
 
 def _validation_rows(checked: CheckedSpec, rows: Rows, given: Any) -> Rows:
     """It is read as the training table was, and weighed by the same column if it has that."""
+    if not rows.encoding.targets:
+        raise TrainingError("a clustering has no targets, so it takes no validation table")
+    if checked.spec.stop.exact:
+        raise TrainingError("`exact` grows until no row is wrong, so it takes no validation table")
     data = checked.spec.data or TableOptions()
     if isinstance(given, str | os.PathLike):
         from neurogrow.tables.reading import read_table
 
         given = read_table(given, data, like=rows.encoding, datasets=checked.datasets)
     table = as_table(given, "the validation table")
-    weight = data.weight and rows.source.find(data.weight)
+    weight = data.weight and rows.table.find(data.weight)
     options = TableOptions(weight=weight if weight in table.columns else None, class_weight=data.class_weight)
     validation = rows_for(rows.encoding, table, options)
-    validation.in_order()  # so that a fault in it costs no training
+    _ = validation.task  # so that a fault in it costs no training
     return validation
+
+
+def _as_on_paper(checked: CheckedSpec, rows: Rows) -> Task:
+    """The rows in the order given, and the neurons whose weights were given."""
+    assert checked.spec.network is not None
+    written = frozenset(name for name, neuron in checked.spec.network.neurons.items() if not neuron.sources)
+    task = rows.in_order()
+    weights = task.balanced_weights() if rows.balanced else task.weights
+    return replace(task, weights=weights / weights.mean(), written=written)

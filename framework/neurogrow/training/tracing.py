@@ -17,8 +17,9 @@ from neurogrow.network.network import Network
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.spec.checking import CheckedSpec
 from neurogrow.tables.table import Table
-from neurogrow.training.fitting import open_source, train
-from neurogrow.training.setup import Setup, starting_network
+from neurogrow.training.fitting import open_source, prepare, train
+from neurogrow.training.setup import Setup
+from neurogrow.training.starting import outlined_network
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,8 +65,8 @@ def trace(
 
 def record_trace(checked: CheckedSpec, table: Table | None = None) -> Trace:
     checked.registry.add(recorder := _Recorder())
-    fit = train(checked, table, on_ready=_check_traceable)
-    setup, shown = fit.setup, recorder.shown
+    _check_traceable(setup := prepare(checked, table))
+    fit, shown = train(setup), recorder.shown
     if not shown:
         raise TrainingError(
             f"{setup.recipe.rule.name}, as it is set here, does not report rows one at a time, so there is nothing "
@@ -106,13 +107,6 @@ def record_trace(checked: CheckedSpec, table: Table | None = None) -> Trace:
     if not task.by_hand:
         notes.append(Note("method", "The network is not hand-written, so the inputs are shown as they are encoded"))
     return Trace(named(start), list(map(record, _side_by_side(shown, len(task)))), fit.model, notes)
-
-
-def outlined_network(setup: Setup) -> Network:
-    """The neurons that a strategy which does not grow is going to train."""
-    network = starting_network(setup.checked, setup.rows.encoding)
-    setup.recipe.strategy.outline(network, setup.task(setup.rows), setup.recipe.rule)
-    return network
 
 
 class _Recorder:

@@ -15,9 +15,9 @@ from neurogrow.model.model import Model
 from neurogrow.network.neuron import Neuron
 from neurogrow.notes import Override, warn_of
 from neurogrow.text import count
-from neurogrow.training.fitting import open_source, train
+from neurogrow.training.fitting import open_source, prepare, train
 from neurogrow.training.setup import Setup
-from neurogrow.training.tracing import outlined_network
+from neurogrow.training.starting import outlined_network
 from neurogrow.views.decision_regions import can_map
 from neurogrow.views.film import Film, Frame
 from neurogrow.views.replay import model_at
@@ -40,7 +40,8 @@ def animate(
     """Train as `fit` does, on two inputs or a curve of one, and write the learning or the growth as a GIF."""
     camera = Camera(path)
     checked, given = open_source(source, settings, Registry(plugins), table)
-    result = train(checked, given, on_ready=camera.aim)
+    camera.aim(setup := prepare(checked, given))
+    result = train(setup)
     warn_of(result.notes, Override.as_setting)
     camera.cut(result.model).save(path)
     return result.model

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow import Activation, Network, Rule, SmoothRule, Steps, Strategy, Task, TrainingError, limits
-from neurogrow.toolkit import Stopping, Units, compete
+from neurogrow import Network, Rule, SmoothRule, Steps, Strategy, Task, TrainingError, limits
+from neurogrow.toolkit import Stopping, compete
 
 TEXTBOOK_START = 0.3
 """A hand-written threshold unit with no weights draws them up to this size, in hundredths, to be easy to follow."""
@@ -20,6 +20,7 @@ class Fixed(Strategy):
     synonyms = ("none", "mlp")
     tasks = frozenset({"classification", "multilabel", "regression"})
     two_class = False
+    units = "either"
     max_neurons = limits.NEURONS
     grows = False
     resumes = True
@@ -61,11 +62,6 @@ class Fixed(Strategy):
 
     def stopping(self) -> Stopping:
         return Stopping(holds_out=False)
-
-    def trainable_units(self, declared: Sequence[Activation]) -> tuple[Units, ...]:
-        if not declared:
-            return "smooth", "threshold"
-        return ("smooth",) if all(activation.differentiable for activation in declared) else ("threshold",)
 
     def outline(self, network: Network, task: Task, rule: Rule) -> None:
         if network.outputs:

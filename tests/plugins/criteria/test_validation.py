@@ -15,7 +15,7 @@ def labelled(rows):
 )
 def test_fewer_rows_get_more_folds_and_each_has_its_share_of_a_rare_class(rows, asked, folds, held):
     pairs = Validation(folds=asked).split(labelled(rows), np.random.default_rng(0))
-    sizes = [(len(rest), len(out), out.task().on.sum()) for rest, out in pairs]
+    sizes = [(len(rest), len(out), out.task.on.sum()) for rest, out in pairs]
     assert sizes == [(rows - held, held, held // 10)] * folds
 
 

@@ -2,46 +2,34 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Neuron, Rule, Steps, Task
-from neurogrow.toolkit import Array, Input, Run, Snapshot
+from neurogrow.toolkit import Array, Budget, Input, Part, Snapshot, grow_together
 
 Path = Callable[[Network, Task, Rule, Generator], Steps]
 
 
 def grow_members(path: Path, count: int, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
     """Each member takes the same path from a start of its own, within its share of the budget."""
-    runs = []
+    parts = []
     for number, own_rng in enumerate(rng.spawn(count), 1):
         member, own_task = network.copy(), task.subset(slice(None))
         member.prefix = f"m{number}."
-        runs.append(Run(member, own_task, path(member, own_task, rule, own_rng), stops_at_zero=task.exact))
+        parts.append(Part(member, own_task, path(member, own_task, rule, own_rng)))
 
-    def finish(variant: int) -> None:
-        task.map(lambda run: run.attempt(variant), runs)
-        if ending := next((run.ending for run in runs if run.ending and run.ending.over_budget), None):
-            raise ending.as_exception()
-        network.restore(
-            _averaged([run.latest if run.ending and run.latest else run.network.snapshot() for run in runs])
+    def share_of_budget(_: Network) -> Budget:
+        whole = network.budget
+        return replace(
+            whole,
+            max_neurons=(whole.max_neurons - task.n_outputs) // count + task.n_outputs,
+            max_parameters=whole.max_parameters // count,
+            max_bytes=whole.max_bytes and whole.max_bytes // count,
         )
 
-    while True:
-        whole = network.budget
-        neurons = (whole.max_neurons - task.n_outputs) // count + task.n_outputs
-        most_bytes = whole.max_bytes and whole.max_bytes // count
-        share = replace(whole, max_neurons=neurons, max_parameters=whole.max_parameters // count, max_bytes=most_bytes)
-        for run in runs:
-            run.network.budget = share
-        offered = max(task.map(Run.advance, runs))
-        if not offered and not any(run.ending and run.ending.over_budget for run in runs):
-            return runs[0].ending.detail if runs[0].ending else None
-        choice = yield [partial(finish, variant) for variant in range(offered or 1)]
-        for run in runs:
-            run.keep(choice)
+    return grow_together(network, parts, _averaged, share_of_budget, stops_at_zero=task.exact)
 
 
 def _averaged(members: Sequence[Snapshot]) -> Snapshot:

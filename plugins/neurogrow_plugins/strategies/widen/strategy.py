@@ -30,6 +30,7 @@ class Widen(Strategy):
     units = "smooth"
     default_rule = "lbfgs"
     max_neurons = 2400
+    patience = 2
     resumes = True
     roles: ClassVar[Mapping[str, str]] = {
         "curve": "a learned function of one column",
@@ -72,9 +73,7 @@ class Widen(Strategy):
         return "curves and Adam" if _has_curves(network) else rule.name
 
     def stopping(self) -> Stopping:
-        """A plain layer's first doublings often find nothing, so it is given longer."""
-        patience, first_patience = (1, 2) if self.curves else (2, 3)
-        return Stopping(patience=patience, first_patience=first_patience, min_gain=MIN_GAIN, at_zero_errors=False)
+        return Stopping(min_gain=MIN_GAIN, at_zero_errors=False)
 
     def compresses_tails(self, kind: TaskKind) -> bool:
         """Not for regression, where a target often grows in proportion to a heavy-tailed column."""

@@ -1,0 +1,137 @@
+"""What a grown network is set beside: a linear model, and its own score on later rows or unseen ids.
+
+Shuffled rows flatter a model that will meet later rows, or new people. For those second scores the size is not
+searched again: the chosen steps of growth are repeated on the other side of the new split.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from neurogrow.arrays import Array, Index
+from neurogrow.components.base import blaming_plugins
+from neurogrow.data.rows import Fold, Rows
+from neurogrow.errors import TrainingError
+from neurogrow.parallel import one_blas_thread
+from neurogrow.results.findings import SecondScore
+from neurogrow.spec.checking import check_spec
+from neurogrow.spec.sources import open_document
+from neurogrow.tables.cells import factorise
+from neurogrow.tables.table import Table
+from neurogrow.training.assessment import Predictions
+from neurogrow.training.clock import Clock
+from neurogrow.training.fitting import Fit, train
+from neurogrow.training.growth import repeat
+from neurogrow.training.refining import refine
+from neurogrow.training.result import Result, Trial
+from neurogrow.training.setup import Setup
+from neurogrow.training.sizing import Sizing
+
+PARTS = 5
+MIN_IDS, MIN_CODES, MIN_DATES = 5, 20, 10
+QUICK_WORK = 500_000
+"""Up to this many rows times parameters, every part of the ids is held out in turn; above it, one."""
+TIME_SHARE = 0.25
+"""The part of `max_seconds` that each refit may add."""
+_ID_NAME = re.compile(
+    r"(?i:(?:.*[ _.-])?(?:id|uuid|serial)|id[ _.-].*|(?:subject|patient|participant|person|user|customer|client|account"
+    r"|student|player|speaker|device|machine|session|household)[ _.-]?(?:id|no\.?|nr\.?|number|name|code|key)?)"
+    r"|.*[a-z]I[dD]"
+)
+_CODE = re.compile(r"([^\W\d]+[-_ #]?)\d+")
+
+
+class Suggested(NamedTuple):
+    split: Literal["time", "group"]
+    column: str
+    table: Table
+
+
+def linear_baseline(fit: Fit) -> Fit | None:
+    """A linear model on the same encoded rows, scored on the same folds or table."""
+    setup, registry = fit.result.setup, fit.result.setup.recipe.registry
+    proposals = registry.defaults("baseline")
+    if not proposals or not setup.rows.encoding.targets:
+        return None
+    spec = {**proposals[0], "seed": setup.recipe.seed, "threshold": setup.checked.spec.threshold}
+    checked = check_spec(open_document(spec), registry)
+    sizing = Sizing([trial.fold for trial in fit.result.trials] or [Fold(setup.rows, setup.rows)])
+    recipe = checked.recipe(setup.rows.encoding.task)
+    return train(Setup(checked, recipe, setup.rows, sizing, False, [], setup.jobs), explain=False)
+
+
+def with_baselines(fit: Fit, linear: Fit | None) -> Fit:
+    """The fit, with the linear model's held-out scores and any second scores among its model's findings."""
+    findings = fit.model.findings
+    if findings.held_out is None:
+        return fit
+    theirs = linear.model.findings.held_out if linear else None
+    scores = theirs and theirs.scores.model_copy(update={"confusion": None})
+    held_out = findings.held_out.model_copy(update={"linear": scores, "second": _second_scores(fit)})
+    return fit._replace(model=fit.model.replace(findings=findings.model_copy(update={"held_out": held_out})))
+
+
+def _second_scores(fit: Fit) -> list[SecondScore]:
+    """None unless shuffled rows chose the size."""
+    setup, rows, encoding = fit.result.setup, fit.result.setup.rows, fit.model.encoding
+    if setup.sizing.folds[0].training is rows or rows.table.groups is not None or rows.table.times is not None:
+        return []
+    found = []
+    for split, column, table in _suggested(rows):
+        quick = len(table) * fit.model.network.n_parameters <= QUICK_WORK and not setup.recipe.refiners
+        how_many = PARTS if split == "group" and quick else 1
+        folds = replace(rows, table=table).split(PARTS, setup.generator("split"), how_many)
+        trials = [trial for fold in folds if (trial := _trial_on(fold, fit.result))]
+        if trials and (predictions := Predictions.of(trials)).can_be_scored(encoding):
+            found.append(SecondScore(split=split, column=column, scores=predictions.scores(encoding)))
+    return found
+
+
+def _trial_on(fold: Fold, result: Result) -> Trial | None:
+    """None if these rows cannot be trained on, or the time ran out."""
+    clock = Clock.allowing(result.setup.recipe.stop.max_seconds).share(TIME_SHARE)
+    with suppress(TrainingError), blaming_plugins(), one_blas_thread():
+        again = repeat(result, fold, clock)
+        if isinstance(again, Result):
+            again = refine(replace(again, setup=replace(result.setup, rows=fold.training), trials=[]), clock)
+        if clock.interrupted:
+            raise KeyboardInterrupt
+        return again.final if isinstance(again, Result) else None
+    return None
+
+
+def _suggested(rows: Rows) -> Iterator[Suggested]:
+    """The column with the most ids, and the one with the latest dates: an order's, say, and not a birth's."""
+    table, encoding = rows.table, rows.encoding
+    targets = encoding.target_columns(table)
+    ids = {name: groups for name in table.columns if name not in targets and (groups := _ids(table, name)) is not None}
+    if ids:
+        name = max(ids, key=lambda name: ids[name].max())
+        yield Suggested("group", name, table.replace(groups=ids[name]))
+    named = zip(encoding.used_columns(table), encoding.used, strict=True)
+    days = {name: column.read(table, name) for name, column in named if column.kind == "date"}
+    if days := {name: times for name, times in days.items() if _are_times(times)}:
+        name = max(days, key=lambda name: np.median(days[name]))
+        yield Suggested("time", name, table.replace(times=days[name]))
+
+
+def _are_times(days: Array) -> bool:
+    return not np.isnan(days).any() and len(np.unique(days)) >= MIN_DATES
+
+
+def _ids(table: Table, name: str) -> Index | None:
+    """Each row's number among the column's values, if these repeat and are named like ids or look like `P017`."""
+    named_so = bool(_ID_NAME.fullmatch(name))
+    if not named_so and table.columns[name].dtype.kind != "O":
+        return None
+    words = factorise(table, name).without_gaps()
+    if not MIN_IDS <= len(words.texts) <= len(table) / 1.5 or (words.codes < 0).any():
+        return None
+    if named_so:
+        return words.ranks
+    stems = {(code := _CODE.fullmatch(text)) and code[1] for text in words.texts}
+    return words.ranks if len(words.texts) >= MIN_CODES and len(stems) == 1 and None not in stems else None

@@ -1,0 +1,119 @@
+"""Setting a strategy to work on one fold: its starting network, its budget, and the rule as it gets it."""
+
+from functools import partial
+
+from numpy.random import Generator
+
+from neurogrow import limits
+from neurogrow.components.monitor import Monitor
+from neurogrow.components.rule import Rule
+from neurogrow.components.strategy import Steps
+from neurogrow.data.rows import Rows
+from neurogrow.data.task import Task
+from neurogrow.errors import TrainingError
+from neurogrow.network.budget import Budget, BudgetReached
+from neurogrow.network.network import Network
+from neurogrow.training.byte_budget import with_bytes
+from neurogrow.training.clock import Clock, Ending
+from neurogrow.training.coding import find_coder, grow_behind_coder
+from neurogrow.training.learning_curve import LearningCurve
+from neurogrow.training.per_class import grow_per_class
+from neurogrow.training.run import Run
+from neurogrow.training.setup import Setup, starting_network
+
+EXACT_NEURONS = 5000
+"""The default budget of an exact fit, where the strategy's own is smaller."""
+
+
+class NoStep(TrainingError):
+    """Growth ended before it had a network to offer."""
+
+    def __init__(self, setup: Setup, ending: Ending, budget: Budget) -> None:
+        self.ending, name, limit = ending, setup.recipe.strategy.name, ending.reason
+        message = f"{name} ended before it yielded a network" + (f": {ending.detail}" if ending.detail else "")
+        if ending.over_budget:
+            amount = getattr(budget, limit, setup.recipe.stop.max_seconds)
+            message = f"the smallest network that {name} can make for this task does not fit in {limit} = {amount}"
+        if limit == "max_parameters" and (criterion := criterion_limit(setup)):
+            message += f": {criterion[1]}, so choose another"
+        super().__init__(message)
+
+    def __reduce__(self) -> tuple[type[TrainingError], tuple[str]]:
+        return TrainingError, (str(self),)
+
+
+def check_start(setup: Setup) -> None:
+    """Refuse what the strategy could not take a first step on. Nothing is trained or compiled."""
+    recipe, task = setup.recipe, setup.task(setup.rows)
+    network = outlined_network(setup)
+    may_shrink = setup.checked.spec.encoding is not None or recipe.refiners  # by pruning, or behind a coder
+    if not may_shrink:
+        budget = _budget(setup, network, task, copies=1)
+        try:
+            budget.check(network.n_neurons, network.n_parameters)
+        except BudgetReached as reached:
+            raise NoStep(setup, Ending(reached.limit), budget) from None
+    recipe.strategy.check(network, task, recipe.rule)
+
+
+def outlined_network(setup: Setup) -> Network:
+    """The starting network, completed but not trained."""
+    network = starting_network(setup.checked, setup.rows.encoding)
+    setup.recipe.strategy.outline(network, setup.task(setup.rows), setup.recipe.rule)
+    return network
+
+
+def start_run(setup: Setup, rows: Rows, rng: Generator, clock: Clock, curve: LearningCurve | None) -> Run:
+    """The strategy at work on these rows: once for each class if it learns only two, and behind any refiner's coder."""
+    strategy, task = setup.recipe.strategy, setup.task(rows)
+    start, rule = starting_network(setup.checked, rows.encoding), _monitored_rule(setup, rows, clock, curve)
+    per_class = strategy.two_class and task.has_labels and task.n_outputs > 1
+    grow = partial(grow_per_class, strategy) if per_class else strategy.grow
+
+    def steps_on(network: Network, own_task: Task) -> Steps:
+        steps = grow(network, own_task, rule, rng)
+        if not hasattr(steps, "send"):
+            raise TrainingError(
+                f"the `grow` of strategy {strategy.name!r} must `yield` each time the network is usable"
+            )
+        return steps
+
+    coder = find_coder(setup.recipe.refiners, start, task)
+    network = coder or start
+    budget = _budget(setup, network, task, copies=task.n_outputs if per_class else 1)
+    network.budget = with_bytes(budget, setup, rows.encoding)
+    if task.has_labels and (strategy.two_class or (task.exact and not task.by_hand)):
+        task = task.consistent()
+    steps = grow_behind_coder(steps_on, network, task) if coder else steps_on(network, task)
+    stops_at_zero = task.exact or strategy.stopping().at_zero_errors
+    max_error = setup.recipe.stop.max_error if strategy.grows else None  # else the rule sees to it
+    return Run(network, task, steps, stops_at_zero=stops_at_zero, max_error=max_error)
+
+
+def criterion_limit(setup: Setup) -> tuple[int, str] | None:
+    """The most parameters that the criterion can score, with the reason, if that is below the user's budget."""
+    recipe = setup.recipe
+    most = recipe.criterion.most_parameters(recipe.units)
+    if setup.exact or most is None or most >= (recipe.stop.max_parameters or limits.PARAMETERS):
+        return None
+    return most, f"the {recipe.criterion.name} criterion can score at most {most:,} parameters"
+
+
+def _budget(setup: Setup, start: Network, task: Task, copies: int) -> Budget:
+    stop, limit = setup.recipe.stop, criterion_limit(setup)
+    usual = start.n_neurons + copies * setup.recipe.strategy.max_neurons
+    least = EXACT_NEURONS if task.exact else 0
+    neurons = stop.max_neurons or min(max(usual, least, 2 * task.n_outputs), limits.NEURONS)
+    return Budget(neurons, limit[0] if limit else stop.max_parameters or limits.PARAMETERS)
+
+
+def _monitored_rule(setup: Setup, rows: Rows, clock: Clock, curve: LearningCurve | None) -> Rule:
+    """A growing strategy sets its rule problems of its own making, whose errors and rows are not the table's."""
+    recipe = setup.recipe
+    on_epoch = recipe.registry.observer("neurogrow_observe_epoch", "epoch")
+    if recipe.strategy.grows:
+        return recipe.rule.monitored(Monitor(clock.deadline, on_epoch=(on_epoch,) if on_epoch else ()))
+    rule = recipe.rule.on_paper() if setup.by_hand else recipe.rule
+    on_row = recipe.registry.observer("neurogrow_observe_row", "presentation") if rows is setup.rows else None
+    observers = tuple(observer for observer in (curve, on_epoch) if observer)
+    return rule.monitored(Monitor(clock.deadline, recipe.stop.max_error, observers, on_row))
