@@ -61,6 +61,21 @@ def test_models_saved_in_format_1_still_open():
         assert np.array_equal(ng.load(model.as_spec()).outputs(case["rows"]), model.outputs(case["rows"]))
 
 
+@pytest.mark.parametrize(
+    "path",
+    [path for path in sorted(INPUTS.glob("format-2/*.json")) if path.stem != "predictions"],
+    ids=lambda p: p.stem,
+)
+def test_models_saved_in_format_2_predict_as_they_did(path):
+    case = json.loads(path.with_stem("predictions").read_text(encoding="utf-8"))[path.name]
+    model = ng.load(path)
+    for opened in model, ng.load(model.as_spec()):
+        np.testing.assert_allclose(opened.outputs(case["rows"]), case["outputs"], rtol=1e-9, atol=1e-12)
+        expected = case["predictions"]
+        is_value = model.encoding.task == "regression"
+        assert opened.predict(case["rows"]).tolist() == (pytest.approx(expected, rel=1e-9) if is_value else expected)
+
+
 def test_a_model_opens_when_its_strategy_is_gone(tmp_path):
     model = ng.fit("half-adder")
     spec = model.as_spec()
