@@ -22,7 +22,7 @@ def test_only_the_first_fit_compiles_and_the_next_gives_the_same_model(process, 
     fresh = {"env": os.environ | {"NUMBA_CACHE_DIR": str(here / "cache")}}
     said = [process("fit", "iris", "-o", f"{name}.json", "--no-baseline", **fresh).stderr for name in "ab"]
     assert ["Compiling" in text for text in said] == [True, False]
-    assert list((here / "cache").rglob("*.kernel"))
+    assert list((here / "cache").rglob("*.nbc"))
     assert (here / "a.json").read_bytes() == (here / "b.json").read_bytes()
 
 

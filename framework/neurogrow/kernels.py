@@ -1,15 +1,35 @@
-"""Compiling row-by-row loops with numba."""
+"""Compiling row-by-row loops with numba, and running them uncompiled where that fails.
 
+numba's cache watches only a kernel's own file, and trusts what it reads. So each kernel gets a cache folder that is
+named by a digest of all the code and constants that it uses, and that holds a checksum of its own files.
+"""
+
+import hashlib
+import inspect
 import logging
-from collections.abc import Callable
+import shutil
+import sys
+import threading
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from enum import Enum, EnumType
+from functools import cache, cached_property, partial, update_wrapper
+from pathlib import Path
+from types import CodeType, ModuleType
 from typing import Any, TypeVar, cast, overload
+
+import numpy as np
+
+from neurogrow.errors import NeurogrowWarning, OutputError
+from neurogrow.files import probe_folder_of, write_atomically
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 FASTMATH = {"reassoc", "contract", "nsz", "arcp"}
-OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+SCALARS = (int, float, complex, str, bytes, Enum, np.generic, np.dtype, type(None))
+
+_lock = threading.RLock()
 
 
 @overload
@@ -19,47 +39,107 @@ def kernel(*, fastmath: bool) -> Callable[[F], F]: ...
 def kernel(function: F | None = None, /, *, fastmath: bool = False) -> F | Callable[[F], F]:
     """Compile a function on its first call, cache the result on disk, and release the GIL while it runs.
 
-    This imports numba, so keep kernels in a module that the plugin imports only when it trains.
     `fastmath` lets sums be reordered, and so vectorised; NaN and infinity keep their meaning.
     """
     if function is None:
         return cast("Callable[[F], F]", partial(kernel, fastmath=fastmath))
-    import numba
-
-    from neurogrow.kernel_cache import KernelCache
-
-    _announce_compiling()
-    flags = FASTMATH if fastmath else False
-    compiled = numba.njit(function, nogil=True, fastmath=flags, **OPTIONS)
-    with suppress(RuntimeError):  # there is no writable folder for the cache
-        compiled._cache = KernelCache(function)
-    return cast("F", compiled)
+    return cast("F", Kernel(function, fastmath))
 
 
 def subroutine(function: F) -> F:
-    """A part of a `fastmath` kernel. It counts no references, so it can neither make an array nor give its kernel one.
-
-    It is always inlined. Otherwise the process that compiled it would call another copy than those that load the
-    cache, and round differently.
-    """
-    from numba.core.compiler import Compiler
+    """A part of a `fastmath` kernel that Python never calls compiled. It compiles sooner than a kernel."""
     from numba.extending import register_jitable
 
-    class Unoptimised(Compiler):  # type: ignore[misc]
-        """The kernel is optimised whole. numba would also optimise each part, and again within each of its callers."""
+    return cast("F", register_jitable(forceinline=True, fastmath=FASTMATH, error_model="numpy")(function))
 
-        def define_pipelines(self) -> Any:
-            self.state.library = self.state.targetctx.codegen().create_library(function.__qualname__)
-            self.state.library._optimize_final_module = lambda: None
-            return super().define_pipelines()
 
-    options = {"forceinline": True, "_nrt": False, "no_rewrites": True, "pipeline_class": Unoptimised}
-    return cast("F", register_jitable(fastmath=FASTMATH, **options, **OPTIONS)(function))
+class CompileError(Exception):
+    """A kernel has no machine code, and has not run."""
+
+
+class Kernel:
+    """A function that runs compiled if it can. numba is imported on the first call."""
+
+    def __init__(self, function: Callable[..., Any], fastmath: bool) -> None:
+        update_wrapper(self, function)
+        self._function, self._fastmath = function, fastmath
+        self._dispatcher: Any = None
+        self._folder: Path | None = None
+        self._n_signatures = 0
+        self._failed = False
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return self.compiled(*arguments, **keywords)
+        except CompileError:
+            with np.errstate(all="ignore"):
+                return self._function(*arguments, **keywords)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self._function, self._fastmath)
+
+    def compiled(self, *arguments: Any, **keywords: Any) -> Any:
+        """Run the machine code, or raise `CompileError`."""
+        dispatcher = self._dispatcher or self._open()
+        try:
+            result = dispatcher(*arguments, **keywords)
+        except OSError:  # a full disk, or a cache that another process has just removed
+            if self._folder is None:
+                raise
+            self._dispatcher, self._folder = self._jit(), None
+            return self.compiled(*arguments, **keywords)
+        except Exception as error:
+            if self._has_code_for(arguments):
+                raise
+            cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
+            message = f"{self._function.__name__} runs uncompiled, and slowly, since numba failed: {cause}"
+            warnings.warn(message, NeurogrowWarning, stacklevel=3)
+            self._dispatcher, self._failed = None, True
+            raise CompileError from error
+        if self._folder and len(dispatcher.signatures) != self._n_signatures:
+            self._n_signatures = len(dispatcher.signatures)
+            _seal(self._folder)
+        return result
+
+    @cached_property
+    def inlined(self) -> Any:
+        """What other kernels call. Unless it were inlined, a first run and one from the cache could round apart."""
+        return self._jit(forceinline=True)
+
+    def _open(self) -> Any:
+        numba = _numba()
+        if self._failed or numba.config.DISABLE_JIT:
+            raise CompileError
+        with _lock:
+            if self._dispatcher is None:
+                usual = numba.config.CACHE_DIR
+                self._folder = _cache_folder(self._function, self._fastmath)
+                numba.config.CACHE_DIR = str(self._folder or usual)  # read only while a function is decorated
+                try:
+                    self._dispatcher = self._jit(cache=self._folder is not None)
+                except Exception:
+                    self._dispatcher, self._folder = self._jit(), None
+                finally:
+                    numba.config.CACHE_DIR = usual
+            return self._dispatcher
+
+    def _jit(self, **options: bool) -> Any:
+        fastmath = FASTMATH if self._fastmath else False
+        return _numba().njit(self._function, nogil=True, fastmath=fastmath, error_model="numpy", **options)
+
+    def _has_code_for(self, arguments: tuple[Any, ...]) -> bool:
+        with suppress(ValueError):  # numba has no type for one of them
+            types = tuple(map(_numba().typeof, arguments))
+            return any(signature[: len(types)] == types for signature in self._dispatcher.signatures)
+        return False
 
 
 @cache
-def _announce_compiling() -> None:
+def _numba() -> Any:
+    """numba, set up to let kernels call one another and to say when it compiles."""
+    import numba
     from numba.core import event
+    from numba.extending import typeof_impl
 
     say = cache(lambda: logging.getLogger("neurogrow").info("Compiling the training loops; later runs reuse them."))
 
@@ -71,3 +151,73 @@ def _announce_compiling() -> None:
             pass
 
     event.register("numba:compile", Announcer())
+    typeof_impl.register(Kernel, lambda called, _: numba.typeof(called.inlined))
+    return numba
+
+
+def _cache_folder(function: Any, fastmath: bool) -> Path | None:
+    """A writable folder that is empty or undamaged; None if there is none, or if the function has no file."""
+    source, numba = Path(function.__code__.co_filename), _numba()
+    settings = [sys.version, numba.__version__, np.__version__, fastmath, Path(__file__).read_bytes()]
+    digest = hashlib.sha256(repr([*settings, *_sources(function, set())]).encode()).hexdigest()[:20]
+    for root in (numba.config.CACHE_DIR, source.parent / "__pycache__", "~/.cache") if source.is_file() else ():
+        with suppress(OSError, RuntimeError):  # the latter if there is no home folder
+            if root:
+                folder = Path(root, "neurogrow", f"{function.__name__}-{digest}").expanduser()
+                if folder.exists() and not _is_sealed(folder):
+                    shutil.rmtree(folder)
+                folder.mkdir(parents=True, exist_ok=True)
+                probe_folder_of(folder / "checksum")  # numba's own probe can hang on Windows if it is refused
+                return folder
+    return None
+
+
+def _checksum(folder: Path) -> bytes:
+    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*/*")))).digest()
+
+
+def _is_sealed(folder: Path) -> bool:
+    return (folder / "checksum").exists() and (folder / "checksum").read_bytes() == _checksum(folder)
+
+
+def _seal(folder: Path) -> None:
+    with suppress(OSError, OutputError):  # the next run then compiles again
+        if not _is_sealed(folder):
+            write_atomically(folder / "checksum", _checksum(folder))
+
+
+def _sources(value: Any, seen: set[object], names: tuple[str, ...] = ()) -> Iterator[object]:
+    """All that numba would build into machine code from a value. Of a module, that is its attributes `names`."""
+    parts: list[Any] = []
+    if isinstance(value, SCALARS):
+        yield value
+    elif isinstance(value, np.ndarray):
+        yield value.dtype, value.shape, value.tobytes()
+    elif isinstance(value, tuple | EnumType):
+        yield len(value), getattr(value, "_fields", None)
+        parts = list(value)
+    elif isinstance(value, type):
+        yield value.__name__, getattr(value, "_fields", None)
+    elif isinstance(value, CodeType):
+        yield value.co_code, value.co_names, value.co_varnames
+        parts = list(value.co_consts)
+    elif isinstance(value, ModuleType) and (value, names) not in seen:
+        seen.add((value, names))
+        parts = [value.__name__] if value is np else [value.__name__, *map(vars(value).get, names)]
+    elif inspect.isfunction(function := inspect.unwrap(value)) and function not in seen:
+        seen.add(function)
+        names = tuple(_names(function.__code__))
+        cells = [cell.cell_contents for cell in function.__closure__ or ()]
+        options = getattr(value, "_fastmath", None)
+        parts = [function.__code__, options, function.__defaults__, *cells, *map(function.__globals__.get, names)]
+    else:
+        yield getattr(value, "__name__", None)
+    for part in parts:
+        yield from _sources(part, seen, names)
+
+
+def _names(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from _names(constant)

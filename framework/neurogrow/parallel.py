@@ -60,7 +60,7 @@ def one_blas_thread() -> AbstractContextManager[Any]:
 
 @cache
 def _libraries() -> Any:
-    import scipy.linalg  # noqa: F401 (the kernels use SciPy's own BLAS, which must be loaded to be found)
+    import scipy.linalg  # noqa: F401 (SciPy has a BLAS of its own, which must be loaded to be found)
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -78,12 +78,13 @@ def test_standardising_changes_the_parameters_and_not_the_function(seed):
     assert plain(plain.start)[0] == pytest.approx(standardised(moved)[0])
 
 
-def test_dropout_leaves_the_mean_of_a_unit_and_spreads_it_by_its_share():
+@pytest.mark.parametrize("compiled", [True, False])
+def test_dropout_leaves_the_mean_of_a_unit_and_spreads_it_by_its_share(compiled):
     network = ng.Network({"x": 1}, REGISTRY)
     hidden = network.add_layer("relu", ["x"], np.ones((5, 1)), np.zeros(5))
     network.set_outputs([network.add_neuron("linear", hidden, weights=np.ones(5))])
     task = ng.Task("regression", np.ones((20_000, 1)), np.full((20_000, 1), 5.0), np.ones(20_000))
-    objective = ng.Objective(network, list(network.neurons), task, dropout=0.2)
+    objective = ng.Objective(network, list(network.neurons), task, dropout=0.2, compiled=compiled)
     epoch, losses = objective.batches(np.arange(20_000), 20_000, np.random.default_rng(0)), []
     moved = ng.sgd([epoch], objective.start, 1.0, watch=lambda loss, _: losses.append(loss))
     variance = 0.2 / 0.8  # of each unit, whose expected squared error is half of that

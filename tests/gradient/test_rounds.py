@@ -20,13 +20,13 @@ def test_every_row_is_shown_about_as_often(monkeypatch, longest):
     monkeypatch.setattr(rounds, "LONG", longest)
     shown = []
     for series in shuffled_rounds(mean_of(np.zeros(1000)), 25, 80, 10, np.random.default_rng(0)):
-        for lane in getattr(series, "lanes", [series]):
-            shown += lane.objective.task.inputs[lane.order, 0].astype(int).tolist()
+        for shard in getattr(series, "shards", [series]):
+            shown += shard.objective.task.inputs[shard.order, 0].astype(int).tolist()
     assert set(np.bincount(shown, minlength=1000)) == {20}
 
 
-def test_lanes_are_averaged(monkeypatch):
+def test_shards_are_averaged(monkeypatch):
     monkeypatch.setattr(rounds, "LONG", 600)
-    objective = mean_of(np.tile([1.0, 5.0], 500))  # one lane sees only ones, the other only fives
+    objective = mean_of(np.tile([1.0, 5.0], 500))  # one shard sees only ones, the other only fives
     series = shuffled_rounds(objective, 3, 100, 10, np.random.default_rng(0))
     assert ng.sgd(series, objective.start, 0.2) == pytest.approx([3.0])

@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 import neurogrow as ng
 from neurogrow.parallel import cores
-from neurogrow_plugins.rules.pocket import Pocket
+from neurogrow_plugins.rules.perceptron import Pocket
 
 X = np.random.default_rng(0).normal(size=300)
 FRAME = pd.DataFrame({"x": X, "y": np.where(X > 0, "up", "down")})

@@ -89,6 +89,11 @@ class Activation(Component):
         own = next(vars(owner) for owner in type(self).__mro__ if vars(owner).keys() & maths)
         return self.shape() if "shape" in own else None
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether its output is known to equal its field."""
+        return (shape := self.known_shape) is not None and shape.name == "linear"
+
     def has_form(self, form: Literal["c_form", "onnx_form"]) -> bool:
         """Whether it has that form. A subclass with a `value` of its own does not inherit one."""
         own = next(vars(owner) for owner in type(self).__mro__ if vars(owner).keys() & {form, "value"})

@@ -1,6 +1,6 @@
 """The backward pass: a network as a differentiable function of a parameter vector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -16,6 +16,9 @@ from neurogrow.executor.plan import Layer
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import groups_of
 
+DrawMask = Callable[[tuple[int, ...]], NDArray[Any]]
+"""Gives a dropout mask of a shape."""
+
 
 @dataclass(frozen=True)
 class Pass:
@@ -25,6 +28,8 @@ class Pass:
     fields: Array
     """Like `values`, (rows, slots): what each neuron's activation was given. The inputs' slots mean nothing."""
     rows: list[Index | slice]
+    dropped: dict[int, tuple[Array, Array]]
+    """By the number of each layer under dropout: its values before that, and its mask."""
 
 
 class Differentiable:
@@ -73,19 +78,23 @@ class Differentiable:
     def parameters(self) -> Array:
         return self.store[self.free]
 
-    def forward(self, parameters: Array, inputs: Array) -> Pass:
+    def forward(self, parameters: Array, inputs: Array, dropout: DrawMask | None = None) -> Pass:
         """Run all rows at once, in single precision if they are. The outputs are `values[:, plan.outputs]`."""
         self.store[self.free] = parameters
         dtype = np.float32 if inputs.dtype == np.float32 else np.float64
         values: Array = np.empty((len(inputs), self.plan.n_slots), dtype, order="F")
         values[:, : self.plan.n_inputs] = inputs
-        done = Pass(values, np.empty_like(values), [])
-        for layer in self.layers:
+        done = Pass(values, np.empty_like(values), [], {})
+        for number, layer in enumerate(self.layers):
             if layer.gate is not None:
                 done.fields[:, layer.slots] = 0
             rows, field = fire(layer, values[:, layer.reads], values)
             done.fields[rows, layer.slots] = field
             done.rows.append(rows)
+            nonlinear = layer.activation and not (layer.activation.joint or layer.activation.is_linear)
+            if dropout and nonlinear and not self._has_outputs[number]:
+                done.dropped[number] = values[rows, layer.slots].copy(), (mask := dropout(field.shape))
+                values[rows, layer.slots] *= mask
         return done
 
     def backward(self, done: Pass, slopes: Array, *, by_field: bool = False, deltas: Array | None = None) -> Array:
@@ -108,7 +117,11 @@ class Differentiable:
             if by_field and number == len(self.layers) - 1:  # nothing reads the last layer
                 delta = given[own]
             else:
-                delta = layer.activation.backward(done.fields[own], done.values[own], upstream[own])
+                value, by_value = done.values[own], upstream[own]
+                if number in done.dropped:
+                    value, mask = done.dropped[number]
+                    by_value = by_value * mask
+                delta = layer.activation.backward(done.fields[own], value, by_value)
                 if by_field and self._has_outputs[number]:
                     delta = delta + given[own]
             if layer.activation.joint and layer.centres is not None:

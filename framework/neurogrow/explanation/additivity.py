@@ -5,7 +5,6 @@ from typing import NamedTuple
 import networkx as nx
 import numpy as np
 
-from neurogrow.components.activation import Activation
 from neurogrow.model.model import Model
 from neurogrow.network.neuron import Neuron
 
@@ -13,10 +12,6 @@ from neurogrow.network.neuron import Neuron
 class Dependence(NamedTuple):
     columns: frozenset[int]
     additive: bool
-
-
-def is_linear(activation: Activation) -> bool:
-    return (shape := activation.known_shape) is not None and shape.name == "linear"
 
 
 def has_additive_fields(model: Model) -> bool:
@@ -45,6 +40,6 @@ def has_additive_fields(model: Model) -> bool:
         if name in network.outputs and not field.additive:
             return False
         nodes[name] = Dependence(
-            field.columns, len(field.columns) <= 1 or (field.additive and is_linear(neuron.activation))
+            field.columns, len(field.columns) <= 1 or (field.additive and neuron.activation.is_linear)
         )
     return True

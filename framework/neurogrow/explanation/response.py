@@ -7,7 +7,7 @@ import numpy as np
 
 from neurogrow.arrays import Array
 from neurogrow.data.task import Task
-from neurogrow.explanation.additivity import has_additive_fields, is_linear
+from neurogrow.explanation.additivity import has_additive_fields
 from neurogrow.model.model import Model
 
 
@@ -45,7 +45,7 @@ def _additive_response(model: Model) -> Response | None:
     if any(other != first for other in others) or not has_additive_fields(model):
         return None
     if encoding.task == "regression":
-        if not is_linear(first):
+        if not first.is_linear:
             return None
         scales, offsets = np.array([(target.scale, target.offset) for target in encoding.targets]).T
         return Response("value", _names(model), True, lambda inputs: _fields(model, inputs) * scales + offsets)

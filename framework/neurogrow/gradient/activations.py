@@ -7,7 +7,8 @@ import numpy as np
 from neurogrow.arrays import Index, Single
 from neurogrow.kernels import subroutine
 
-LINEAR, SIGMOID, RELU, SILU, GAUSSIAN, SOFTMAX = range(6)
+SHAPES = ("linear", "sigmoid", "relu", "silu", "gaussian", "softmax")
+LINEAR, SIGMOID, RELU, SILU, GAUSSIAN, SOFTMAX = range(len(SHAPES))
 SQUARED, CROSS_ENTROPY, JOINT_CROSS_ENTROPY = range(3)
 ZERO, HALF, ONE, LOWEST = np.float32(0), np.float32(0.5), np.float32(1), np.float32(-np.inf)
 EXP_SERIES = tuple(np.float32(1 / math.factorial(n)) for n in range(7, -1, -1))

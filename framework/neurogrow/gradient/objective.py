@@ -13,7 +13,7 @@ from neurogrow.arrays import Array, Index, Single
 from neurogrow.components.activation import Activation
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
-from neurogrow.executor.backward import Differentiable
+from neurogrow.executor.backward import Differentiable, DrawMask
 from neurogrow.executor.compiler import compile_plan
 from neurogrow.executor.forward import run
 from neurogrow.network.network import Network
@@ -76,6 +76,7 @@ class Objective:
         for curve in function.curves.values():
             self.start[curve] = _as_rises(self.start[curve])
         self._compile, self._dropout, self._mask = compiled, dropout, NO_MASK
+        self._draw_mask: DrawMask | None = None
 
     def __len__(self) -> int:
         return len(self.task)
@@ -120,11 +121,12 @@ class Objective:
     def batches(self, order: Index, size: int, rng: Generator | None = None) -> "Batches":
         """One epoch for `sgd` or `adam`: the rows in this order, `size` at a time. Dropout needs the generator."""
         if self._dropout and self._mask is NO_MASK:
-            if rng is None or self.program is None:
-                raise TrainingError("dropout needs a generator, and only sums and curves with built-in activations")
+            if rng is None:
+                raise TrainingError("dropout needs a generator")
             from neurogrow.gradient.program import dropout_mask
 
             self._mask = dropout_mask(self.function, self._dropout, rng)
+            self._draw_mask = None if self.program else partial(rng.spawn(1)[0].choice, self._mask)
         return Batches(self, self._all_rows[order], size, self._mask)
 
     def write(self, parameters: Array) -> None:
@@ -149,14 +151,13 @@ class Objective:
 
     @cached_property
     def program(self) -> tuple[Any, ...] | None:
-        """What the compiled passes run, if they can."""
-        if self._compile:
-            from neurogrow.gradient import program, steps
+        """What the compiled passes run; None if this objective runs in NumPy."""
+        if not self._compile:
+            return None
+        from neurogrow.gradient import program, steps
 
-            self._descend = partial(steps.descend, steps.STILL)
-            if program.compiles(self.function):
-                return program.lay_out(self.function, self.probability, self.decay, self.sparsity)
-        return None
+        self._descend = partial(steps.descend, steps.NO_UPDATE)
+        return program.compile_program(self.function, self.probability, self.decay, self.sparsity)
 
     @cached_in_parallel
     def by_row(self) -> tuple[Any, ...]:
@@ -215,14 +216,14 @@ class Objective:
             spreads[plan.slots[name].start] = max(np.sqrt(np.average(np.square(centred), weights=sample.weights)), 1)
         return spreads
 
-    def _in_numpy(self, parameters: Array, rows: Index | slice) -> tuple[float, Array]:
+    def _in_numpy(self, parameters: Array, rows: Index | slice, dropout: DrawMask | None = None) -> tuple[float, Array]:
         inputs, targets, weights = self.inputs[rows], self.targets[rows], self.row_weights[rows]
         function, outputs = self.function, self.function.plan.outputs
         total, gradient, heights = 0.0, np.zeros(len(parameters)), self.with_heights(parameters)
         size = max(256, BLOCK_VALUES // function.plan.n_slots)
         for start in range(0, len(inputs), size):
             block = slice(start, start + size)
-            done = function.forward(heights, inputs[block])
+            done = function.forward(heights, inputs[block], dropout)
             if self.probability is None:
                 slopes = done.values[:, outputs] - targets[block]
                 losses = 0.5 * np.square(slopes).sum(axis=1)
@@ -243,14 +244,16 @@ class Batches:
     order: Index
     size: int
     mask: Single
-    """For dropout, which only the compiled loop applies."""
+    """For dropout."""
 
     def __len__(self) -> int:
         return -(-len(self.order) // self.size)
 
     def __iter__(self) -> Iterator[partial[tuple[float, Array]]]:
+        objective = self.objective
+        loss = partial(objective._in_numpy, dropout=objective._draw_mask) if objective._draw_mask else objective
         for first in range(0, len(self.order), self.size):
-            yield partial(self.objective, rows=self.order[first : first + self.size])
+            yield partial(loss, rows=self.order[first : first + self.size])
 
 
 @cache

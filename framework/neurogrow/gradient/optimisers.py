@@ -11,7 +11,7 @@ import numpy as np
 from neurogrow.arrays import Array
 from neurogrow.errors import TrainingError
 from neurogrow.gradient.objective import Batches
-from neurogrow.gradient.rounds import Lanes
+from neurogrow.gradient.rounds import LocalSgdShards
 
 Loss: TypeAlias = Callable[[Array], tuple[float, Array]]
 """From parameters to the loss and its gradient. An `Objective` is one."""
@@ -166,9 +166,9 @@ def _descend(
     rates = learning_rate if isinstance(learning_rate, Iterable) else repeat(learning_rate)
     with np.errstate(all="ignore"):
         for epoch, series, rate in zip(count(1), epochs, map(float, rates), strict=False):
-            batches = series if isinstance(series, Batches | Lanes) else list(series)
-            if isinstance(batches, Lanes):
-                total = sum(_step_abreast(descent, lanes, parameters, rate) for lanes in batches.windows())
+            batches = series if isinstance(series, Batches | LocalSgdShards) else list(series)
+            if isinstance(batches, LocalSgdShards):
+                total = sum(_step_shards(descent, shards, parameters, rate) for shards in batches.windows())
             else:
                 total = _step_through(descent, batches, parameters, rate)
             Diverged.check(epoch, total / len(batches), parameters, partial(_mean_loss, batches, start))
@@ -192,15 +192,15 @@ def _step_through(descent: Descent, batches: Iterable[Loss], parameters: Array, 
     return total
 
 
-def _step_abreast(descent: Descent, lanes: Sequence[Batches], parameters: Array, rate: float) -> float:
-    """The same in each lane, from copies of the parameters and of the descent's memory, which are then averaged."""
+def _step_shards(descent: Descent, shards: Sequence[Batches], parameters: Array, rate: float) -> float:
+    """The same in each shard, from copies of the parameters and of the descent's memory, which are then averaged."""
     state = parameters, descent.mean, descent.square, descent.taken
 
-    def run(lane: Batches) -> tuple[float, list[Array]]:
+    def run(shard: Batches) -> tuple[float, list[Array]]:
         moved, mean, square, taken = own = [array.copy() for array in state]
-        return _step_through(descent._replace(mean=mean, square=square, taken=taken), lane, moved, rate), own
+        return _step_through(descent._replace(mean=mean, square=square, taken=taken), shard, moved, rate), own
 
-    totals, states = zip(*lanes[0].objective.task.map(run, lanes), strict=True)
+    totals, states = zip(*shards[0].objective.task.map(run, shards), strict=True)
     for array, *copies in zip(state, *states, strict=True):
         array[:] = sum(copies) / len(copies)
     return float(sum(totals))

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from neurogrow.arrays import Array, Index, Single
 from neurogrow.gradient.activations import LINEAR, SOFTMAX, SQUARED, ZERO, activate, compare, softmax, softmax_back
-from neurogrow.gradient.lanes import WIDTH
-from neurogrow.gradient.products import add_gradient, add_sums
+from neurogrow.gradient.simd import WIDTH, add_gradient, add_sums
 from neurogrow.kernels import subroutine
 
 Records: TypeAlias = NDArray[Any]

@@ -1,6 +1,6 @@
 """Laying a plan and its rows out for the compiled passes."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
@@ -12,16 +12,9 @@ from neurogrow.executor.backward import Differentiable
 from neurogrow.executor.plan import Layer
 from neurogrow.gradient import activations
 from neurogrow.gradient.passes import BLOCK, MASKS
-from neurogrow.kernels import kernel
+from neurogrow.gradient.steps import NO_UPDATE, descend
+from neurogrow.kernels import CompileError, Kernel, kernel
 
-SHAPES = {
-    "linear": activations.LINEAR,
-    "sigmoid": activations.SIGMOID,
-    "relu": activations.RELU,
-    "silu": activations.SILU,
-    "gaussian": activations.GAUSSIAN,
-    "softmax": activations.SOFTMAX,
-}
 LAYER = np.dtype(
     [
         ("shape", np.intp),
@@ -41,25 +34,32 @@ LAYER = np.dtype(
 CACHE_LINE = 64
 
 
-def compiles(function: Differentiable) -> bool:
-    """Whether each layer is an ungated sum or trained curve of an input, under an activation of a known shape."""
+def compile_program(
+    function: Differentiable, probability: Activation | None, decay: Array, sparsity: Array
+) -> tuple[Any, ...] | None:
+    """The `program` that `passes.evaluate` takes; None if a layer has no compiled form, or if numba cannot compile."""
+    if not all(_has_compiled_form(layer, function) for layer in function.layers):
+        return None
+    program = _lay_out(function, probability, decay, sparsity)
+    no_data, no_mask = (np.empty((0, 0), np.float32), False, 0, 0, 0), np.empty(0, np.float32)
+    try:  # on no rows
+        cast("Kernel", descend).compiled(NO_UPDATE, program, no_data, no_mask, np.arange(0), 1, decay, decay, 0.0)
+    except CompileError:
+        return None
+    return program
 
-    def known(layer: Layer) -> bool:
-        on_input = layer.knots is not None and layer.reach <= function.plan.n_inputs and function.trains(layer)
-        return bool(
-            (layer.is_sum or on_input) and layer.gate is None and layer.activation and layer.activation.known_shape
-        )
 
-    return all(map(known, function.layers))
+def _has_compiled_form(layer: Layer, function: Differentiable) -> bool:
+    """Whether it is an ungated sum, or a trained curve of an input, under an activation of a known shape."""
+    on_input = layer.knots is not None and layer.sources[0] < function.plan.n_inputs and function.trains(layer)
+    known = layer.activation is not None and layer.activation.known_shape is not None
+    return (layer.is_sum or on_input) and layer.gate is None and known
 
 
-def lay_out(
-    function: Differentiable,
-    probability: Activation | None,
-    decay: Array,
-    sparsity: Array,
+def _lay_out(
+    function: Differentiable, probability: Activation | None, decay: Array, sparsity: Array
 ) -> tuple[Any, ...]:
-    """The `program` that `passes.evaluate` takes. It holds scratch memory, so it serves one thread."""
+    """A program holds scratch memory, so it serves one thread."""
     plan, places = function.plan, list(_distinct_curves(function))
     outputs, layers, offset = set(plan.outputs.tolist()), [], 0
     sources: list[int] = []
@@ -70,7 +70,16 @@ def lay_out(
         wiring = own.start, len(own), len(sources), len(reads), int(layer.sources.searchsorted(plan.n_inputs))
         storage = 0 if layer.knots is None else len(layer.knots), offset, offset + layer.weights.size
         hidden = outputs.isdisjoint(own)
-        layers.append((SHAPES[shape.name], shape.steepness, layer.activation.levels[0], *wiring, *storage, hidden))
+        layers.append(
+            (
+                activations.SHAPES.index(shape.name),
+                shape.steepness,
+                layer.activation.levels[0],
+                *wiring,
+                *storage,
+                hidden,
+            )
+        )
         sources += [*reads, *own]
         offset += layer.weights.size + len(own)
 

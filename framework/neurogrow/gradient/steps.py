@@ -11,8 +11,8 @@ from neurogrow.kernels import kernel, subroutine
 
 ADAM_DECAYS = (0.9, 0.999)
 ADAM_EPSILON = 1e-8
-STILL = False, 0.0, np.empty(0), np.empty(0), np.empty(0)
-"""A method that remembers nothing, and takes no step."""
+NO_UPDATE = False, 0.0, np.empty(0), np.empty(0), np.empty(0)
+"""The optimiser's state with which `descend` only evaluates."""
 
 
 @kernel(fastmath=True)
@@ -29,24 +29,19 @@ def descend(
 ) -> float:
     """A `step` for each batch of `size` rows. Returns the sum of the batches' losses, and leaves the last `gradient`.
 
-    With the method `STILL` it only evaluates. A second kernel for that would compile the passes a second time.
+    With the method `NO_UPDATE` it only evaluates. A second kernel for that would compile the passes a second time.
     """
     total = 0.0
     for first in range(0, len(order), size):
         total += evaluate(program, data, mask, order[first : first + size], parameters, gradient)
         if len(method[-1]):
-            _step(method, parameters, gradient, rate)
+            step(method, parameters, gradient, rate)
     return total
 
 
 @kernel(fastmath=True)
 def step(method: Any, parameters: Array, gradient: Array, rate: float) -> None:
     """Move the parameters by Adam or by momentum. `method` is an `optimisers.Descent` as a plain tuple."""
-    _step(method, parameters, gradient, rate)
-
-
-@subroutine
-def _step(method: Any, parameters: Array, gradient: Array, rate: float) -> None:
     adaptive, momentum, mean, square, taken = method
     taken[0] += 1
     first, second = ADAM_DECAYS
@@ -74,7 +69,7 @@ def quasi_newton(direction: Array, moves: Array, changes: Array, pairs: int, spa
         factors[j] = _dot(moves[j], direction) / curvatures[j]
         _add(-factors[j], changes[j], direction)
     j = (pairs - 1) % memory
-    scale = curvatures[j] / _dot(changes[j], changes[j]) if pairs else 1 / math.sqrt(_dot(direction, direction))
+    scale = curvatures[j] / _dot(changes[j], changes[j]) if pairs else 1 / np.sqrt(_dot(direction, direction))
     for i in range(len(direction)):
         direction[i] *= scale
     for pair in range(oldest, pairs):

@@ -1,11 +1,10 @@
 """Validating plain data against a pydantic model, with each fault put in the user's terms."""
 
 import reprlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
 from neurogrow.components.base import Component
 from neurogrow.components.registry import Registry
@@ -55,7 +54,7 @@ def build_component(registry: Registry, kind: str, choice: Choice, path: KeyPath
     return validate(component, choice.model_extra or {}, path, problems)
 
 
-def _as_written(data: Any, fault: ErrorDetails) -> KeyPath:
+def _as_written(data: Any, fault: Mapping[str, Any]) -> KeyPath:
     """The fault's place without the steps that only pydantic has, such as a union's branch."""
     path: list[str | int] = []
     for key in fault["loc"]:
@@ -65,7 +64,7 @@ def _as_written(data: Any, fault: ErrorDetails) -> KeyPath:
     return (*path, fault["loc"][-1]) if fault["type"] == "missing" else tuple(path)
 
 
-def _explain(fault: ErrorDetails, model: type[BaseModel], also: Any) -> str:
+def _explain(fault: Mapping[str, Any], model: type[BaseModel], also: Any) -> str:
     kind, given, context = fault["type"], fault["input"], fault.get("ctx", {})
     shown = str(given).lower() if isinstance(given, bool) else "nothing" if given is None else reprlib.repr(given)
     if kind == "extra_forbidden":

@@ -1,13 +1,15 @@
 """Minimerror (Gordon and Grempel 1995; Torres Moreno and Gordon 1998)."""
 
+import math
 from functools import lru_cache
 from typing import Annotated
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 from pydantic import Field, PrivateAttr
 
-from neurogrow import ThresholdRule
+from neurogrow import ThresholdRule, kernel
 from neurogrow.toolkit import Array, Index
 from neurogrow_plugins.rules._ratchet import fewest_errors
 
@@ -17,6 +19,9 @@ STEPS, HASTY_STEPS = 1000, 300
 BATCH_ROWS = 1024
 NOTED, MIN_STAGE = 30, 20
 """The weights are noted this many times on the way down, but with this many steps between."""
+MOMENTUM = 0.9
+NEGLIGIBLE = 1e-20
+"""A smaller portion of the pull is none, and does not become a slow, denormal number."""
 
 
 class Minimerror(ThresholdRule):
@@ -61,8 +66,6 @@ class Minimerror(ThresholdRule):
         return self.model_copy(update={"final_temperature": 0.2, "asymmetries": [1.0]})
 
     def fit(self, inputs: Array, targets: Array, row_weights: Array, start: Array, rng: Generator) -> Array:
-        from neurogrow_plugins.rules._minimerror_kernel import anneal
-
         shares = row_weights / row_weights.sum()
         mean = np.append(0.0, shares @ inputs[:, 1:])
         patterns = inputs - mean
@@ -111,3 +114,56 @@ def _schedule(steps: int, final_temperature: float) -> tuple[Array, Index]:
     """Each step's temperature, and the steps, from 0 on, after which the weights are noted."""
     ends = np.linspace(0, steps, min(NOTED, -(-steps // MIN_STAGE)) + 1).astype(np.intp)
     return np.geomspace(HOTTEST, final_temperature, steps), ends
+
+
+@kernel(fastmath=True)
+def anneal(
+    batches: NDArray[np.float32],
+    shares: Array,
+    state: Array,
+    ends: Index,
+    noted: Array,
+    temperatures: Array,
+    asymmetry: float,
+    rate: float,
+) -> None:
+    """Take the steps from the first of `ends` to the last, each at its temperature T₊, and note the weights at each.
+
+    `state` holds the weights and their velocity. The weights are kept at length 1, so that a field is a stability.
+    `batches` is (batches, inputs, rows), each row already times its target, and `shares` is (batches, rows). Reading
+    the batches takes most of the time, so they are in single precision.
+    """
+    n_inputs, n_rows = batches.shape[1:]
+    weights, velocity, stage = state[0], state[1], 0
+    stability, pull, portion = np.empty(n_rows, np.float32), np.empty(n_rows), np.empty(n_rows, np.float32)
+    for step in range(ends[0], ends[-1]):
+        patterns, share = batches[step % len(batches)], shares[step % len(batches)]
+        for row in range(n_rows):
+            stability[row] = 0
+        for i in range(n_inputs):
+            weight = np.float32(weights[i])
+            for row in range(n_rows):
+                stability[row] += weight * patterns[i, row]
+        right, wrong = 0.5 / temperatures[step], 0.5 / (asymmetry * temperatures[step])
+        total = 1e-300
+        for row in range(n_rows):
+            z = min((stability[row] * (right if stability[row] > 0 else wrong)) ** 2, 1e8)
+            cosh = 1 + z * (1 / 2 + z * (1 / 24 + z * (1 / 720 + z / 40320)))  # unlike math.cosh, this vectorises
+            pull[row] = share[row] / (cosh * cosh)
+            total += pull[row]
+        for row in range(n_rows):
+            portion[row] = pull[row] / total if pull[row] > NEGLIGIBLE * total else 0
+        size, length = rate * min(temperatures[step], 1.0), 0.0
+        for i in range(n_inputs):
+            slope = np.float32(0)
+            for row in range(n_rows):
+                slope += portion[row] * patterns[i, row]
+            velocity[i] = MOMENTUM * velocity[i] + size * slope
+            weights[i] += velocity[i]
+            length += weights[i] ** 2
+        for i in range(n_inputs):
+            weights[i] /= math.sqrt(length)
+        if step + 1 == ends[stage + 1]:
+            for i in range(n_inputs):
+                noted[stage, i] = weights[i]
+            stage += 1

@@ -1,11 +1,13 @@
 """The thermal perceptron (Frean 1992)."""
 
+import math
+
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from neurogrow import ThresholdRule
-from neurogrow.toolkit import Array
+from neurogrow import ThresholdRule, kernel
+from neurogrow.toolkit import Array, Index
 from neurogrow_plugins.rules._ratchet import fewest_errors, usual_epochs
 
 STAGES = 50
@@ -30,8 +32,6 @@ class Thermal(ThresholdRule):
     )
 
     def fit(self, inputs: Array, targets: Array, row_weights: Array, start: Array, rng: Generator) -> Array:
-        from neurogrow_plugins.rules._thermal_kernel import cool
-
         watch = self.watch(inputs, targets, row_weights)
         epochs = self.epochs or usual_epochs(len(inputs))
         hottest = self.temperature or float(np.vdot(inputs, inputs)) / len(inputs)
@@ -44,3 +44,22 @@ class Thermal(ThresholdRule):
             if watch(epochs * (stage + 1) / STAGES, weights):
                 break
         return fewest_errors(np.array(passed), inputs, targets, row_weights)
+
+
+@kernel(fastmath=True)
+def cool(
+    inputs: Array, corrections: Array, rows: Index, weights: Array, hottest: float, first: float, last: float
+) -> None:
+    """Show these rows and update `weights` in place, while T/T₀ falls from `first` to just above `last`.
+
+    A correction is the row's ±1 target times its weight.
+    """
+    for shown in range(len(rows)):
+        row, field = rows[shown], 0.0
+        for i in range(len(weights)):
+            field += weights[i] * inputs[row, i]
+        if field * corrections[row] <= 0:
+            rate = first + (last - first) * shown / len(rows)
+            step = rate * corrections[row] * math.exp(-abs(field) / (rate * hottest))
+            for i in range(len(weights)):
+                weights[i] += step * inputs[row, i]

@@ -2,9 +2,8 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from neurogrow_plugins.rules.delta import Delta
 from neurogrow_plugins.rules.minimerror import Minimerror
-from neurogrow_plugins.rules.pocket import Pocket
+from neurogrow_plugins.rules.perceptron import Delta, Pocket
 from neurogrow_plugins.rules.thermal import Thermal
 from tests.tables import parity
 

@@ -1,15 +1,72 @@
-"""The two matrix products of a layer, on values that are laid out (slots, rows) with a multiple of `WIDTH` rows.
+"""The two matrix products of a layer, on SIMD vectors of single-precision numbers.
 
-Both work on four neurons at once. Past the last neuron they repeat it, which is harmless and needs no second loop.
+The matrices of a small network are too small for BLAS, whose packing then takes most of the time, and the compiler
+will not hold a loop's sums in vector registers by itself. With three intrinsics a product is three times as fast.
+
+Values are laid out (slots, rows), with a multiple of `WIDTH` rows. Both products work on four neurons at once. Past the
+last neuron they repeat it, which is harmless and needs no second loop.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import binding, ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, models, register_model
 
 from neurogrow.arrays import Index, Single
-from neurogrow.gradient.lanes import WIDTH, add_product, load, store
 from neurogrow.kernels import subroutine
 
+WIDTH = 32 if binding.get_host_cpu_features().get("avx512f") else 16
+"""Two registers' worth. Each element's sum is the same at either width."""
+VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 ZERO = np.float32(0)
+
+
+class SimdVector(types.Type):  # type: ignore[misc]
+    pass
+
+
+SIMD = SimdVector("SimdVector")
+register_model(SimdVector)(lambda manager, kind: models.PrimitiveModel(manager, kind, VECTOR))
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
+    first = builder.gep(cgutils.create_struct_proxy(kind)(context, builder, array).data, [start])
+    return builder.bitcast(first, VECTOR.as_pointer())
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def load(_: Any, array: Any, start: Any) -> Any:
+    """array[start : start + WIDTH], unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, array, *arguments), align=4)
+
+    return SIMD(array, types.intp), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def store(_: Any, array: Any, start: Any, vector: Any) -> Any:
+    """array[start : start + WIDTH] = vector, unchecked."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _address(context, builder, array, *arguments[:2]), align=4)
+
+    return types.void(array, types.intp, SIMD), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def add_product(_: Any, total: Any, factor: Any, vector: Any) -> Any:
+    """total + factor·vector, for one number `factor`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(VECTOR(None), arguments[1], ir.IntType(32)(0))
+        spread = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), WIDTH)(None))
+        return builder.fadd(arguments[0], builder.fmul(spread, arguments[2], flags=["contract"]), flags=["contract"])
+
+    return SIMD(SIMD, types.float32, SIMD), generate
 
 
 @subroutine
