@@ -16,7 +16,7 @@ from neurogrow.encoding.sample import Sample
 from neurogrow.encoding.tally import Tally
 from neurogrow.executor.backward import hat_functions
 from neurogrow.executor.compiler import compile_plan
-from neurogrow.executor.curves import places_among
+from neurogrow.executor.field import field_of, places_among
 from neurogrow.executor.forward import run
 from neurogrow.executor.plan import Layer, Plan, Tree
 from neurogrow.gradient.optimisers import Watch
@@ -65,6 +65,7 @@ __all__ = [
     "compile_plan",
     "components_in",
     "distinct_rows",
+    "field_of",
     "first_best",
     "grow_together",
     "hat_functions",

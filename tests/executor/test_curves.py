@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from neurogrow.executor.curves import interpolate
+from neurogrow.executor.field import interpolate
 
 
 @pytest.mark.parametrize("count", [2, 7, 255, 300])

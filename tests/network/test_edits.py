@@ -1,3 +1,4 @@
+import copy
 import pickle
 
 import networkx as nx
@@ -24,6 +25,26 @@ def test_neurons_are_nodes_and_weights_are_on_edges(network):
     assert graph.edges["x", "a"]["weight"].tolist() == [1, 2]
     assert graph.edges["z", "b"]["weight"] == 4
     assert (network.n_neurons, network.n_parameters) == (2, 6)
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        lambda graph: graph.edges["z", "b"].update(weight=9),
+        lambda graph: nx.set_edge_attributes(graph, 9, "weight"),
+        lambda graph: graph["z"]["b"].pop("weight"),
+        lambda graph: nx.set_node_attributes(graph, None, "neuron"),
+    ],
+)
+def test_the_graph_refuses_a_write_that_the_neuron_would_not_get_and_a_copy_takes_it(network, write):
+    graph = network.graph
+    with pytest.raises(ng.NetworkError, match="read-only"):
+        write(graph)
+    write(graph.copy())
+    write(copy.deepcopy(graph))
+    assert graph.edges["z", "b"]["weight"] == 4 and graph.nodes["b"]["neuron"] is network["b"]
+    network.set_weights("b", [3, 7], 0)
+    assert graph.edges["z", "b"]["weight"] == 7
 
 
 def test_the_graph_and_the_weights_cannot_be_changed_behind_its_back(network):

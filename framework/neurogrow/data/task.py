@@ -15,7 +15,8 @@ from neurogrow.components.activation import first_best
 from neurogrow.components.base import TaskKind
 from neurogrow.data.distinct import distinct_rows
 from neurogrow.errors import TrainingError
-from neurogrow.executor.activity import Activity
+from neurogrow.executor.activity import ActivationCache
+from neurogrow.executor.field import field_of
 from neurogrow.network.network import Network
 from neurogrow.parallel import map_on_threads
 
@@ -45,7 +46,7 @@ class Task:
     """How many consecutive inputs each of the table's columns gives; empty if that is not known."""
     written: frozenset[str] | None = None
     """If the network is hand-written and does not grow: its neurons whose weights were given, be they 0."""
-    _activity: Activity | None = field(default=None, repr=False)
+    _activity: ActivationCache | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -140,8 +141,8 @@ class Task:
     # A network on these rows
 
     @cached_property
-    def activity(self) -> Activity:
-        return self._activity or Activity(self.inputs, self.jobs)
+    def activity(self) -> ActivationCache:
+        return self._activity or ActivationCache(self.inputs, self.jobs)
 
     def signals(self, network: Network, names: Sequence[str]) -> Array:
         """The outputs of these inputs and neurons side by side, (rows, their width)."""
@@ -154,13 +155,7 @@ class Task:
 
     def field(self, network: Network, name: str) -> Array:
         """One neuron's field on each row."""
-        neuron = network[name]
-        signals = self.signals(network, neuron.sources)
-        if neuron.knots is not None:
-            return np.asarray(np.interp(signals[:, 0], neuron.knots, neuron.weights) + neuron.bias)
-        if neuron.centre is not None:
-            signals = np.square(signals - neuron.centre)
-        return np.asarray((signals @ neuron.weights if neuron.weights.size else signals.sum(axis=1)) + neuron.bias)
+        return field_of(network[name], self.signals(network, network[name].sources))
 
     def fires(self, network: Network, name: str) -> Mask:
         """The rows on which one neuron says yes."""

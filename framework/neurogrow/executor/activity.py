@@ -16,7 +16,9 @@ MAX_VALUES = 1_000_000
 BLOCK_ROWS = 1 << 14
 
 
-class Activity:
+class ActivationCache:
+    """The outputs of nodes on fixed rows, each kept until an edit reaches it."""
+
     def __init__(self, inputs: Array, jobs: int = 1) -> None:
         self._inputs, self._jobs = inputs, jobs
         self._kept: dict[str, tuple[object, Array]] = {}

@@ -10,11 +10,10 @@ from numpy.typing import NDArray
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.errors import TrainingError
 from neurogrow.executor.compiler import compile_plan
-from neurogrow.executor.curves import places_among, slopes_after
+from neurogrow.executor.field import places_among, slopes_after
 from neurogrow.executor.forward import fire
 from neurogrow.executor.plan import Layer
 from neurogrow.network.network import Network
-from neurogrow.network.neuron import groups_of
 
 DrawMask = Callable[[tuple[int, ...]], NDArray[Any]]
 """Gives a dropout mask of a shape."""
@@ -47,7 +46,8 @@ class Differentiable:
             if not (activation := network[name].activation).differentiable:
                 raise TrainingError(f"{name!r} is a {activation.name} unit, which has no gradient")
         self._network, self._trained = network, set(neurons)
-        self.plan = compile_plan(network, known=_unaffected(network, neurons) if skip_frozen else None, trees=False)
+        unaffected = set(network.graph) - network.downstream([*neurons, *network.outputs]) if skip_frozen else None
+        self.plan = compile_plan(network, known=unaffected, trees=False)
         compiled = cast("tuple[Layer, ...]", self.plan.stages)
         self.store: Array = np.concatenate([part.ravel() for layer in compiled for part in _parts(layer)])
         self._shapes = [[part.shape for part in _parts(layer)] for layer in compiled]
@@ -88,7 +88,7 @@ class Differentiable:
         for number, layer in enumerate(self.layers):
             if layer.gate is not None:
                 done.fields[:, layer.slots] = 0
-            rows, field = fire(layer, values[:, layer.reads], values)
+            rows, field = fire(layer, values)
             done.fields[rows, layer.slots] = field
             done.rows.append(rows)
             nonlinear = layer.activation and not (layer.activation.joint or layer.activation.is_linear)
@@ -201,18 +201,6 @@ class Differentiable:
                 start += size
             layers.append(parts)
         return layers
-
-
-def _unaffected(network: Network, trained: Sequence[str]) -> set[str]:
-    """The inputs, and the hidden neurons that depend on no trained one, neither by an edge nor as a rival."""
-    graph, neurons = network.graph, network.neurons
-    rivals = groups_of(neurons)
-    unaffected, pending = set(graph), [*trained, *network.outputs]
-    while pending:
-        if (name := pending.pop()) in unaffected:
-            unaffected.remove(name)
-            pending += [*graph.successors(name), *rivals.pop(neurons[name].group or "", ())]
-    return unaffected
 
 
 def hat_functions(values: Array, knots: Array) -> Array:

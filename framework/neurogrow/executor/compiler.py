@@ -1,14 +1,17 @@
 """Compiling a network to a plan."""
 
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from typing import Any
 from weakref import WeakKeyDictionary
 
+import networkx as nx
 import numpy as np
 
 from neurogrow.arrays import Index
 from neurogrow.errors import NetworkError, listing
 from neurogrow.executor.plan import Layer, Plan, Tree
 from neurogrow.executor.trees import Branching, find_trees
+from neurogrow.network.graph import find_cycle
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Neuron, groups_of
 
@@ -68,7 +71,7 @@ def compile_plan(
                 layout.add_curve(name, neurons[name])
             else:
                 neuron = neurons[name]
-                in_trees = frozenset(layout.shares.get(name, {}))
+                in_trees = frozenset(layout.partial_sums.get(name, {}))
                 alike.setdefault((in_trees, neuron.activation, neuron.gate, neuron.is_sum), []).append(name)
         for names in alike.values():
             for layer in _layers(network, names, layout.in_trees):
@@ -116,35 +119,21 @@ def _generations(neurons: Mapping[str, Neuron], forest: Mapping[str, Branching])
     unit = {name: ("neuron", name) if n.group is None else ("group", n.group) for name, n in neurons.items()}
     inside = {name: ("tree", root) for root, tree in forest.items() for name in tree.nodes}
     unit |= inside
-    needs: dict[Unit, set[Unit]] = {each: set() for each in unit.values()}
-    for own, parents in dict.fromkeys(
-        (unit[name], n.sources if name in inside else n.parents) for name, n in neurons.items()
-    ):
-        needs[own].update(map(unit.__getitem__, unit.keys() & parents))
-    depths = _depths(needs)
-    generations: list[list[Unit]] = [[] for _ in range(max(depths.values(), default=-1) + 1)]
-    for each in needs:
-        generations[depths[each]].append(each)
-    return generations
-
-
-def _depths(needs: Mapping[Unit, set[Unit]]) -> dict[Unit, int]:
-    """The longest path to each unit. A topological sorter would spend Python's time on every edge."""
-    depths: dict[Unit, int] = {}
-    path: dict[Unit, bool] = {}
-    waiting = list(needs)[::-1]
-    while waiting:
-        if not (missing := needs[unit := waiting[-1]].difference(depths)):
-            depths[waiting.pop()] = 1 + max(map(depths.__getitem__, needs[unit]), default=-1)
-            path.pop(unit, None)
-        elif unit in path:
-            cycle = list(path)[list(path).index(unit) :]
-            groups = listing(repr(name) for kind, name in cycle if kind != "neuron")
-            raise NetworkError(f"the group {groups} depends on its own members")
-        else:
-            path[unit] = True
-            waiting += sorted(missing)
-    return depths
+    reads = dict.fromkeys((unit[name], n.sources if name in inside else n.parents) for name, n in neurons.items())
+    # A node between the units and each distinct set of parents saves a dense layer its many edges.
+    edges: list[tuple[Any, Any]] = [(frozenset(parents), own) for own, parents in reads]
+    for parents in {parents for parents, _ in edges}:
+        edges += [(unit[parent], parents) for parent in unit.keys() & parents]
+    graph: nx.DiGraph[Any] = nx.DiGraph()
+    graph.add_edges_from(edges)
+    try:
+        layers = list(nx.topological_generations(graph))[1::2]
+    except nx.NetworkXUnfeasible:
+        units = [node for node in find_cycle(edges) if isinstance(node, tuple)]
+        groups = listing(repr(name) for kind, name in units if kind != "neuron")
+        raise NetworkError(f"the group {groups} depends on its own members") from None
+    order = {each: number for number, each in enumerate(dict.fromkeys(unit.values()))}
+    return [sorted(layer, key=order.__getitem__) for layer in layers]
 
 
 class _Layout:
@@ -155,8 +144,8 @@ class _Layout:
         self.size = network.width(*inputs)
         self.stages: list[Layer | Tree] = []
         self.in_trees: set[str] = set()
-        self.shares: dict[str, list[int]] = {}
-        """For a neuron that reads trees, the slots that hold their shares of its field."""
+        self.partial_sums: dict[str, list[int]] = {}
+        """For a neuron that reads trees, the slots that hold their partial sums of its field."""
 
     def of(self, names: Iterable[str]) -> Index:
         spans = (self.slots[name] for name in names)
@@ -180,7 +169,7 @@ class _Layout:
         members = [neurons[name] for name in names]
         distinct = {neuron.sources for neuron in members}
         direct = {names: self.of(n for n in names if n not in self.in_trees) for names in distinct}
-        shares = [np.array(self.shares.get(name, ()), dtype=np.intp) for name in names]
+        shares = [np.array(self.partial_sums.get(name, ()), dtype=np.intp) for name in names]
         sources = np.unique(np.concatenate([*direct.values(), *shares]))
         places = {names: np.searchsorted(sources, slots) for names, slots in direct.items()}
         weights = np.zeros((len(members), len(sources)))
@@ -217,7 +206,7 @@ class _Layout:
             starts = np.cumsum([0, *self._widths(reader.sources)])
             mine = [position for position, source in enumerate(reader.sources) if source in number]
             payload[[number[reader.sources[position]] for position in mine], column] = reader.weights[starts[mine]]
-            self.shares.setdefault(name, []).append(self.size + column)
+            self.partial_sums.setdefault(name, []).append(self.size + column)
         slots = slice(self.size, self.size + len(tree.readers))
         self.size = slots.stop
         bias = np.array([node.bias for node in nodes])

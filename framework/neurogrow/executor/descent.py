@@ -6,9 +6,10 @@ import numpy as np
 
 from neurogrow.arrays import Array, Index
 from neurogrow.components.activation import TIE_TOLERANCE
+from neurogrow.executor.field import fields
 from neurogrow.executor.plan import Tree
 
-CONTEST_VALUES = 1 << 16
+BLOCK_VALUES = 1 << 16
 """A level's rows compete in pieces that gather about this many weights, which stay in the processor's cache."""
 
 _descents: WeakKeyDictionary[Tree, "_Descent"] = WeakKeyDictionary()
@@ -18,7 +19,7 @@ def descend(tree: Tree, signals: Array) -> Array:
     """Send all rows down the tree together, a level at a time, and sum the payloads on their paths."""
     if (descent := _descents.get(tree)) is None:
         descent = _descents[tree] = _Descent(tree)
-    return descent.run(np.asarray(signals, dtype=np.float64))
+    return descent.run(np.ascontiguousarray(signals, dtype=np.float64))
 
 
 class _Descent:
@@ -28,7 +29,7 @@ class _Descent:
         self.first, self.count = tree.first, tree.count
         self.weights, self.centres = tree.weights, tree.centres
         self.bias = tree.bias if tree.bias.any() else None
-        self.metric = tree.weights[0] if (tree.weights == tree.weights[0]).all() else None
+        self.metric = tree.weights[:1] if (tree.weights == tree.weights[0]).all() else None
         """The weights, if all nodes have the same, as the prototypes of one tree do."""
         self.sums = tree.payload.copy()
         """The sum of the payloads on the path to each node."""
@@ -42,7 +43,7 @@ class _Descent:
         rows = np.arange(len(signals))
         while len(rows):
             nodes = at[rows]
-            pieces = 1 + self.count[nodes].sum() * signals.shape[1] // CONTEST_VALUES
+            pieces = 1 + self.count[nodes].sum() * signals.shape[1] // BLOCK_VALUES
             size = -(-len(rows) // pieces)
             for start in range(0, len(rows), size):
                 piece = rows[start : start + size]
@@ -60,19 +61,12 @@ class _Descent:
 
     def _winners(self, nodes: Index, signals: Array) -> Index:
         """For each row, the child of its node that wins: the first that ties with the best."""
-        count, (rivals, starts) = self.count[nodes], self._children(nodes)
-        seen = signals.repeat(count, axis=0)
-        if self.centres is not None:
-            seen -= self.centres.take(rivals, axis=0)
-            seen *= seen
-        if self.metric is None:
-            score = np.einsum("ij,ij->i", seen, self.weights.take(rivals, axis=0))
-        else:
-            score = seen @ self.metric
-        if self.bias is not None:
-            score += self.bias[rivals]
-        if self.centres is not None:
-            score = -score
+        count, (children, starts) = self.count[nodes], self._children(nodes)
+        weights = self.weights.take(children, axis=0)[:, None] if self.metric is None else self.metric
+        centres = None if self.centres is None else self.centres.take(children, axis=0)[:, None]
+        bias = 0.0 if self.bias is None else self.bias[children, None]
+        field = fields(signals.repeat(count, axis=0), weights, bias, centres, None)[:, 0]
+        score = field if centres is None else -field
         best = np.maximum.reduceat(score, starts)
-        rivals[score < (best - TIE_TOLERANCE * np.abs(best)).repeat(count)] = len(self.count)
-        return np.minimum.reduceat(rivals, starts)
+        children[score < (best - TIE_TOLERANCE * np.abs(best)).repeat(count)] = len(self.count)
+        return np.minimum.reduceat(children, starts)

@@ -12,7 +12,6 @@ import numpy as np
 
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.components.activation import Activation
-from neurogrow.executor.one_row import Curves, Sums
 
 
 def as_slice(slots: Index) -> Index | slice:
@@ -36,11 +35,6 @@ class Stage:
     def reads(self) -> Index | slice:
         return as_slice(self.sources)
 
-    @cached_property
-    def reach(self) -> int:
-        """The slot after the last that it reads."""
-        return int(self.sources.max(initial=-1)) + 1
-
 
 @dataclass(frozen=True, eq=False)
 class Layer(Stage):
@@ -59,14 +53,6 @@ class Layer(Stage):
     @property
     def is_sum(self) -> bool:
         return self.centres is None and self.knots is None
-
-    @property
-    def is_linear(self) -> bool:
-        """Whether it runs on every row, and its value is its field."""
-        if self.gate is not None or self.activation is None:
-            return False
-        shape = self.activation.known_shape
-        return shape is not None and shape.name == "linear"
 
     @property
     def present(self) -> Mask:
@@ -103,20 +89,3 @@ class Plan:
     outputs: Index
     slots: Mapping[str, slice]
     """Where each node's value is. The nodes inside a tree have none."""
-
-    @cached_property
-    def for_one_row(self) -> tuple[list[Curves | Sums], list[Layer | Tree]]:
-        """The linear neurons that read only inputs, gathered to run together, and the other stages."""
-        first = [s for s in self.stages if isinstance(s, Layer) and s.is_linear and s.reach <= self.n_inputs]
-        curves, sums = [s for s in first if s.knots is not None], [s for s in first if s.is_sum]
-        gathered: list[Curves | Sums] = [Curves(curves)] if curves else []
-        gathered += [Sums(sums, self.n_inputs)] if sums else []
-        taken = {*curves, *sums}
-        return gathered, [stage for stage in self.stages if stage not in taken]
-
-    @cached_property
-    def reads_inputs_apart(self) -> bool:
-        """Whether no stage reads both inputs and neurons, so that the inputs can be read where they lie."""
-        gates = [stage.gate for stage in self.stages if isinstance(stage, Layer) and stage.gate is not None]
-        mixed = (stage.reach > self.n_inputs and stage.sources.min() < self.n_inputs for stage in self.stages)
-        return min(gates, default=self.n_inputs) >= self.n_inputs and not any(mixed)

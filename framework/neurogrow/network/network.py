@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from graphlib import CycleError, TopologicalSorter
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any, cast
 
 import networkx as nx
 import numpy as np
+from networkx.classes.graphviews import generic_graph_view
 from numpy.typing import ArrayLike
 
 from neurogrow.arrays import Array
@@ -19,17 +18,19 @@ from neurogrow.components.activation import Activation
 from neurogrow.components.registry import Registry
 from neurogrow.errors import NetworkError, listing, suggest
 from neurogrow.network.budget import Budget
+from neurogrow.network.graph import Topology, describe_cycle, find_cycle, show_input, show_neurons
 from neurogrow.network.neuron import Input, Neuron, Snapshot, groups_of
 
 
 class Network:
-    """Nodes hold an `input` or a `neuron`; edges a `weight`, a `centre`, `knots` and `heights`, or `gate=True`.
+    """A networkx DAG of neurons that changes only through checked edits.
 
+    Nodes hold an `input` or a `neuron`; edges a `weight`, a `centre`, `knots` and `heights`, or `gate=True`.
     `inputs` are names, or a mapping from names to widths. An edit that fails changes nothing.
     """
 
     def __init__(self, inputs: Iterable[str] | Mapping[str, int], registry: Registry | None = None) -> None:
-        self._graph: nx.DiGraph[str] = nx.DiGraph()
+        self._graph: nx.DiGraph[str] = Topology()
         self._registry = registry
         self._inputs: dict[str, Input] = {}
         self._bundles: set[str] = set()
@@ -52,8 +53,8 @@ class Network:
 
     @property
     def graph(self) -> nx.DiGraph[str]:
-        """A live, read-only view of the DAG."""
-        return self._graph.copy(as_view=True)
+        """A live view of the DAG, whose structure and attributes are read-only. Its `copy()` may be changed."""
+        return generic_graph_view(self._graph, nx.DiGraph)
 
     @property
     def registry(self) -> Registry:
@@ -263,18 +264,12 @@ class Network:
         self._drop_inputs([name for name in self.derived_inputs if not self._graph.out_degree(name)])
 
     def upstream(self, names: Iterable[str], known: Collection[str] = ()) -> set[str]:
-        """These nodes and all that they depend on, rivals in a group included, stopping short of `known`."""
-        rivals = groups_of(self._neurons)
-        found: set[str] = set()
-        reached = set(names)
-        while reached := {name for name in reached - found if name not in known}:
-            found |= reached
-            neurons = [self[name] for name in reached if name not in self._inputs]
-            groups = {neuron.group for neuron in neurons}
-            norms = [self._inputs[name].norm_of for name in reached if name in self._inputs]
-            parents = {neuron.parents for neuron in neurons}
-            reached = set().union(*parents, *norms, *(rivals.pop(group, ()) for group in groups if group is not None))
-        return found
+        """These nodes and all that they depend on, the other members of their groups included, short of `known`."""
+        return self._reachable(names, self._graph.predecessors, known)
+
+    def downstream(self, names: Iterable[str]) -> set[str]:
+        """These nodes and all that depend on them, the other members of their groups included."""
+        return self._reachable(names, self._graph.successors)
 
     def set_outputs(self, names: Sequence[str]) -> None:
         for name in names:
@@ -294,19 +289,16 @@ class Network:
         for name in gone:
             if fed := [n for n in self._graph.successors(name) if n not in gone and n not in neurons]:
                 raise NetworkError(f"cannot remove {name!r}, which feeds {listing(map(repr, fed))}")
-        affected = self._downstream(old, neurons)
+        joined = {neuron.group for neuron in neurons.values()} - {None}
+        members = [name for name, neuron in self._neurons.items() if neuron.group in joined] if joined else []
+        affected = self.downstream([*old, *members])
         self._check_acyclic(neurons, old, affected - gone)
         parameters = self._n_parameters + sum(neuron.n_parameters for neuron in neurons.values())
         parameters -= sum(neuron.n_parameters for neuron in old.values())
         self.budget.check(self.n_neurons + len(neurons) - len(old), parameters)
 
-        graph = self._graph
-        graph.remove_nodes_from(gone)
-        rewired = (name for name in old.keys() - gone if _wiring(old[name]) != _wiring(neurons[name]))
-        graph.remove_edges_from([(parent, name) for name in rewired for parent in old[name].parents])
-        with _without_collecting():
-            graph.add_nodes_from((name, {"neuron": neuron}) for name, neuron in neurons.items())
-            graph.add_edges_from(chain.from_iterable(map(self._edges, neurons, neurons.values())))
+        self._graph.remove_nodes_from(gone)
+        show_neurons(self._graph, neurons, self._split)
         self._revisions.update(dict.fromkeys((*neurons, *affected), object()))
         self._neurons.update(neurons)
         for name in gone:
@@ -377,8 +369,7 @@ class Network:
         if given.width != 1:
             self._bundles.add(name)
         self._revisions[name] = object()
-        self._graph.add_node(name, input=given)
-        self._graph.add_edges_from((source, name) for source in given.norm_of)
+        show_input(self._graph, name, given)
 
     def _drop_inputs(self, names: Iterable[str]) -> None:
         for name in names:
@@ -403,19 +394,19 @@ class Network:
         if neuron.weights.size != width and (neuron.centre is None or neuron.weights.size):
             raise NetworkError(f"{name}: its sources give {width} values, but it has {neuron.weights.size} weights")
 
-    def _downstream(self, old: Mapping[str, Neuron], new: Mapping[str, Neuron]) -> set[str]:
-        """The existing neurons whose outputs an edit may change: a group's members change together."""
-        groups = {neuron.group for neuron in (*old.values(), *new.values())} - {None}
-        rivals = groups_of(self._neurons) if groups else None
+    def _reachable(
+        self, names: Iterable[str], neighbours: Callable[[str], Iterable[str]], known: Collection[str] = ()
+    ) -> set[str]:
+        """A breadth-first search of the graph, in which reaching one member of a group reaches all."""
+        groups: dict[str, list[str]] = {}
         found: set[str] = set()
-        pending = [*old, *(name for group in groups if rivals and group is not None for name in rivals.pop(group, ()))]
-        while pending:
-            if (name := pending.pop()) not in found:
-                found.add(name)
-                pending += self._graph.successors(name)
-                if (group := self._neurons[name].group) is not None:
-                    rivals = groups_of(self._neurons) if rivals is None else rivals
-                    pending += rivals.pop(group, ())
+        reached = set(names)
+        while reached := {name for name in reached - found if name not in known}:
+            found |= reached
+            entered = {self[name].group for name in reached if name not in self._inputs}
+            if any(entered) and not groups:
+                groups = groups_of(self._neurons)
+            reached = set().union(*map(neighbours, reached), *(groups[group] for group in entered if group))
         return found
 
     def _check_acyclic(self, new: Mapping[str, Neuron], old: Mapping[str, Neuron], affected: set[str]) -> None:
@@ -430,51 +421,13 @@ class Network:
         else:
             return
         scope = {name: self[name] for name in sorted(affected)} | dict(new)
-        try:
-            TopologicalSorter({name: scope.keys() & neuron.parents for name, neuron in scope.items()}).prepare()
-        except CycleError:
-            trial = nx.DiGraph((p, name) for name, neuron in scope.items() for p in neuron.parents if p in scope)
-            cycle = [edge[0] for edge in nx.find_cycle(trial)]
-            raise NetworkError(f"the neurons form a cycle: {' -> '.join([*cycle, cycle[0]])}") from None
+        if cycle := find_cycle((p, name) for name, neuron in scope.items() for p in neuron.parents if p in scope):
+            raise NetworkError(describe_cycle(cycle))
 
-    def _edges(self, name: str, neuron: Neuron) -> list[tuple[str, str, dict[str, Any]]]:
-        def parts(vector: Array) -> list[Any]:
-            if len(vector) == len(neuron.sources):
-                return list(vector.tolist())
-            if len(neuron.sources) == 1:
-                return [vector]
-            return [
-                vector[span] if source in self._bundles else vector[span.start]
-                for source, span in self.spans(neuron.sources)
-            ]
-
-        data: list[dict[str, Any]]
-        if neuron.knots is not None:
-            data = [{"knots": neuron.knots, "heights": neuron.weights}]
-        elif neuron.centre is None:
-            data = [{"weight": weight} for weight in parts(neuron.weights)]
-        elif neuron.weights.size:
-            data = [
-                {"weight": w, "centre": c} for w, c in zip(parts(neuron.weights), parts(neuron.centre), strict=True)
-            ]
-        else:
-            data = [{"centre": centre} for centre in parts(neuron.centre)]
-        edges = [(source, name, each) for source, each in zip(neuron.sources, data, strict=True)]
-        return edges if neuron.gate is None else [*edges, (neuron.gate, name, {"gate": True})]
-
-
-def _wiring(neuron: Neuron) -> tuple[object, ...]:
-    """Equal for two neurons whose edges differ only in their numbers."""
-    return neuron.sources, neuron.gate, neuron.centre is None, neuron.knots is None, not neuron.weights.size
-
-
-@contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A large graph is many small dictionaries, none of them garbage. Python would walk all its objects for them."""
-    was_collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_collecting:
-            gc.enable()
+    def _split(self, sources: Sequence[str], vector: Array) -> list[Any]:
+        """Each source's part of a vector: a number or, for a bundle, an array."""
+        if len(vector) == len(sources):
+            return list(vector.tolist())
+        if len(sources) == 1:
+            return [vector]
+        return [vector[span] if source in self._bundles else vector[span.start] for source, span in self.spans(sources)]

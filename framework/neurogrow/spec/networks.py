@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import networkx as nx
 import numpy as np
 
 from neurogrow import limits
@@ -13,6 +12,7 @@ from neurogrow.components.registry import Registry
 from neurogrow.errors import NetworkError, SpecError, suggest
 from neurogrow.executor.compiler import compile_plan
 from neurogrow.network.declaration import NetworkSpec, NeuronSpec
+from neurogrow.network.graph import describe_cycle, find_cycle
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Input, Neuron, Snapshot
 from neurogrow.spec.document import MAX_PROBLEMS, KeyPath, Problem
@@ -43,9 +43,8 @@ def check_names(section: Any, path: KeyPath) -> Iterator[Problem]:
     for place, name in enumerate(_items(section.get("outputs"))):
         if isinstance(name, str) and name not in neurons and (unknown := unknown + 1) <= MAX_PROBLEMS:
             yield (*path, "outputs", place), f"no neuron {name!r}{suggest(name, neurons)}"
-    if backward and not nx.is_directed_acyclic_graph(graph := nx.DiGraph(edges)):
-        cycle = [edge[0] for edge in nx.find_cycle(graph)]
-        yield (*path, "neurons", cycle[0]), f"the neurons form a cycle: {' -> '.join([*cycle, cycle[0]])}"
+    if backward and (cycle := find_cycle(edges)):
+        yield (*path, "neurons", cycle[0]), describe_cycle(cycle)
 
 
 def _items(value: Any) -> list[Any]:

@@ -7,6 +7,7 @@ import numpy as np
 from neurogrow.arrays import Array, Index
 from neurogrow.components.activation import first_best
 from neurogrow.data.rows import Rows
+from neurogrow.executor.field import field_of
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Neuron
 from neurogrow.network.tree import branches_of
@@ -41,10 +42,5 @@ def count_reach(network: Network, rows: Rows) -> dict[str, int]:
 
 def _score(node: Neuron, inputs: Array) -> Array:
     """What the node competes with: its sum, or minus its distance."""
-    if not node.sources:
-        return np.full(len(inputs), node.bias)
-    if node.centre is None:
-        return np.asarray(inputs @ node.weights + node.bias)
-    offsets = inputs - node.centre
-    weighted = offsets * node.weights if node.weights.size else offsets
-    return np.asarray(-np.einsum("ij,ij->i", weighted, offsets) - node.bias)
+    field = field_of(node, inputs if node.sources else inputs[:, :0])
+    return field if node.centre is None else -field

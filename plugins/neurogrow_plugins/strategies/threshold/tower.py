@@ -8,6 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Neuron, Rule, Steps, Task
+from neurogrow.toolkit import field_of
 from neurogrow_plugins.strategies.threshold._patches import ThresholdStrategy, find_ball
 from neurogrow_plugins.strategies.threshold._planes import add_plane, first_step, fit_plane, wrong_weight
 from neurogrow_plugins.strategies.threshold._remedies import improve_on, lifted
@@ -78,7 +79,7 @@ def _patch(network: Network, task: Task, top: str, sources: list[str], rng: Gene
     unused = np.zeros(len(sources) - len(network.inputs) - 1)
     # `top` adds nothing where it says −side, so the ball decides; elsewhere it outweighs the ball.
     if unit.centre is None:
-        say = np.abs(task.inputs @ unit.weights + unit.bias).max()
+        say = np.abs(field_of(unit, task.inputs)).max()
         weights, bias = np.r_[side * unit.weights, unused, say], side * (unit.bias + say)
         return replace(unit, sources=tuple(sources), weights=weights, bias=bias)
     say = np.square(task.inputs - unit.centre).sum(axis=1).max()
