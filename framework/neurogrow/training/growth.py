@@ -8,7 +8,7 @@ from neurogrow.components.hooks import Progress
 from neurogrow.data.rows import Fold
 from neurogrow.data.task import Task
 from neurogrow.network.budget import Budget
-from neurogrow.training.clock import Clock, Ending
+from neurogrow.training.clock import INTERRUPTED, Clock, Ending
 from neurogrow.training.learning_curve import LearningCurve
 from neurogrow.training.result import Result, Trial
 from neurogrow.training.search import Search
@@ -43,7 +43,7 @@ def choose_size(setup: Setup, clock: Clock) -> Result:
         if best is None or setup.sizing.better(found.steps[found.chosen], best.steps[best.chosen]):
             best = found
     assert best is not None
-    return replace(best, ending=clock.ending or best.ending)
+    return replace(best, ending=INTERRUPTED if clock.interrupted else best.ending)
 
 
 def refit(result: Result, clock: Clock) -> Result:
