@@ -8,7 +8,7 @@ import pytest
 
 
 @pytest.mark.parametrize(
-    "command", ["--help", "validate half-adder", "validate iris", "render xor -o net.svg", "predict xor t.csv"]
+    "command", ["--help", "validate half-adder", "validate spirals", "render xor -o net.svg", "predict xor t.csv"]
 )
 def test_light_commands_import_no_heavy_library(process, here, command):
     (here / "t.csv").write_text("x1,x2\n0,1\n")

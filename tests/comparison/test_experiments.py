@@ -1,3 +1,4 @@
+import importlib
 import json
 import os
 import re
@@ -25,8 +26,7 @@ class Slanted(ng.Strategy):
     name = "{name}"
     slope: float = 1.0
     def grow(self, network, task, rule, rng):
-        import direction
-        network.set_outputs([network.add_neuron("step", network.inputs, weights=[direction.SIGN, self.slope])])
+        network.set_outputs([network.add_neuron("step", network.inputs, weights=[-1, self.slope])])
         yield
 """
 EXPERIMENT = """\
@@ -51,12 +51,8 @@ experiment:
 def files(here, monkeypatch):
     FRAME.to_csv("t.csv", index=False)
     Path("mine.py").write_text(PLUGIN.format(name="slanted"))
-    Path("direction.py").write_text("SIGN = -1")
-    os.utime("direction.py", (0, 0))  # as if written before this program began
     Path("e.yaml").write_text(EXPERIMENT)
     monkeypatch.syspath_prepend(here)
-    yield
-    sys.modules.pop("direction", None)
 
 
 @pytest.fixture
@@ -191,7 +187,6 @@ def edit(name, old, new):
     [
         lambda: edit("t.csv", r"\n0\.1", "\n0.2"),
         lambda: edit("mine.py", "step", "sign"),
-        lambda: edit("direction.py", "-1", "+1"),
         lambda: {"settings": {"strategy.slope": 2.0}},
         lambda: {"settings": {"stop.patience": 2}},
         lambda: {"settings": {"data.class_weight": "balanced"}},
@@ -204,6 +199,20 @@ def test_no_fit_is_reused_after_a_change(fitted, change):
     cached()
     fitted.clear()
     assert len(cached(**change() or {}).fits) == len(fitted)
+
+
+def test_no_fit_is_reused_after_any_file_of_a_plugin_s_package_changes(fitted):
+    Path("tilted").mkdir()
+    for name, text in ("__init__", PLUGIN.format(name="slanted")), ("_part", "SIGN = -1"):
+        Path(f"tilted/{name}.py").write_text(text)
+        os.utime(f"tilted/{name}.py", (0, 0))  # as if written before this program began
+    package = importlib.import_module("tilted")
+    for change in None, None, "+1":
+        if change:
+            edit("tilted/_part.py", "-1", change)
+        cached(plugins=[package])
+    del sys.modules["tilted"]
+    assert len(fitted) == 4
 
 
 def test_a_cache_that_cannot_be_written_costs_no_result():

@@ -13,6 +13,7 @@ from neurogrow.arrays import Array
 from neurogrow.components.base import TaskKind
 from neurogrow.data.task import Task
 
+ROUNDING = 1e-14
 ESTIMATORS = {
     "MLP": (MLPClassifier, MLPRegressor),
     "gradient boosting": (HistGradientBoostingClassifier, HistGradientBoostingRegressor),
@@ -47,14 +48,25 @@ class Baseline:
         """Neurons, where it has any, and parameters: for trees, their thresholds and leaf values."""
         neurons = parameters = 0
         for estimator in self._estimators:
-            if hasattr(estimator, "_predictors"):  # scikit-learn offers no public way to the trees
-                parameters += sum(len(tree.nodes) for trees in estimator._predictors for tree in trees)
+            if hasattr(estimator, "staged_predict"):
+                parameters += _tree_nodes(estimator, self._task.inputs)
                 continue
             layered = hasattr(estimator, "coefs_")
             biases = sum(map(np.size, estimator.intercepts_ if layered else [estimator.intercept_]))
             neurons += biases
             parameters += biases + sum(map(np.size, estimator.coefs_ if layered else [estimator.coef_]))
         return neurons or None, parameters
+
+
+def _tree_nodes(boosted: Any, inputs: Array) -> int:
+    """scikit-learn does not show its trees, so their leaves are counted as the distinct amounts that each adds."""
+    stages = getattr(boosted, "staged_decision_function", boosted.staged_predict)(inputs)
+    before, nodes = 0.0, 0
+    for scores in stages:
+        added = np.sort((scores - before).reshape(len(inputs), -1), axis=0)
+        splits = np.count_nonzero(np.diff(added, axis=0) > ROUNDING * np.abs(scores).max())
+        before, nodes = scores, nodes + 2 * int(splits) + added.shape[1]
+    return nodes
 
 
 def _estimator(name: str, kind: TaskKind, seed: int) -> Any:
@@ -67,5 +79,5 @@ def _estimator(name: str, kind: TaskKind, seed: int) -> Any:
 def _probabilities(estimator: Any, inputs: Array, classes: ArrayLike) -> Array:
     """A column for each of `classes`; 0 for one that the training rows lacked."""
     known = estimator.classes_
-    shares = estimator.predict_proba(inputs) if len(known) > 1 else np.ones((len(inputs), 1))
-    return np.asarray(shares @ np.equal.outer(known, classes))
+    probabilities = estimator.predict_proba(inputs) if len(known) > 1 else np.ones((len(inputs), 1))
+    return np.asarray(probabilities @ np.equal.outer(known, classes))

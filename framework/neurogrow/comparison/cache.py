@@ -1,14 +1,11 @@
 """Finished fits on disk, each named by a digest of all that decided it: the rows, the options and the code."""
 
-import ast
 import hashlib
-import importlib.util
 import json
 import os
 import sys
-import sysconfig
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import cache
@@ -103,41 +100,16 @@ def _framework() -> str:
 
 
 def _code_of(name: str) -> str:
-    """A digest of a loaded module, or of its whole package, and of the user's other modules that it imports."""
+    """A digest of a loaded module's file, or of all the files of its package."""
     if not (origin := getattr(sys.modules.get(name), "__file__", None)):
         raise UnknownCodeError  # as in a notebook
-    reloaded = name.startswith("neurogrow_file_")  # a one-file plugin is loaded again whenever it changes
-    return _digest([name.encode(), *_sources(Path(origin), {name, "neurogrow"}, reloaded)])
-
-
-def _sources(origin: Path, seen: set[str], reloaded: bool = False) -> Iterator[bytes]:
-    for file in sorted(origin.parent.rglob("*.py")) if origin.name == "__init__.py" else [origin]:
-        try:
-            if file.stat().st_mtime > LOADED and not reloaded:
-                raise UnknownCodeError
-            yield (source := file.read_bytes())
-            imported = sorted(set(_imports(source)) - seen - sys.stdlib_module_names)
-            modules = list(map(importlib.util.find_spec, imported))
-        except (OSError, SyntaxError, ValueError):
-            raise UnknownCodeError from None
-        seen.update(imported)
-        for found in modules:
-            if found and found.origin:
-                path = Path(found.origin)
-                installed = path.is_relative_to(sysconfig.get_path("purelib")) or path.suffix != ".py"
-                yield from [str(path.stat().st_mtime).encode()] if installed else _sources(path, seen)
-            elif found:  # a folder with no __init__.py
-                for folder in found.submodule_search_locations or ():
-                    yield from _sources(Path(folder, "__init__.py"), seen)
-
-
-def _imports(source: bytes) -> Iterator[str]:
-    """The top-level names of what a file imports, even inside its functions."""
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-            yield node.module.partition(".")[0]
+    if name.startswith("neurogrow_file_"):  # a one-file plugin's module is named by a digest already
+        return name
+    files = sorted(Path(origin).parent.rglob("*.py")) if Path(origin).name == "__init__.py" else [Path(origin)]
+    with suppress(OSError):
+        if all(file.stat().st_mtime <= LOADED for file in files):
+            return _digest([name.encode(), *(file.read_bytes() for file in files)])
+    raise UnknownCodeError
 
 
 def _digest(parts: Iterable[bytes]) -> str:
