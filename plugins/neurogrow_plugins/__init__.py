@@ -20,7 +20,7 @@ def _components_of(package: str) -> Sequence[type[Component]]:
     return tuple(components_in(import_module(f"{__name__}.{package}")))
 
 
-@hookimpl
+@hookimpl(tryfirst=True)  # so that installing a plugin changes no default unless it asks to
 def neurogrow_defaults() -> Mapping[str, Sequence[object]]:
     return {
         "strategy": ["widen", "netlines", "sgnt", "fixed"],

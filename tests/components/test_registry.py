@@ -99,6 +99,51 @@ def test_an_exception_inside_a_plugin_names_the_plugin():
         ng.fit({"data": {"dataset": "iris"}, "strategy": "tower", "rule": "clumsy"}, plugins=[Clumsy])
 
 
+def test_an_exception_in_an_observer_is_not_blamed_on_the_rule():
+    class Clumsy:
+        @ng.hookimpl
+        def neurogrow_observe_epoch(self, epoch):
+            raise KeyError("loss")
+
+    with pytest.raises(ng.PluginError, match=r"the hook neurogrow_observe_epoch failed at .*test_registry.py:\d+: Key"):
+        ng.fit("iris", {"strategy": "fixed", "rule": "lbfgs"}, plugins=[Clumsy()])
+
+
+def test_an_exception_in_the_framework_gives_that_line_too(monkeypatch):
+    monkeypatch.setattr("neurogrow.gradient.optimisers.MEMORY", None)
+    with pytest.raises(ng.PluginError, match=r"lbfgs.py:\d+, in its call of neurogrow \(.*optimisers.py:\d+\): Type"):
+        ng.fit("iris", {"strategy": "fixed", "rule": "lbfgs"})
+
+
+def test_defaults_are_proposed_in_the_order_that_the_plugins_ask_for():
+    def proposing(name, **order):
+        class Proposal:
+            @ng.hookimpl(**order)
+            def neurogrow_defaults(self):
+                return {"criterion": [name]}
+
+        return Proposal()
+
+    plugins = [proposing("first", tryfirst=True), proposing("plain"), proposing("last", trylast=True)]
+    for given in plugins, plugins[::-1]:
+        assert ng.Registry(given).defaults("criterion") == ["first", "validation", "plain", "last"]
+
+
+def test_a_wrapper_can_withdraw_and_add_components():
+    class Swap:
+        @ng.hookimpl(wrapper=True)
+        def neurogrow_components(self):
+            offers = yield
+            return [[Cube], *([each for each in offer if each.name != "tanh"] for offer in offers)]
+
+    found = ng.Registry([Swap()])
+    assert found.all(ng.Activation).keys() ^ ng.Registry().all(ng.Activation).keys() == {"cube", "tanh"}
+    assert [found.provider(found.find("activation", name)) for name in ("cube", "relu")] == [
+        "Swap",
+        "neurogrow:builtin",
+    ]
+
+
 def test_an_observer_sees_each_step():
     seen = []
 

@@ -62,18 +62,29 @@ class Component(Strict):
 
 @contextmanager
 def blaming_plugins() -> Iterator[None]:
-    """Turn an unexpected exception into a `PluginError` that names the innermost component at work."""
+    """Turn an unexpected exception into a `PluginError` that names the innermost component or hook at work."""
     try:
         yield
     except (NeurogrowError, MemoryError, Warning):
         raise
     except Exception as error:
+        within = ""
         for frame, line in reversed(list(traceback.walk_tb(error.__traceback__))):
-            culprit = frame.f_locals.get("self")
-            foreign = not frame.f_globals.get("__name__", "").startswith(("neurogrow.", "pydantic"))
-            if foreign and isinstance(culprit, Component):
-                raise PluginError(
-                    f"the {culprit.kind} {culprit.name!r} failed at {frame.f_code.co_filename}:{line}: "
-                    f"{type(error).__name__}: {error}"
-                ) from error
+            module, place = frame.f_globals.get("__name__", ""), f"{frame.f_code.co_filename}:{line}"
+            if module.startswith("neurogrow."):
+                within = within or f", in its call of neurogrow ({place})"
+            elif culprit := _owner(module, frame.f_code.co_qualname):
+                raise PluginError(f"{culprit} failed at {place}{within}: {type(error).__name__}: {error}") from error
         raise
+
+
+def _owner(module: str, function: str) -> str | None:
+    """The hook or the component to which a function belongs, by its module and its qualified name."""
+    if (hook := function.rpartition(".")[2]).startswith("neurogrow_"):
+        return f"the hook {hook}"
+    classes = Component.__subclasses__()
+    for each in classes:
+        classes += each.__subclasses__()
+        if each.__module__ == module and function.startswith(f"{each.__qualname__}.") and hasattr(each, "kind"):
+            return f"the {each.kind} {vars(each).get('name', each.__name__)!r}"
+    return None

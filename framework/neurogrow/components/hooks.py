@@ -81,7 +81,9 @@ def neurogrow_components(kind: str) -> Iterable[type[Component]]:
 
 @hookspec
 def neurogrow_defaults() -> Mapping[str, Sequence[Any]]:
-    """The names to try, best first, where a spec gives none. Earlier plugins take precedence.
+    """The names to try, best first, where a spec gives none.
+
+    Plugins are asked in pluggy's order. The built-in ones are `tryfirst`, so only another such comes before them.
 
     The keys are "strategy"; "exact" and "declared" (strategies for an exact fit and for a declared
     network); "threshold" and "smooth" (rules for such units); "criterion"; "hidden" (the activation that

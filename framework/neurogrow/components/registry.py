@@ -7,9 +7,10 @@ import os
 import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
+from itertools import chain
 from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar, cast
@@ -33,7 +34,7 @@ C = TypeVar("C", bound=Component)
 KINDS: Mapping[str, type[Component]] = {
     base.kind: base for base in (Strategy, Rule, Activation, Criterion, Refiner, Exporter, Dataset, ColumnKind)
 }
-_CONFUSED = ("strategy", "rule")
+_OFTEN_CONFUSED = ("strategy", "rule")
 """Textbooks call both of these a learning algorithm."""
 
 
@@ -88,7 +89,7 @@ class Registry:
         word = name.casefold().replace("_", "-").replace(" ", "-")
         if (meant := self.known_as(kind, word)) and meant.name != word:
             return f"; write `{meant.written_for(word)}`"
-        others = (self.known_as(other, word) for other in _CONFUSED if kind in _CONFUSED and other != kind)
+        others = (self.known_as(other, word) for other in _OFTEN_CONFUSED if kind in _OFTEN_CONFUSED and other != kind)
         if not meant and (meant := next(filter(None, others), None)):
             return f"; that is a {meant.kind}, so write `{meant.kind}: {meant.written_for(word)}`"
         hint = suggest(name, self._of(kind))
@@ -107,10 +108,11 @@ class Registry:
 
     def defaults(self, purpose: str) -> list[Any]:
         """The names that plugins propose for a purpose (see `neurogrow_defaults`), best first."""
-        proposals = reversed(self._manager.hook.neurogrow_defaults())
+        proposals = self._manager.hook.neurogrow_defaults()
         return [name for proposal in proposals for name in proposal.get(purpose, ())]
 
     def notify(self, progress: hooks.Progress) -> None:
+        """Tell the observers of a step of growth."""
         self._manager.hook.neurogrow_observe(progress=progress)
 
     def observer(self, hook: str, argument: str) -> Callable[[Any], object] | None:
@@ -142,27 +144,32 @@ class Registry:
     def _of(self, kind: str) -> dict[str, tuple[type[Component], str]]:
         if kind not in self._found:
             found: dict[str, tuple[type[Component], str]] = {}
-            for hook in self._manager.hook.neurogrow_components.get_hookimpls():
-                for component in self._ask(hook, kind):
-                    rival, owner = found.setdefault(component.name, (component, hook.plugin_name))
-                    if rival is not component:
-                        raise PluginError(
-                            f"the plugins {owner} and {hook.plugin_name} both offer the {kind} "
-                            f"{component.name!r}; rename or remove one"
-                        )
+            for plugin, component in self._offers(kind):
+                first, owner = found.setdefault(component.name, (component, plugin))
+                if first is not component:
+                    raise PluginError(
+                        f"the plugins {owner} and {plugin} both offer the {kind} {component.name!r}; "
+                        "rename or remove one"
+                    )
             self._found[kind] = dict(sorted(found.items()))
         return self._found[kind]
 
-    def _ask(self, hook: pluggy.HookImpl, kind: str) -> list[type[Component]]:
-        """Call one plugin at a time, since pluggy's own call stops at the first that fails."""
-        try:
-            offered: Any = hook.function(*[kind for _ in hook.argnames])
-            return [_checked(component) for component in offered or () if component.kind == kind]
-        except Exception as error:
-            if hook.plugin_name not in self._optional:
-                raise PluginError(f"plugin {hook.plugin_name}: {_describe(error)}") from error
-            _skip(hook.plugin_name, error)
-            return []
+    def _offers(self, kind: str) -> Iterator[tuple[str, type[Component]]]:
+        """pluggy calls one plugin at a time, within the wrappers, so that each offer and each fault has its owner."""
+        implementations = self._manager.hook.neurogrow_components.get_hookimpls()
+        left_out = {hook.plugin for hook in implementations}
+        for hook in sorted(implementations, key=lambda hook: not (hook.wrapper or hook.hookwrapper)):
+            caller = self._manager.subset_hook_caller("neurogrow_components", left_out - {hook.plugin})
+            try:
+                offered = [_checked(component) for component in chain(*caller(kind=kind)) if component.kind == kind]
+            except Exception as error:
+                if hook.plugin_name not in self._optional:
+                    raise PluginError(f"plugin {hook.plugin_name}: {_describe(error)}") from error
+                _skip(hook.plugin_name, error)
+                continue
+            if hook.wrapper or hook.hookwrapper:
+                left_out.remove(hook.plugin)
+            yield from ((hook.plugin_name, component) for component in offered)
 
 
 class _Offer:
