@@ -24,9 +24,9 @@ class Refiner(Component):
 
     goal: ClassVar[Literal["accuracy", "size"]] = "accuracy"
     """Which proposal wins among those that do no harm: the most accurate, or the smallest."""
-    lossless: ClassVar[bool] = False
+    preserves_function: ClassVar[bool] = False
     """Whether its proposals compute the same function as before, so that any rows can judge them."""
-    leaves: ClassVar[Units | None] = None
+    output_units: ClassVar[Units | None] = None
     """The kind of neuron in its proposals, if that is not the kind it was given."""
     roles: ClassVar[Mapping[str, str]] = {}
     """What each role that it gives its neurons means, for a diagram's legend."""
@@ -40,11 +40,11 @@ class Refiner(Component):
         """
 
     @property
-    def allowed_rise(self) -> float:
+    def error_tolerance(self) -> float:
         """The fraction by which the user lets the held-out error rise."""
         return 0.0
 
-    def account(self, before: Network, after: Network) -> str:
+    def describe(self, before: Network, after: Network) -> str:
         """What it did, to follow its name in a note to the user."""
         return "changed the network"
 
@@ -52,8 +52,8 @@ class Refiner(Component):
         """Why it cannot follow growth with such units (None: set without a rule), if it cannot."""
         return None
 
-    def coder(self, network: Network, task: Task) -> Network | None:
-        """Sign units on the inputs of this empty network, if the strategy is to see their outputs instead."""
+    def input_layer(self, network: Network, task: Task) -> Network | None:
+        """A layer of sign units on this empty network's inputs, if the strategy is to grow on their outputs instead."""
         return None
 
 
@@ -62,4 +62,4 @@ def objections(refiners: Sequence[Refiner], units: Units | None, exact: bool) ->
     for place, refiner in enumerate(refiners):
         if objection := refiner.objection(units, exact):
             yield place, objection
-        units = refiner.leaves or units
+        units = refiner.output_units or units

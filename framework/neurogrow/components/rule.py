@@ -97,13 +97,12 @@ class ThresholdRule(Rule):
         """What a `fit` on these rows calls after each epoch."""
         return UnitWatch(self, self._monitor, self._unit, inputs, targets, row_weights)
 
-    def hasty(self) -> ThresholdRule:
-        """This rule set to do a rougher job in far less time, if it can be, for a unit that is only being tried."""
-        return self
+    def preset(self, name: Literal["fast", "soft-margin"]) -> Self:
+        """This rule with its options set for speed or for a wide margin; itself if it has no such setting.
 
-    def cautious(self) -> ThresholdRule | None:
-        """This rule set to give up training rows for a wider margin, if it can be; held-out rows may prefer that."""
-        return None
+        A strategy asks for "fast" to try a unit out. "soft-margin" gives up training rows, as noisy tables need.
+        """
+        return self
 
     def train(self, network: Network, neurons: Sequence[str], task: Task, rng: Generator) -> None:
         """Train the i-th neuron on the i-th target column. Rows of weight 0 are not learned."""

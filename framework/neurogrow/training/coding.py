@@ -19,7 +19,7 @@ BITS = "bits"
 
 def find_coder(refiners: Sequence[Refiner], start: Network, task: Task) -> Network | None:
     """The first coder that a refiner puts on the inputs. A declared network has none."""
-    coders = (refiner.coder(start.copy(), task) for refiner in refiners if not start.n_neurons)
+    coders = (refiner.input_layer(start.copy(), task) for refiner in refiners if not start.n_neurons)
     return next(filter(None, coders), None)
 
 

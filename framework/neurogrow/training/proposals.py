@@ -65,7 +65,7 @@ def find_winners(refiner: Refiner, search: Search) -> list[int]:
         given, *earlier, step = steps
         best = steps[winners[-1]] if winners else given
         better = _size(step) < _size(best) if refiner.goal == "size" else not winners or _loss(step) < _loss(best)
-        won = better and _harmless(step, given, search.validation[0], refiner.allowed_rise)
+        won = better and _harmless(step, given, search.validation[0], refiner.error_tolerance)
         if won:
             winners.append(len(steps) - 1)
         came_closer = all(_loss(step) < _loss(other) for other in earlier)
@@ -120,11 +120,11 @@ def _step(search: Search) -> bool:
     return taken
 
 
-def _harmless(new: Step, old: Step, rows: Task, allowed_rise: float) -> bool:
+def _harmless(new: Step, old: Step, rows: Task, error_tolerance: float) -> bool:
     """Error rates are coarse, and one of many proposals would pass by luck: so the Brier score is watched too."""
     if rows.exact:
         return new.error <= old.error
-    factor = 1 + allowed_rise + ROUNDING
+    factor = 1 + error_tolerance + ROUNDING
     if rows.has_labels and _loss(new) > _loss(old) * factor + _slack(rows):
         return False
     return new.error <= old.error * factor + ROUNDING**2

@@ -28,7 +28,9 @@ def refine(result: Result, clock: Clock) -> Result:
     setup, refiners = result.setup, result.setup.recipe.refiners
     if not refiners or clock.interrupted:
         return result
-    any_rows_can_judge = setup.exact or not setup.rows.encoding.targets or all(each.lossless for each in refiners)
+    any_rows_can_judge = (
+        setup.exact or not setup.rows.encoding.targets or all(each.preserves_function for each in refiners)
+    )
     with clock.interruptible():
         try:
             if not (result.trials or any_rows_can_judge):
@@ -63,10 +65,10 @@ def _apply(refiner: Refiner, result: Result, rng: Generator, clock: Clock) -> Re
 
     [after] = final.networks_at(min(place, len(final.steps) - 1))
     trials = [Trial(own, trial.fold) for trial, own in zip(result.trials, search.networks_at(place), strict=False)]
-    parts = [f"Refining with {refiner.name} {refiner.account(before.network, after)}"]
+    parts = [f"Refining with {refiner.name} {refiner.describe(before.network, after)}"]
     if after.n_parameters != before.network.n_parameters:
         parts.append(f"parameters went from {before.network.n_parameters:,} to {after.n_parameters:,}")
-    if trials and not refiner.lossless:
+    if trials and not refiner.preserves_function:
         parts.append(f"the held-out {_change(setup, search.steps[0], search.steps[place])}")
     error = search.steps[place].error if trials else None
     record = Refinement(name=refiner.name, neurons=after.n_neurons, parameters=after.n_parameters, held_out_error=error)
@@ -78,7 +80,7 @@ def _trials_on_folds(result: Result, clock: Clock) -> list[Trial]:
     """Growth held nothing out, so repeat it without the rows that the default criterion would hold out."""
     setup, registry = result.setup, result.setup.recipe.registry
     if setup.seen:
-        lossy = next(refiner for refiner in setup.recipe.refiners if not refiner.lossless)
+        lossy = next(refiner for refiner in setup.recipe.refiners if not refiner.preserves_function)
         raise TrainingError(
             f"a saved model has seen its training rows, so they cannot judge what {lossy.name} does "
             "to it; give a separate --validation table"

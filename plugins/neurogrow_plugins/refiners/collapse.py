@@ -18,7 +18,7 @@ class Collapse(Refiner):
 
     name = "collapse"
     goal = "size"
-    lossless = True
+    preserves_function = True
 
     def objection(self, units: Units | None, exact: bool) -> str | None:
         return None if units == "smooth" else "threshold networks and trees have no linear layers"
@@ -33,7 +33,7 @@ class Collapse(Refiner):
             return "merging its linear layers would add parameters"
         return "there is no hidden linear layer that feeds only weighted sums"
 
-    def account(self, before: Network, after: Network) -> str:
+    def describe(self, before: Network, after: Network) -> str:
         return f"merged {before.n_neurons - after.n_neurons} of the {len(before.hidden)} hidden neurons away"
 
 

@@ -32,7 +32,7 @@ class Prune(Refiner):
     epochs: int = Field(30, ge=0, description="For smooth units: iterations of L-BFGS after each round.")
 
     @property
-    def allowed_rise(self) -> float:
+    def error_tolerance(self) -> float:
         return self.tolerance
 
     def objection(self, units: Units | None, exact: bool) -> str | None:
@@ -52,7 +52,7 @@ class Prune(Refiner):
                 yield _settled(_tidied(network, task), task)
         return "every edge is needed"
 
-    def account(self, before: Network, after: Network) -> str:
+    def describe(self, before: Network, after: Network) -> str:
         graph, columns = after.graph, after.width(*after.inputs)
         read = after.width(*(name for name in after.inputs if graph.out_degree(name)))
         hidden = f"{len(after.hidden)} of {len(before.hidden)} hidden neurons, " if before.hidden else ""

@@ -25,7 +25,7 @@ class Smooth(Refiner):
     """
 
     name = "smooth"
-    leaves = "smooth"
+    output_units = "smooth"
     roles = {"coder": "compares one input with a cut"}  # noqa: RUF012
 
     bits: int = Field(
@@ -45,7 +45,7 @@ class Smooth(Refiner):
             return "`bits` can give rows of different classes the same code, which rules out an exact fit"
         return None
 
-    def coder(self, network: Network, task: Task) -> Network | None:
+    def input_layer(self, network: Network, task: Task) -> Network | None:
         """A thermometer code: a sign unit for each cut of each column."""
         if not self.bits or task.two_valued:
             return None
@@ -90,7 +90,7 @@ class Smooth(Refiner):
             yield network
         return None
 
-    def account(self, before: Network, after: Network) -> str:
+    def describe(self, before: Network, after: Network) -> str:
         changed = sum(after[name].activation != neuron.activation for name, neuron in before.neurons.items())
         trained = f", and trained with a weight decay of {after.weight_decay:g}" if after.weight_decay else ""
         return f"made {changed} threshold unit{'s' * (changed != 1)} smooth{trained}"

@@ -2,7 +2,7 @@
 
 import math
 from functools import lru_cache
-from typing import Annotated
+from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.random import Generator
@@ -15,7 +15,11 @@ from neurogrow_plugins.rules._ratchet import fewest_errors
 
 HOTTEST = 10.0
 """Far above any stability, so that the descent starts from Hebb's rule."""
-STEPS, HASTY_STEPS = 1000, 300
+STEPS, FAST_STEPS = 1000, 300
+PRESETS: dict[str, dict[str, object]] = {
+    "fast": {"epochs": None, "asymmetries": [6.0]},
+    "soft-margin": {"final_temperature": 0.2, "asymmetries": [1.0]},
+}
 BATCH_ROWS = 1024
 NOTED, MIN_STAGE = 30, 20
 """The weights are noted this many times on the way down, but with this many steps between."""
@@ -51,19 +55,13 @@ class Minimerror(ThresholdRule):
     )
     _steps: int = PrivateAttr(STEPS)
 
-    def hasty(self) -> ThresholdRule:
-        usual = Minimerror()
-        if (self.epochs, self.asymmetries) != (usual.epochs, usual.asymmetries):
+    def preset(self, name: Literal["fast", "soft-margin"]) -> Self:
+        usual, changes = Minimerror(), PRESETS[name]
+        if any(getattr(self, option) != getattr(usual, option) for option in changes):
             return self  # the user has chosen
-        hasty = self.model_copy(update={"asymmetries": [6.0]})
-        hasty._steps = HASTY_STEPS
-        return hasty
-
-    def cautious(self) -> ThresholdRule | None:
-        usual = Minimerror()
-        if (self.final_temperature, self.asymmetries) != (usual.final_temperature, usual.asymmetries):
-            return None  # the user has chosen
-        return self.model_copy(update={"final_temperature": 0.2, "asymmetries": [1.0]})
+        changed = self.model_copy(update=changes)
+        changed._steps = FAST_STEPS if name == "fast" else STEPS
+        return changed
 
     def fit(self, inputs: Array, targets: Array, row_weights: Array, start: Array, rng: Generator) -> Array:
         shares = row_weights / row_weights.sum()

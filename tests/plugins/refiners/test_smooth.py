@@ -62,7 +62,9 @@ def test_smoothing_lowers_the_error_on_new_rows():
 
 def test_the_coder_cuts_real_columns_at_quantiles_and_two_valued_ones_once():
     inputs = np.column_stack([np.arange(100.0), np.arange(100) % 2, np.zeros(100)])
-    coder = Smooth(bits=3).coder(ng.Network({"x": 3}), ng.Task("classification", inputs, inputs[:, :1], np.ones(100)))
+    coder = Smooth(bits=3).input_layer(
+        ng.Network({"x": 3}), ng.Task("classification", inputs, inputs[:, :1], np.ones(100))
+    )
     cuts = [(*neuron.sources, -neuron.bias) for neuron in coder.neurons.values()]
     assert cuts == [("x.1", 24.5), ("x.1", 49.5), ("x.1", 74.5), ("x.2", 0.5)]
 

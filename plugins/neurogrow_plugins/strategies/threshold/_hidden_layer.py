@@ -56,7 +56,7 @@ class HiddenLayer:
 
     def __init__(self, network: Network, task: Task, rule: Rule, rng: Generator) -> None:
         self.network, self.task, self.rule, self.rng = network, task, rule, rng
-        self.hasty = rule.hasty() if isinstance(rule, ThresholdRule) and not task.exact else rule
+        self.fast_rule = rule.preset("fast") if isinstance(rule, ThresholdRule) and not task.exact else rule
         """For all but the first unit, since most are only tried. An exact fit is worth their full time."""
         self.sign = network.activation("sign")
         self.inputs = task.augmented(network, network.inputs)
@@ -78,7 +78,7 @@ class HiddenLayer:
 
     def add_unit(self, on: Mask) -> Mask:
         """Add a hidden unit trained to fire where `on`, with no say yet. Returns where it does fire."""
-        unit, fires = self.fit_unit(self.hasty, on, self.task.weights)
+        unit, fires = self.fit_unit(self.fast_rule, on, self.task.weights)
         self._connect(unit, 0.0)
         return fires
 
@@ -87,7 +87,7 @@ class HiddenLayer:
         task, output = self.task, self.network[self.output]
         states = task.augmented(self.network, output.sources)
         old = np.append(output.bias, output.weights)
-        new = fit_plane(self.hasty, states, task.on, task.weights, self.rng, old)
+        new = fit_plane(self.fast_rule, states, task.on, task.weights, self.rng, old)
         best = min(new, old, key=lambda plane: wrong_weight(states @ plane >= 0, task.on, task.weights))
         self.network.set_weights(self.output, best[1:], best[0])
 
@@ -106,7 +106,7 @@ class HiddenLayer:
         task, wrong = self.task, self.task.wrong(self.network)
         for side in self._sides(wrong):
             wanted, barred = wrong & (task.on == side), ~wrong & (task.on != side)
-            if found := learn_correction(partial(self.fit_unit, self.hasty), task, wanted, barred, self.rng):
+            if found := learn_correction(partial(self.fit_unit, self.fast_rule), task, wanted, barred, self.rng):
                 self._overrule([found.unit], wanted & found.fires, side)
                 return True
         return False
@@ -142,7 +142,7 @@ class HiddenLayer:
             others = fields - np.where(task.fires(network, name), weight, -weight)
             if not (decisive := np.abs(others) < abs(weight)).any():
                 continue
-            unit, fires = self.fit_unit(self.hasty, task.on == (weight > 0), task.weights * decisive)
+            unit, fires = self.fit_unit(self.fast_rule, task.on == (weight > 0), task.weights * decisive)
             changed = others + np.where(fires, weight, -weight)
             now = wrong_weight(changed >= 0, task.on, task.weights)
             if now <= error and np.abs(changed).min() > clear:

@@ -42,14 +42,14 @@ def first_step(network: Network, task: Task, rule: Rule, add_unit: Callable[[Rul
     """What a strategy yields first: the network of one unit, which `add_unit` trains with the rule given.
 
     On noisy rows one unit is often the answer, and the one with the fewest training errors is not the
-    best. So if the rule has a cautious form, the growth loop may choose that instead.
+    best. So if the rule has a soft-margin preset, the growth loop may choose that instead.
     """
 
     def begin(rule: Rule) -> None:
         network.set_outputs([add_unit(rule)])
 
-    cautious = rule.cautious() if isinstance(rule, ThresholdRule) and not task.exact else None
-    return [partial(begin, each) for each in (cautious, rule) if each]
+    soft = rule.preset("soft-margin") if isinstance(rule, ThresholdRule) and not task.exact else rule
+    return [partial(begin, each) for each in ([rule] if soft is rule else [soft, rule])]
 
 
 def wrong_weight(fires: Mask, on: Mask, row_weights: Array) -> float:
