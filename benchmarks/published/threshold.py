@@ -23,7 +23,7 @@ import neurogrow as ng
 from benchmarks.data import load, splits
 from benchmarks.pages import report
 from benchmarks.results import Figure
-from neurogrow_plugins.datasets.clumps import Clumps
+from neurogrow_plugins.datasets.boolean import Clumps
 
 STRATEGIES = ["tiling", "tower", "pyramid", "upstart", "netlines", "monoplane", "netspheres"]
 MONK_ERRORS = {"netlines": (0, 0, 12), "monoplane": (0, 0, 18)}

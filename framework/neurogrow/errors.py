@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
 
-from neurogrow.lookalikes import as_seen, difference
+from neurogrow.text import as_seen, difference
 
 
 class NeurogrowError(ValueError):

@@ -18,31 +18,41 @@ class Override(NamedTuple):
     """The key of a spec that settles the matter otherwise, and the value to give it where that is not plain."""
 
     key: str
+    """Its dotted path."""
     value: object = None
+    """The value to give it, or None."""
 
     @property
     def name(self) -> str:
+        """The last part of the key."""
         return self.key.rpartition(".")[2]
 
     def as_flag(self) -> str:
+        """As the command line takes it."""
         flag = self.name.replace("_", "-")
         if self.value is False:
             return f"--no-{flag}"
         return f"--{flag}" if self.value is None or self.value is True else f"--{flag} {self.value}"
 
     def as_setting(self) -> str:
+        """As Python's `settings` take it."""
         return f"the setting {self.key}" + ("" if self.value is None else f"={self.value!r}")
 
 
 @dataclass(frozen=True)
 class Note:
+    """Something that the user should know about a table or a fit."""
+
     kind: NoteKind
+    """One of layout, method, left_out, doubt and unfinished."""
     text: str
     """One sentence, without its full stop."""
     column: str | None = None
+    """The column that it concerns."""
     lines: tuple[int, ...] = ()
     """The lines of the file that it concerns, or else rows counted from 1."""
     override: Override | None = None
+    """How the user can have it otherwise."""
 
     def worded(self, remedy: Callable[[Override], str | None]) -> str:
         """The sentence, with its override in the reader's own terms: a flag, a setting or a parameter."""

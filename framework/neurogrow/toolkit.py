@@ -1,77 +1,48 @@
 """The helpers and types that only the authors of plugins need."""
 
-from neurogrow.arrays import Array, Index, Mask
-from neurogrow.components.activation import TIE_TOLERANCE, OnnxOperators, Shape, Winner, first_best
-from neurogrow.components.base import Component, TaskKind
-from neurogrow.components.hooks import components_in
-from neurogrow.components.refiner import Proposals
-from neurogrow.components.rule import Units, settle_threshold
-from neurogrow.components.strategy import Stopping, Variants
-from neurogrow.data.distinct import distinct_rows
-from neurogrow.data.rows import Fold, Rows
-from neurogrow.encoding import transforms
-from neurogrow.encoding.columns import CategoryColumn, Column, LogScale, NumberColumn
-from neurogrow.encoding.encoding import Encoding
-from neurogrow.encoding.sample import Sample
-from neurogrow.encoding.tally import Tally
-from neurogrow.executor.backward import hat_functions
-from neurogrow.executor.compiler import compile_plan
-from neurogrow.executor.field import field_of, places_among
-from neurogrow.executor.forward import run
-from neurogrow.executor.plan import Layer, Plan, Tree
-from neurogrow.gradient.optimisers import Watch
-from neurogrow.gradient.rounds import shuffled_rounds
-from neurogrow.network.budget import Budget, BudgetReached
-from neurogrow.network.neuron import Input, Snapshot
-from neurogrow.notes import Note, Override
-from neurogrow.training.per_class import compete
-from neurogrow.training.together import Part, grow_together
-
-__all__ = [
-    "TIE_TOLERANCE",
-    "Array",
-    "Budget",
-    "BudgetReached",
-    "CategoryColumn",
-    "Column",
-    "Component",
-    "Encoding",
-    "Fold",
-    "Index",
-    "Input",
-    "Layer",
-    "LogScale",
-    "Mask",
-    "Note",
-    "NumberColumn",
-    "OnnxOperators",
-    "Override",
-    "Part",
-    "Plan",
-    "Proposals",
-    "Rows",
-    "Sample",
-    "Shape",
-    "Snapshot",
-    "Stopping",
-    "Tally",
-    "TaskKind",
-    "Tree",
-    "Units",
-    "Variants",
-    "Watch",
-    "Winner",
-    "compete",
-    "compile_plan",
-    "components_in",
-    "distinct_rows",
-    "field_of",
-    "first_best",
-    "grow_together",
-    "hat_functions",
-    "places_among",
-    "run",
-    "settle_threshold",
-    "shuffled_rounds",
-    "transforms",
-]
+from neurogrow.arrays import Array as Array
+from neurogrow.arrays import Index as Index
+from neurogrow.arrays import Mask as Mask
+from neurogrow.components.activation import TIE_TOLERANCE as TIE_TOLERANCE
+from neurogrow.components.activation import OnnxOperators as OnnxOperators
+from neurogrow.components.activation import Shape as Shape
+from neurogrow.components.activation import Winner as Winner
+from neurogrow.components.activation import first_best as first_best
+from neurogrow.components.base import Component as Component
+from neurogrow.components.base import TaskKind as TaskKind
+from neurogrow.components.hooks import components_in as components_in
+from neurogrow.components.refiner import Proposals as Proposals
+from neurogrow.components.rule import Units as Units
+from neurogrow.components.rule import settle_threshold as settle_threshold
+from neurogrow.components.strategy import Stopping as Stopping
+from neurogrow.components.strategy import Variants as Variants
+from neurogrow.data.distinct import distinct_rows as distinct_rows
+from neurogrow.data.rows import Fold as Fold
+from neurogrow.data.rows import Rows as Rows
+from neurogrow.encoding import transforms as transforms
+from neurogrow.encoding.columns import CategoryColumn as CategoryColumn
+from neurogrow.encoding.columns import Column as Column
+from neurogrow.encoding.columns import LogScale as LogScale
+from neurogrow.encoding.columns import NumberColumn as NumberColumn
+from neurogrow.encoding.encoding import Encoding as Encoding
+from neurogrow.encoding.sample import Sample as Sample
+from neurogrow.encoding.tally import Tally as Tally
+from neurogrow.executor.backward import hat_functions as hat_functions
+from neurogrow.executor.compiler import compile_plan as compile_plan
+from neurogrow.executor.field import field_of as field_of
+from neurogrow.executor.field import places_among as places_among
+from neurogrow.executor.forward import run as run
+from neurogrow.executor.plan import Layer as Layer
+from neurogrow.executor.plan import Plan as Plan
+from neurogrow.executor.plan import Tree as Tree
+from neurogrow.gradient.optimisers import Watch as Watch
+from neurogrow.gradient.rounds import shuffled_rounds as shuffled_rounds
+from neurogrow.network.budget import Budget as Budget
+from neurogrow.network.budget import BudgetReached as BudgetReached
+from neurogrow.network.neuron import Input as Input
+from neurogrow.network.neuron import Snapshot as Snapshot
+from neurogrow.notes import Note as Note
+from neurogrow.notes import Override as Override
+from neurogrow.training.per_class import compete as compete
+from neurogrow.training.together import Part as Part
+from neurogrow.training.together import grow_together as grow_together

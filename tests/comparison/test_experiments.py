@@ -14,8 +14,7 @@ import neurogrow as ng
 from neurogrow.comparison import workers
 from neurogrow.comparison.fits import CrossValidation
 from neurogrow.comparison.running import ClusterLostError
-from neurogrow.spec.reading import read_document
-from neurogrow.spec.sources import examples
+from neurogrow.spec.sources import examples, read_document
 from tests.comparison.frames import FRAME, scores
 
 QUICK = {"folds": 2, "baselines": False}

@@ -138,10 +138,8 @@ def test_a_wrapper_can_withdraw_and_add_components():
 
     found = ng.Registry([Swap()])
     assert found.all(ng.Activation).keys() ^ ng.Registry().all(ng.Activation).keys() == {"cube", "tanh"}
-    assert [found.provider(found.find("activation", name)) for name in ("cube", "relu")] == [
-        "Swap",
-        "neurogrow:builtin",
-    ]
+    providers = [found.provider(found.find("activation", name)) for name in ("cube", "relu")]
+    assert providers == ["Swap", "neurogrow:builtin"]
 
 
 def test_an_observer_sees_each_step():

@@ -15,7 +15,7 @@ def public_names(path):
     members = inspect.getmembers(module, lambda value: inspect.isfunction(value) or inspect.isclass(value))
     own = [name for name, value in members if value.__module__ == module.__name__]
     rows = []
-    for name in sorted(getattr(module, "__all__", own), key=str.lower):
+    for name in sorted(vars(module) if module is ng.toolkit else getattr(module, "__all__", own), key=str.lower):
         value = getattr(module, name)
         if name.startswith("_") or inspect.ismodule(value):
             continue
@@ -43,7 +43,7 @@ def _class(name, cls):
         elif isinstance(member, ast.FunctionDef) and member is methods[member.name] and member.name[0] != "_":
             is_property = any("property" in ast.unparse(decorator) for decorator in member.decorator_list)
             form = f": {ast.unparse(member.returns)}" if is_property else _signature(member)
-            rows.append([f"`.{member.name}{form}`", _summary(ast.get_docstring(member))])
+            rows.append([f"`.{member.name}{form}`", _summary(inspect.getdoc(getattr(cls, member.name)))])
     return rows
 
 

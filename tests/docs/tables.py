@@ -15,7 +15,7 @@ from neurogrow.components.registry import KINDS
 from neurogrow.network import declaration
 from neurogrow.results import history
 from neurogrow.spec import models
-from neurogrow.spec.options import options_of
+from neurogrow.spec.schema import options_of
 from tests.docs.signatures import public_names
 
 ROOT = Path(__file__).parents[2]

@@ -8,7 +8,7 @@ import pytest
 from sklearn.inspection import partial_dependence
 
 import neurogrow as ng
-from neurogrow.explanation.additivity import has_additive_fields
+from neurogrow.explanation.response import has_additive_fields
 from tests.conftest import INPUTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")

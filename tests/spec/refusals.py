@@ -4,7 +4,7 @@ import pytest
 
 import neurogrow as ng
 from neurogrow.spec.checking import check_spec
-from neurogrow.spec.reading import read_document
+from neurogrow.spec.sources import read_document
 
 AND = """version: 1
 network:

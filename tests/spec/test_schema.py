@@ -2,9 +2,8 @@ import pytest
 from jsonschema import Draft202012Validator
 
 import neurogrow as ng
-from neurogrow.spec.reading import read_document
 from neurogrow.spec.schema import json_schema
-from neurogrow.spec.sources import examples
+from neurogrow.spec.sources import examples, read_document
 
 
 @pytest.fixture(scope="module")

@@ -3,7 +3,7 @@
 import pytest
 
 import neurogrow as ng
-from neurogrow.spec.reading import read_document
+from neurogrow.spec.sources import read_document
 from tests.conftest import TABLES
 
 XOR, SINE = "data: {dataset: boolean}\n", "data: {dataset: sine, points: 20}\n"

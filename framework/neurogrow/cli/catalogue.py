@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.terminal import show, show_table
 from neurogrow.errors import SpecError, suggest
@@ -42,14 +43,13 @@ def plugins(
 
 
 def _describe(component: "type[Component]", registry: "Registry") -> None:
-    from neurogrow.components.strategy import Strategy
-    from neurogrow.spec.options import options_of
+    from neurogrow.spec.schema import options_of
 
     show(f"{component.name}: {component.kind}, from {registry.provider(component)}")
     show()
     for line in inspect.cleandoc(component.__doc__ or "").splitlines():
         show(line)
-    if issubclass(component, Strategy):
+    if issubclass(component, ng.Strategy):
         show()
         show(f"Tasks: {', '.join(sorted(component.tasks))}")
         if component.units:
@@ -66,8 +66,8 @@ def _describe(component: "type[Component]", registry: "Registry") -> None:
 
 def examples(name: Annotated[str | None, Argument(help="Print this example's spec.")] = None) -> None:
     """List the shipped example specs, or print one. Other commands take their names."""
-    from neurogrow.spec.reading import read_document
     from neurogrow.spec.sources import examples as shipped
+    from neurogrow.spec.sources import read_document
 
     paths = shipped()
     if name is None:

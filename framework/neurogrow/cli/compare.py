@@ -6,11 +6,12 @@ import json as json_module
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import show, show_json, show_table, tell, tell_notes, worded
@@ -18,14 +19,12 @@ from neurogrow.errors import OutputError
 from neurogrow.files import write_atomically
 from neurogrow.text import spreadsheet_safe
 
-if TYPE_CHECKING:
-    from neurogrow.comparison.results import Comparison
-
 FORMATS = (".csv", ".json", ".md", ".tex", ".png", ".svg", ".pdf")
 CACHE = Path(".neurogrow_cache")
 ALL_FAILED, INTERRUPTED = 1, 130
 
 
+@o.reads_tables
 def compare(
     context: typer.Context,
     sources: Annotated[
@@ -61,12 +60,6 @@ def compare(
     time: o.Time = None,
     weight: o.Weight = None,
     class_weight: o.ClassWeight = None,
-    header: o.Header = None,
-    separator: o.Separator = None,
-    decimal: o.DecimalMark = None,
-    encoding: o.TextEncoding = None,
-    sheet: o.Sheet = None,
-    day_first: o.DayFirst = None,
     seed: o.Seed = None,
     sets: o.Sets = None,
     plugins: o.Plugins = None,
@@ -81,10 +74,9 @@ def compare(
     from neurogrow.cli.progress import counting
     from neurogrow.comparison import running
     from neurogrow.comparison.design import design_of, with_arguments
-    from neurogrow.components.registry import Registry
 
     outputs, plugins, settings = outputs or [], plugins or [], o.settings_of(context)
-    design = design_of(sources if len(sources) > 1 else sources[0], Registry(plugins))
+    design = design_of(sources if len(sources) > 1 else sources[0], ng.Registry(plugins))
     design = with_arguments(design, strategy, settings, {}, seeds=seeds, folds=folds, baselines=baselines)
     tables = design.tables()
     check_outputs(outputs, [*sources, *(table.spec.data_file for table in tables.values()), *plugins])
@@ -92,7 +84,7 @@ def compare(
         raise OutputError(f"{odd[0]}: the name must end in one of {', '.join(FORMATS)}")
     by_fit = (len(tables) > 1 or design.seeds > 1) if per_fit is None else per_fit
 
-    def report(comparison: Comparison) -> None:
+    def report(comparison: ng.Comparison) -> None:
         tell_notes(comparison.notes)
         if json:
             show_json(_as_data(comparison))
@@ -120,7 +112,7 @@ def compare(
         raise typer.Exit(ALL_FAILED)
 
 
-def _show(comparison: Comparison) -> None:
+def _show(comparison: ng.Comparison) -> None:
     from neurogrow.comparison.formats import caption, cells
 
     show_table(cells(comparison), "<>")
@@ -128,16 +120,16 @@ def _show(comparison: Comparison) -> None:
         show(line)
 
 
-def _as_data(comparison: Comparison) -> dict[str, object]:
+def _as_data(comparison: ng.Comparison) -> dict[str, object]:
     return asdict(comparison) | {"notes": worded(comparison.notes), "winner": comparison.winner}
 
 
-def _as_csv(comparison: Comparison, per_fit: bool) -> str:
+def _as_csv(comparison: ng.Comparison, per_fit: bool) -> str:
     frame = comparison.to_frame(per_fit).map(lambda cell: spreadsheet_safe(cell) if isinstance(cell, str) else cell)
     return frame.to_csv(index=False, lineterminator="\n")
 
 
-def _as_file(comparison: Comparison, suffix: str, per_fit: bool) -> str | bytes:
+def _as_file(comparison: ng.Comparison, suffix: str, per_fit: bool) -> str | bytes:
     match suffix:
         case ".csv":
             return _as_csv(comparison, per_fit)

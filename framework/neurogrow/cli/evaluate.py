@@ -1,38 +1,28 @@
 """neurogrow evaluate"""
 
-from typing import TYPE_CHECKING
-
 import typer
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.terminal import show, show_json, show_table, tell_notes
 from neurogrow.errors import listing
 from neurogrow.text import shorten
 
-if TYPE_CHECKING:
-    from neurogrow.model.scores import Scores
-
 MAX_SHOWN_CLASSES = 30
 
 
+@o.reads_tables
 def evaluate(
     context: typer.Context,
     model: o.ModelPath,
     table: o.TablePath,
     json: o.Json = False,
-    header: o.Header = None,
-    separator: o.Separator = None,
-    decimal: o.DecimalMark = None,
-    encoding: o.TextEncoding = None,
-    sheet: o.Sheet = None,
-    day_first: o.DayFirst = None,
     plugins: o.Plugins = None,
 ) -> None:
     """Score a model on a table that has the true answers, with a confusion matrix."""
-    from neurogrow.model.loading import load
     from neurogrow.model.scores import MEASURES, format_score
 
-    loaded = load(model, plugins or ())
+    loaded = ng.load(model, plugins or ())
     scores = loaded.evaluate(loaded.read(table, o.read_options(context)))
     tell_notes(scores.notes)
     if json:
@@ -52,7 +42,7 @@ def evaluate(
         _show_classes(scores)
 
 
-def _show_classes(scores: "Scores") -> None:
+def _show_classes(scores: "ng.Scores") -> None:
     from neurogrow.model.scores import format_score
 
     assert scores.labels and scores.confusion and scores.recall and scores.precision

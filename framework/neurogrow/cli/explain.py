@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import show, show_json, show_table, tell, tell_notes
@@ -16,7 +17,6 @@ from neurogrow.files import write_atomically
 from neurogrow.text import count, shorten
 
 if TYPE_CHECKING:
-    from neurogrow.model.model import Model
     from neurogrow.tables.table import Table
 
 FORMATS = (".svg", ".png", ".pdf")
@@ -24,6 +24,7 @@ MAX_COLUMNS = 20
 BAR_WIDTH = 24
 
 
+@o.reads_tables
 def explain(
     context: typer.Context,
     model: o.ModelPath,
@@ -36,21 +37,13 @@ def explain(
         Path | None, Option("--output", "-o", help="Plot the effects, or the row, as .svg, .png or .pdf.")
     ] = None,
     json: o.Json = False,
-    header: o.Header = None,
-    separator: o.Separator = None,
-    decimal: o.DecimalMark = None,
-    encoding: o.TextEncoding = None,
-    sheet: o.Sheet = None,
-    day_first: o.DayFirst = None,
     plugins: o.Plugins = None,
 ) -> None:
     """Say which columns matter and how, or why one row got its answer."""
-    from neurogrow.model.loading import load
-
     check_outputs([output], [model, table, *(plugins or ())])
     if output and output.suffix.lower() not in FORMATS:
         raise OutputError(f"{output}: the name must end in one of {', '.join(FORMATS)}")
-    loaded = load(model, plugins or ())
+    loaded = ng.load(model, plugins or ())
     rows = None if table is None else loaded.read(table, o.read_options(context))
     facts = loaded.explain(rows, row, of=of)
     tell_notes([*(rows.notes if rows else ()), *facts.get("notes", ())])
@@ -67,7 +60,7 @@ def explain(
         _plot(loaded, rows, facts, output)
 
 
-def show_clusters(model: Model, table: Table | None = None) -> None:
+def show_clusters(model: ng.Model, table: Table | None = None) -> None:
     from neurogrow.explanation.explaining import clusters_of
     from neurogrow.explanation.wording import describe_trait
 
@@ -117,7 +110,7 @@ def _show_row(facts: dict[str, Any]) -> None:
     show("The contributions are exact." if facts["exact"] else "The contributions are sampled Shapley values.")
 
 
-def _plot(model: Model, table: Table | None, facts: dict[str, Any], path: Path) -> None:
+def _plot(model: ng.Model, table: Table | None, facts: dict[str, Any], path: Path) -> None:
     from neurogrow.explanation.effects import can_give_effects
     from neurogrow.views import explanations
     from neurogrow.views.figures import encoded

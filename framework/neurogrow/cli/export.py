@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import show, show_json, tell, tell_notes
@@ -28,6 +29,7 @@ Assignments = Annotated[
 ]
 
 
+@o.reads_tables
 def export(
     context: typer.Context,
     source: o.ModelPath,
@@ -46,23 +48,16 @@ def export(
     ] = None,
     assignments: Assignments = None,
     json: o.Json = False,
-    encoding: o.TextEncoding = None,
-    separator: o.Separator = None,
-    decimal: o.DecimalMark = None,
-    header: o.Header = None,
-    sheet: o.Sheet = None,
-    day_first: o.DayFirst = None,
     plugins: o.Plugins = None,
 ) -> None:
     """Write a model as ONNX, C, an Arduino library or GraphML."""
-    from neurogrow.components.registry import Registry
     from neurogrow.model.exporting import choose_exporter, destinations, write_export
     from neurogrow.model.loading import model_of
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_document
 
     output = output or unused_path(stem_of(source), ".onnx")
-    registry = Registry(plugins or ())
+    registry = ng.Registry(plugins or ())
     flags = {key: value for key, value in (("precision", precision), ("compiler", compiler)) if value is not None}
     options = flags | o.assigned(assignments or (), "prefix=iris")
     exporter = choose_exporter(registry, output, options)

@@ -1,6 +1,8 @@
 """The arguments and options that several commands share, and how they become a spec's settings."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from inspect import Parameter, Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -51,7 +53,14 @@ Time = Annotated[str | None, Option(metavar="COLUMN", help="Hold out the latest 
 Weight = Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts. It is no input.")]
 ClassWeight = Annotated[str | None, Option(metavar="balanced", help="`balanced` makes every class weigh the same.")]
 
-_READING = ("encoding", "separator", "decimal", "header", "sheet", "day_first")
+_READING = {
+    "header": Header,
+    "separator": Separator,
+    "decimal": DecimalMark,
+    "encoding": TextEncoding,
+    "sheet": Sheet,
+    "day_first": DayFirst,
+}
 _KEYS = {
     **{name: f"data.{name}" for name in (*_READING, "target", "task", "ignore", "keep", "categorical")},
     **{name: f"data.{name}" for name in ("group", "time", "weight", "class_weight")},
@@ -59,6 +68,19 @@ _KEYS = {
     **{name: f"stop.{name}" for name in ("max_bytes", "max_error")},
     **{name: name for name in ("rule", "refine", "seed")},
 }
+
+
+def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the flags that say how a table is read. It finds them in its context."""
+
+    @wraps(command)
+    def with_flags(**arguments: Any) -> None:
+        command(**{name: value for name, value in arguments.items() if name not in _READING})
+
+    own = signature(command, eval_str=True).parameters.values()
+    flags = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind) for name, kind in _READING.items()]
+    vars(with_flags)["__signature__"] = Signature([*own, *flags])
+    return with_flags
 
 
 def settings_of(context: typer.Context, first: Mapping[str, Any] | None = None) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 import typer
 from typer import Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import tell_notes
@@ -24,7 +25,6 @@ from neurogrow.text import printable, spreadsheet_safe
 
 if TYPE_CHECKING:
     from neurogrow.arrays import Array
-    from neurogrow.model.model import Model
     from neurogrow.tables.table import Table
 
 Columns = dict[str, list[Any]]
@@ -38,6 +38,7 @@ class Wanted(NamedTuple):
     carry: list[str]
 
 
+@o.reads_tables
 def predict(
     context: typer.Context,
     model: o.ModelPath,
@@ -52,21 +53,14 @@ def predict(
     ] = None,
     raw: Annotated[bool, Option("--raw", help="Put no apostrophe before labels that look like formulas.")] = False,
     json: Annotated[bool, Option("--json", help="Print a JSON list with an object for each row.")] = False,
-    header: o.Header = None,
-    separator: o.Separator = None,
-    decimal: o.DecimalMark = None,
-    encoding: o.TextEncoding = None,
-    sheet: o.Sheet = None,
-    day_first: o.DayFirst = None,
     plugins: o.Plugins = None,
 ) -> None:
     """Predict each row of a table. Prints CSV: a header, then a row for each row, the prediction first."""
     from neurogrow.model.intervals import check_coverage
-    from neurogrow.model.loading import load
     from neurogrow.tables.reading import stream_table
 
     check_outputs([output], [model, table, *(plugins or ())])
-    loaded = load(model, plugins or ())
+    loaded = ng.load(model, plugins or ())
     wanted = Wanted(probabilities, interval, carry or [])
     if interval is not None:
         check_coverage(loaded.encoding, loaded.findings.held_out, interval)
@@ -78,7 +72,7 @@ def predict(
             file.write(text.encode(errors="backslashreplace"))
 
 
-def _answers(model: Model, parts: Iterator[Table], wanted: Wanted) -> Iterator[Columns]:
+def _answers(model: ng.Model, parts: Iterator[Table], wanted: Wanted) -> Iterator[Columns]:
     from neurogrow.encoding.encoding import unseen_notes
 
     unseen: Counter[tuple[str, str]] = Counter()
@@ -93,7 +87,7 @@ def _answers(model: Model, parts: Iterator[Table], wanted: Wanted) -> Iterator[C
     tell_notes([*notes, *unseen_notes(unseen)])
 
 
-def _columns(model: Model, part: Table, outputs: Array, wanted: Wanted) -> Iterator[tuple[str, list[Any]]]:
+def _columns(model: ng.Model, part: Table, outputs: Array, wanted: Wanted) -> Iterator[tuple[str, list[Any]]]:
     from neurogrow.model.intervals import bounds
     from neurogrow.tables.cells import texts_as_written
 

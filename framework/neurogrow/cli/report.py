@@ -6,32 +6,27 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell, tell_notes
 from neurogrow.files import unused_path
 
 
+@o.reads_tables
 def report(
     context: typer.Context,
     model: o.ModelPath,
     table: Annotated[str | None, Argument(help="A table to score and to plot.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="The page's file. Default: STEM.html.")] = None,
-    header: o.Header = None,
-    separator: o.Separator = None,
-    decimal: o.DecimalMark = None,
-    encoding: o.TextEncoding = None,
-    sheet: o.Sheet = None,
-    day_first: o.DayFirst = None,
     plugins: o.Plugins = None,
 ) -> None:
     """Write one offline HTML page: scores, plots, and a slider that replays growth."""
-    from neurogrow.model.loading import load
     from neurogrow.views.report import write_report
 
     output = output or unused_path(stem_of(model), ".html")
     check_outputs([output], [model, table, *(plugins or ())])
-    loaded = load(model, plugins or ())
+    loaded = ng.load(model, plugins or ())
     rows = None if table is None else loaded.read(table, o.read_options(context))
     tell_notes(write_report(loaded, output, rows))
     tell(f"Wrote {output}")

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.terminal import show, show_json, show_table
 from neurogrow.text import count
 
 if TYPE_CHECKING:
-    from neurogrow.components.registry import Registry
     from neurogrow.spec.checking import CheckedSpec
     from neurogrow.spec.document import Document
     from neurogrow.spec.recipe import Recipe
@@ -26,11 +26,10 @@ def validate(
 ) -> None:
     """Check a spec and its data as `fit` would, and report the faults with their lines."""
     from neurogrow.comparison.experiment import declares_experiment
-    from neurogrow.components.registry import Registry
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_document
 
-    document, registry = open_document(source), Registry(plugins or ())
+    document, registry = open_document(source), ng.Registry(plugins or ())
     if declares_experiment(document.data):
         _validate_experiment(source, document, registry, resolved)
         return
@@ -55,17 +54,16 @@ def _check_training(checked: "CheckedSpec") -> "Recipe | None":
     if path == "-" or not (path or data.dataset or data.rows):  # the table comes later
         return checked.recipe()
 
-    from neurogrow.components.dataset import Dataset
     from neurogrow.training.fitting import prepare
 
     if path and not Path(path).exists():
-        is_dataset = data.file in checked.registry.all(Dataset)
+        is_dataset = data.file in checked.registry.all(ng.Dataset)
         advice = f"; for the data set, write `dataset: {data.file}`" if is_dataset else ""
         raise checked.document.error([(("data", "file"), f"no such file: {path}{advice}")])
     return prepare(checked).recipe
 
 
-def _validate_experiment(source: str, document: "Document", registry: "Registry", resolved: bool) -> None:
+def _validate_experiment(source: str, document: "Document", registry: "ng.Registry", resolved: bool) -> None:
     from neurogrow.comparison.design import check_experiment
 
     design = check_experiment(document, registry)
@@ -106,10 +104,9 @@ def truth_table(
     plugins: o.Plugins = None,
 ) -> None:
     """Tabulate a network on every combination of its Boolean inputs."""
-    from neurogrow.model.loading import load
     from neurogrow.model.truth_table import truth_table as tabulate
 
-    model = load(source, plugins or ())
+    model = ng.load(source, plugins or ())
     few = model.network.n_neurons <= MAX_TABULATED_NEURONS
     columns = tabulate(model, bipolar=bipolar, neurons=few if neurons is None else neurons)
     cells = [[name, *(f"{v + 0.0:.4g}" if isinstance(v, float) else v for v in values)] for name, values in columns]
@@ -119,6 +116,5 @@ def truth_table(
 def schema(plugins: o.Plugins = None) -> None:
     """Print the JSON Schema of specs, with the options of every installed plugin."""
     from neurogrow.comparison.experiment import schema_with_experiments
-    from neurogrow.components.registry import Registry
 
-    show_json(schema_with_experiments(Registry(plugins or ())))
+    show_json(schema_with_experiments(ng.Registry(plugins or ())))

@@ -15,7 +15,7 @@ from pathlib import Path
 import joblib
 
 import neurogrow
-from neurogrow.comparison.fits import CrossValidation, Job, Outcome
+from neurogrow.comparison.fits import CrossValidation, FitResult, Job
 from neurogrow.components.registry import KINDS, Registry
 from neurogrow.errors import OutputError
 from neurogrow.files import write_atomically
@@ -45,16 +45,16 @@ class FitCache:
         self._recipes: dict[tuple[str, str], str | None] = {}
         self._code = cache(_code_of)
 
-    def load(self, job: Job) -> Outcome | None:
+    def load(self, job: Job) -> FitResult | None:
         """None unless a whole, sound result is there."""
         if path := self._path(job):
             with suppress(OSError):
                 checksum, _, content = path.read_bytes().partition(b"\n")
                 if checksum.decode("latin-1") == _digest([content]):
-                    return Outcome(**json.loads(content))
+                    return FitResult(**json.loads(content))
         return None
 
-    def save(self, job: Job, outcome: Outcome) -> None:
+    def save(self, job: Job, outcome: FitResult) -> None:
         """A failure is not kept, since its cause may pass."""
         if outcome.error or self.notes or not (path := self._path(job)):
             return

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from neurogrow.comparison.experiment import ENTRANT_KEYS, FOLDS, MAX_SEEDS, ExperimentSpec, declares_experiment
-from neurogrow.comparison.options import Option, vary_entrants, vary_tables
+from neurogrow.comparison.options import Setting, vary_entrants, vary_tables
 from neurogrow.components.base import TaskKind
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.registry import Registry
@@ -24,7 +24,7 @@ Entrant = str | Strategy | Mapping[str, Any]
 Entrants = Sequence[Entrant] | Mapping[str, Entrant]
 
 
-class Source(NamedTuple):
+class TableSource(NamedTuple):
     """A table: the spec whose data, stop and seed are used, and the table itself if it was given in memory."""
 
     spec: CheckedSpec
@@ -34,10 +34,10 @@ class Source(NamedTuple):
 @dataclass(frozen=True)
 class Design:
     registry: Registry
-    sources: Mapping[str, Source]
+    sources: Mapping[str, TableSource]
     chosen: Mapping[str, CheckedSpec] = field(default_factory=dict)
     """The entrants before any option is given to them; if none, all strategies that suit the tables."""
-    options: Sequence[Option] = ()
+    options: Sequence[Setting] = ()
     seeds: int = 1
     folds: int = FOLDS
     baselines: bool = True
@@ -51,9 +51,9 @@ class Design:
             if not option.of_tables and option.path[0] not in ENTRANT_KEYS:
                 raise option.error(f"unknown key{suggest(option.path[0], [*ENTRANT_KEYS, 'data', 'seed'])}")
 
-    def tables(self) -> dict[str, Source]:
+    def tables(self) -> dict[str, TableSource]:
         varied = vary_tables({name: source.spec for name, source in self.sources.items()}, self.options)
-        return {name: Source(spec, self.sources[origin].table) for name, (origin, spec) in varied.items()}
+        return {name: TableSource(spec, self.sources[origin].table) for name, (origin, spec) in varied.items()}
 
     def entrants(self, tasks: Collection[TaskKind]) -> dict[str, CheckedSpec]:
         """With their options. One that cannot do all the tasks is refused."""
@@ -74,7 +74,7 @@ def design_of(source: Any, registry: Registry) -> Design:
         document = open_spec_or_table(source, registry)
         if declares_experiment(document.data):
             return check_experiment(document, registry)
-        return Design(registry, {Path(source).stem: Source(check_spec(document, registry))})
+        return Design(registry, {Path(source).stem: TableSource(check_spec(document, registry))})
     return Design(registry, {"table": _open(source, registry)})
 
 
@@ -92,8 +92,10 @@ def check_experiment(document: Document, registry: Registry) -> Design:
             lambda: check_entrants(section.entrants or (), registry, document),
         ],
     )
-    options = [Option(k, [value], False, document, ("experiment", "settings")) for k, value in section.settings.items()]
-    options += [Option(key, values, True, document, ("experiment", "sweep")) for key, values in section.sweep.items()]
+    options = [
+        Setting(k, [value], False, document, ("experiment", "settings")) for k, value in section.settings.items()
+    ]
+    options += [Setting(key, values, True, document, ("experiment", "sweep")) for key, values in section.sweep.items()]
     return Design(registry, sources, entrants, options, section.seeds, section.folds, section.baselines)
 
 
@@ -118,8 +120,10 @@ def check_entrants(entrants: Entrants, registry: Registry, within: Document | No
     return _by_name("entrants", _each(check, _items(entrants)), within)
 
 
-def _check_tables(tables: Sequence[Any] | Mapping[str, Any], within: Document, registry: Registry) -> dict[str, Source]:
-    def check(item: tuple[str | int, Any]) -> tuple[str, Source]:
+def _check_tables(
+    tables: Sequence[Any] | Mapping[str, Any], within: Document, registry: Registry
+) -> dict[str, TableSource]:
+    def check(item: tuple[str | int, Any]) -> tuple[str, TableSource]:
         key, data = item
         datasets = registry.all(Dataset)
         if isinstance(data, str):
@@ -136,7 +140,7 @@ def _check_tables(tables: Sequence[Any] | Mapping[str, Any], within: Document, r
             hint = suggest(Path(path).name, datasets)
             raise within.error([(place, f"no such file or data set: {path}{hint if hint.endswith('?') else ''}")])
         name = key if isinstance(key, str) else given.dataset or Path(path or f"table {key + 1}").stem
-        return name, Source(checked)
+        return name, TableSource(checked)
 
     return _by_name("tables", _each(check, _items(tables)), within)
 
@@ -168,12 +172,12 @@ def _several_tables(source: Any) -> list[tuple[str, Any]] | None:
     return [(name if names.count(name) == 1 else str(table), table) for name, table in zip(names, source, strict=True)]
 
 
-def _open(source: Any, registry: Registry) -> Source:
+def _open(source: Any, registry: Registry) -> TableSource:
     from neurogrow.training.fitting import open_source
 
     if _is_path(source):
-        return Source(check_spec(open_spec_or_table(source, registry), registry))
-    return Source(*open_source(source, {}, registry))
+        return TableSource(check_spec(open_spec_or_table(source, registry), registry))
+    return TableSource(*open_source(source, {}, registry))
 
 
 def _is_path(source: Any) -> bool:
@@ -217,7 +221,7 @@ def with_arguments(
 ) -> Design:
     """What the caller gives takes the place of what the spec says."""
     options = [option for option in design.options if option.key not in {*settings, *sweep}]
-    options += [Option(key, [value]) for key, value in settings.items()]
-    options += [Option(key, list(values), swept=True) for key, values in sweep.items()]
+    options += [Setting(key, [value]) for key, value in settings.items()]
+    options += [Setting(key, list(values), swept=True) for key, values in sweep.items()]
     chosen = check_entrants(strategies, design.registry) if strategies else design.chosen
     return replace(design, chosen=chosen, options=options, **{k: v for k, v in others.items() if v is not None})

@@ -38,7 +38,7 @@ class Job(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class FitResult:
     scores: dict[str, float] = field(default_factory=dict)
     """Every score that is one number."""
     neurons: int | None = None
@@ -104,7 +104,7 @@ class CrossValidation:
         data = {"task": table.task, "target": targets, "class_weight": "balanced" if table.rows.balanced else None}
         return check_spec(open_document({**entrant, "data": data, "stop": stop, "seed": job.seed}), registry)
 
-    def run(self, job: Job) -> tuple[Job, Outcome]:
+    def run(self, job: Job) -> tuple[Job, FitResult]:
         """Train on the other folds and score on this one, on one thread, so that every machine agrees."""
         split = self.tables[job.table].splits[job.seed][job.fold]
         with threadpool_limits(1), warnings.catch_warnings():
@@ -119,9 +119,9 @@ class CrossValidation:
                 return job, self._fit(job, split)
             except Exception as error:
                 cause = str(error) if isinstance(error, NeurogrowError) else f"{type(error).__name__}: {error}"
-                return job, Outcome(error=cause)
+                return job, FitResult(error=cause)
 
-    def _fit(self, job: Job, split: Split) -> Outcome:
+    def _fit(self, job: Job, split: Split) -> FitResult:
         spec, rows = self.spec(job, self._registry), self.tables[job.table].rows
         began = time.perf_counter()
         if spec is None:
@@ -141,7 +141,7 @@ class CrossValidation:
             raise TrainingError("its outputs are not finite")
         scores = score_outputs(encoding, held_out.table, outputs).as_dict()
         numbers = {key: float(v) for key, v in scores.items() if key in MEASURES and math.isfinite(v)}
-        return Outcome(numbers, neurons, patches, parameters, seconds)
+        return FitResult(numbers, neurons, patches, parameters, seconds)
 
     @cached_property
     def _registry(self) -> Registry:

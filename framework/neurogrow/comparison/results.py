@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from neurogrow.comparison import formats
-from neurogrow.comparison.fits import CrossValidation, Job, Outcome, SplitTable
+from neurogrow.comparison.fits import CrossValidation, FitResult, Job, SplitTable
 from neurogrow.comparison.significance import Significance, mean_ranks, on_one_table, over_tables
 from neurogrow.components.base import TaskKind
 from neurogrow.model.scores import is_unbalanced, true_answers
@@ -42,18 +42,23 @@ class Comparison:
     """What `compare` found. `task`, `rows` and `folds` are those of the first table."""
 
     task: TaskKind
+    """The kind of task."""
     rows: int
+    """The number of rows."""
     folds: int
+    """The number of folds for each seed."""
     results: list[Row]
     """A mapping for each table and entrant, best first and failures last. Its keys are `name`; `baseline`; the mean
     of each score, such as `accuracy`, or `rmse` and `r2`; `spread` and `fold_scores`, of the score that ranks; the
     mean `neurons`, `patches`, `parameters` and `seconds`; `error`, which is None unless it failed; and `table`."""
     notes: list[Note]
+    """What the user should know about the tables and the cache."""
     fits: list[Row]
     """A mapping for each `table`, entrant's `name`, `seed` and `fold`, with its scores, sizes, time and error."""
     measures: dict[str, str]
     """For each table, the score that ranks."""
     seeds: int
+    """How often the cross-validation was repeated."""
     ranks: dict[str, float]
     """The mean rank over the tables, best first, of each entrant that has a score on all of them."""
     significance: Significance | None
@@ -61,6 +66,7 @@ class Comparison:
 
     @property
     def measure(self) -> str:
+        """The score that ranks on the first table."""
         return next(iter(self.measures.values()))
 
     @property
@@ -73,6 +79,7 @@ class Comparison:
         return pd.DataFrame(self.fits if per_fit else self.results).drop(columns="fold_scores", errors="ignore")
 
     def to_markdown(self) -> str:
+        """The summary table and its caption, in Markdown."""
         return formats.as_markdown(self)
 
     def to_latex(self) -> str:
@@ -98,7 +105,7 @@ class Comparison:
         return self.to_frame().to_html(index=False, na_rep="")
 
 
-def summarise(work: CrossValidation, outcomes: Mapping[Job, Outcome], notes: list[Note]) -> Comparison:
+def summarise(work: CrossValidation, outcomes: Mapping[Job, FitResult], notes: list[Note]) -> Comparison:
     """An entrant has a result for a table once all its fits there have ended."""
     measures = {name: ranking_measure(table) for name, table in work.tables.items()}
     scores = list(dict.fromkeys([*measures.values(), *(key for done in outcomes.values() for key in done.scores)]))
@@ -123,7 +130,7 @@ def summarise(work: CrossValidation, outcomes: Mapping[Job, Outcome], notes: lis
     )
 
 
-def _row(job: Job, outcome: Outcome, scores: Sequence[str]) -> Row:
+def _row(job: Job, outcome: FitResult, scores: Sequence[str]) -> Row:
     sizes = {key: getattr(outcome, key) for key in SIZES}
     return job._asdict() | {key: outcome.scores.get(key) for key in scores} | sizes | {"error": outcome.error}
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from neurogrow.comparison.baselines import baseline_names
 from neurogrow.comparison.cache import FitCache
-from neurogrow.comparison.design import Design, Entrants, Source, design_of, with_arguments
+from neurogrow.comparison.design import Design, Entrants, TableSource, design_of, with_arguments
 from neurogrow.comparison.fits import CrossValidation, PluginFile, SplitTable
 from neurogrow.comparison.results import Comparison, summarise
 from neurogrow.comparison.workers import WorkersGoneError, run_locally, run_on_cluster
@@ -120,7 +120,7 @@ def _prepare(design: Design, plugins: Sequence[object]) -> CrossValidation:
     return CrossValidation(tables, entrants, list(map(_portable, plugins)))
 
 
-def _split(source: Source, design: Design) -> SplitTable:
+def _split(source: TableSource, design: Design) -> SplitTable:
     table, options = load_data(*source)
     targets, kind = choose_targets(table, options)
     if kind == "clustering":

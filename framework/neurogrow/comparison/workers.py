@@ -14,7 +14,7 @@ from typing import Any, TypeAlias
 import cloudpickle
 import joblib
 
-from neurogrow.comparison.fits import CrossValidation, Job, Outcome
+from neurogrow.comparison.fits import CrossValidation, FitResult, Job
 from neurogrow.errors import TrainingError
 
 CONNECT_SECONDS = 5
@@ -22,7 +22,7 @@ RESTART_SECONDS = 20
 """How long a cluster may be without a worker. Dask takes a few seconds to replace one that has died."""
 POLL_SECONDS = 0.1
 
-Finished: TypeAlias = Generator[tuple[Job, Outcome], None, None]
+Finished: TypeAlias = Generator[tuple[Job, FitResult], None, None]
 
 _unpacked: dict[str, CrossValidation] = {}
 """What this worker process is serving."""
@@ -53,7 +53,7 @@ def run_locally(work: CrossValidation, jobs: Sequence[Job], processes: int) -> F
                 try:
                     yield from attempt([job for job in waiting if job.name == name])
                 except BrokenProcessPool:
-                    killed = Outcome(error="it killed its worker process")
+                    killed = FitResult(error="it killed its worker process")
                     yield from ((job, killed) for job in waiting if job.name == name)
 
 
@@ -70,7 +70,7 @@ def run_on_cluster(work: CrossValidation, jobs: Sequence[Job], address: str) -> 
             if future.status == "cancelled":
                 raise WorkersGoneError(f"the scheduler at {address} has gone")
             if future.status == "error":
-                yield futures[future], Outcome(error=f"on the cluster: {result[0].__name__}: {result[1]}")
+                yield futures[future], FitResult(error=f"on the cluster: {result[0].__name__}: {result[1]}")
             else:
                 yield result
 
@@ -120,11 +120,11 @@ def _has_workers(client: Any) -> bool:
         return False
 
 
-def _from_file(path: Path, job: Job) -> tuple[Job, Outcome]:
+def _from_file(path: Path, job: Job) -> tuple[Job, FitResult]:
     return _unpack(str(path), path.read_bytes).run(job)
 
 
-def _from_bytes(key: str, packed: bytes, job: tuple[str, str, int, int]) -> tuple[Job, Outcome]:
+def _from_bytes(key: str, packed: bytes, job: tuple[str, str, int, int]) -> tuple[Job, FitResult]:
     return _unpack(key, lambda: packed).run(Job(*job))
 
 

@@ -32,11 +32,13 @@ class Shape(NamedTuple):
     """A function that the compiled objective knows. A sigmoid rises from the activation's lower level to 1."""
 
     name: Literal["linear", "sigmoid", "relu", "silu", "gaussian", "softmax"]
+    """Which function it is."""
     steepness: float = 1.0
+    """For a sigmoid, the factor on its field."""
 
 
 class Activation(Component):
-    """Arrays have one row per pattern and one column per neuron. Methods keep their dtype."""
+    """The function from a neuron's field to its output. Arrays are (rows, neurons), and methods keep their dtype."""
 
     kind = "activation"
 
@@ -105,11 +107,13 @@ class Activation(Component):
 
     @property
     def differentiable(self) -> bool:
+        """Whether it has a derivative."""
         own = type(self)
         return own.derivative is not Activation.derivative or own.backward is not Activation.backward
 
     @property
     def probabilistic(self) -> bool:
+        """Whether it has a cross-entropy."""
         return type(self).cross_entropy is not Activation.cross_entropy
 
 

@@ -38,7 +38,9 @@ class Component(Strict):
     """Something that a plugin offers. Its fields are its options; its docstring is its help."""
 
     kind: ClassVar[str]
+    """Its base class's word, such as "strategy"."""
     name: ClassVar[str]
+    """What a spec calls it."""
     synonyms: ClassVar[tuple[str, ...]] = ()
     """What else people call it, or one of its options' values. A spec that uses one is told what to write."""
 

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 class ColumnKind(Component):
-    """What it learns is plain data, from which Python, C and ONNX compute the inputs without the plugin."""
+    """How a column's cells become inputs. What it learns is plain data, so a model runs without the plugin."""
 
     kind = "column"
 

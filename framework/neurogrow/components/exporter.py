@@ -17,9 +17,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Export:
+    """What an exporter has made."""
+
     files: Mapping[str, str | bytes]
     """Each file's content, by its suffix."""
     notes: Sequence[str] = ()
+    """What the user should be told about it."""
     weight_bytes: int | None = None
     """The size of its constant numbers: weights, the encoding's figures and indices."""
     scratch_bytes: int | None = None
@@ -31,6 +34,8 @@ class Export:
 
 
 class Exporter(Component):
+    """A translation of models into another format."""
+
     kind = "exporter"
 
     suffixes: ClassVar[tuple[str, ...]]

@@ -26,12 +26,17 @@ class Progress:
     """One finished step of growth. With folds, the figures are their means."""
 
     phase: Literal["search", "final"]
+    """Whether the size is being chosen, or the final network grown."""
     step: int
+    """Its number, counted from 1."""
     neurons: float
+    """The network's size."""
     max_neurons: int
+    """The budget."""
     error: float
     """The share of wrong rows, or the mean squared error of the encoded targets."""
     held_out: bool
+    """Whether `error` is on held-out rows."""
 
 
 @dataclass(frozen=True)
@@ -40,20 +45,20 @@ class Epoch:
 
     number: float
     """Counted from 1 in each training. A rule that cools in stages may report between whole epochs."""
-    measure: Callable[[], float] = field(repr=False)
-    look: "Callable[[], Mapping[str, Neuron]]" = field(repr=False)
+    _measure: Callable[[], float] = field(repr=False)
+    _look: "Callable[[], Mapping[str, Neuron]]" = field(repr=False)
     unit: str | None = None
     """The neuron in training, if the rule takes a layer one by one."""
 
     @cached_property
     def error(self) -> float:
         """A threshold unit's share of wrong rows; a smooth rule's cross-entropy or mean squared error."""
-        return self.measure()
+        return self._measure()
 
     @cached_property
     def neurons(self) -> "Mapping[str, Neuron]":
         """The neurons in training, as they now stand. A unit that is not yet in the network is not among them."""
-        return self.look()
+        return self._look()
 
 
 @dataclass(frozen=True)
@@ -61,12 +66,17 @@ class Presentation:
     """One row shown to a rule. Each mapping is by neuron, and weights have the bias first."""
 
     epoch: int
+    """Counted from 1."""
     row: int
     """Its place in the task."""
     sums: Mapping[str, float]
+    """The neurons' fields on this row."""
     outputs: Mapping[str, float]
+    """Their outputs."""
     before: "Mapping[str, Array]"
+    """The weights that met the row."""
     after: "Mapping[str, Array]"
+    """The weights that it left."""
     deltas: Mapping[str, float] = field(default_factory=dict)
     """Minus the slope of the row's loss by each sum, so that a weight moves by rate·δ·input."""
     pocket: "Mapping[str, Array]" = field(default_factory=dict)

@@ -20,6 +20,8 @@ Proposals: TypeAlias = abc.Generator["Network", None, str | None]
 
 
 class Refiner(Component):
+    """A way to change a grown network, which proposes replacements for it."""
+
     kind = "refiner"
 
     goal: ClassVar[Literal["accuracy", "size"]] = "accuracy"

@@ -31,6 +31,8 @@ ROUNDING = 1e-13
 
 
 class Rule(Component):
+    """A way to learn the weights of given neurons."""
+
     kind = "rule"
 
     units: ClassVar[Units] = "smooth"

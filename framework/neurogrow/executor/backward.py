@@ -76,6 +76,7 @@ class Differentiable:
 
     @property
     def parameters(self) -> Array:
+        """The current parameter vector."""
         return self.store[self.free]
 
     def forward(self, parameters: Array, inputs: Array, dropout: DrawMask | None = None) -> Pass:
@@ -154,6 +155,7 @@ class Differentiable:
             self._network.edit(changed)
 
     def trains(self, layer: Layer) -> bool:
+        """Whether any of the layer's neurons is trained."""
         return not self._trained.isdisjoint(layer.names)
 
     def summed_inputs(self) -> Mask:

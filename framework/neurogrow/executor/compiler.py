@@ -15,7 +15,7 @@ from neurogrow.network.graph import find_cycle
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Neuron, groups_of
 
-SPARSEST = 0.05
+MIN_DENSITY = 0.05
 """A matrix product wastes less on zeros than a layer for each neuron would on overhead, down to about this density."""
 Unit = tuple[str, str]
 """What must run as one: ("neuron", its name), ("group", its name) or ("tree", its root group)."""
@@ -97,7 +97,9 @@ def _layers(network: Network, names: list[str], in_trees: set[str]) -> list[list
     edges = sum(network.width(*reads) * len(same) for reads, same in by_reads.items())
     entries = network.width(*frozenset().union(*by_reads)) * len(names)
     overlap = sum(map(len, by_reads)) > len(frozenset().union(*by_reads))
-    return [names] if network[names[0]].is_sum and overlap and edges >= SPARSEST * entries else list(by_reads.values())
+    return (
+        [names] if network[names[0]].is_sum and overlap and edges >= MIN_DENSITY * entries else list(by_reads.values())
+    )
 
 
 def _groups(neurons: Mapping[str, Neuron]) -> dict[str, list[str]]:

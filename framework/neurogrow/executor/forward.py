@@ -4,9 +4,9 @@ import numpy as np
 
 from neurogrow.arrays import Array, Index
 from neurogrow.errors import DataError
-from neurogrow.executor.descent import descend
 from neurogrow.executor.field import fields
 from neurogrow.executor.plan import Layer, Plan, Tree, as_slice
+from neurogrow.executor.trees import descend
 
 BLOCK_VALUES = 1 << 19
 """Rows go through in blocks of about this many slot values, which stay in the processor's cache."""

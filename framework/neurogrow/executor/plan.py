@@ -22,7 +22,7 @@ def as_slice(slots: Index) -> Index | slice:
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class _Stage:
     sources: Index
     slots: slice
     weights: Array
@@ -37,10 +37,11 @@ class Stage:
 
 
 @dataclass(frozen=True, eq=False)
-class Layer(Stage):
+class Layer(_Stage):
     """Neurons that run as one matrix product. A joint activation sees all of them, distances negated."""
 
     names: tuple[str, ...]
+    """Its neurons, in the order of their slots."""
     activation: Activation | None
     """None for a derived input, whose value is its field."""
     gate: int | None
@@ -52,6 +53,7 @@ class Layer(Stage):
 
     @property
     def is_sum(self) -> bool:
+        """Whether its fields are weighted sums."""
         return self.centres is None and self.knots is None
 
     @property
@@ -64,7 +66,7 @@ class Layer(Stage):
 
 
 @dataclass(frozen=True, eq=False)
-class Tree(Stage):
+class Tree(_Stage):
     """Winner-take-all groups that gate one another. A row costs the depth, not the size.
 
     Node 0 stands for the start and has no weights of its own. From node n, the nodes
@@ -73,19 +75,28 @@ class Tree(Stage):
     """
 
     first: Index
+    """Each node's first child."""
     count: Index
+    """Each node's number of children."""
     payload: Array
-    """(nodes, slots)."""
+    """What each node adds to the slots when it wins, (nodes, slots)."""
     depth: int
+    """The most decisions on the way to a leaf."""
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    """A network laid out as a few array operations over numbered slots."""
+
     inputs: tuple[str, ...]
+    """The nodes that fill the first slots."""
     n_inputs: int
     """How many slots the inputs fill."""
     n_slots: int
+    """How many values a row needs in all."""
     stages: tuple[Layer | Tree, ...]
+    """The operations, in order."""
     outputs: Index
+    """The outputs' slots."""
     slots: Mapping[str, slice]
     """Where each node's value is. The nodes inside a tree have none."""

@@ -30,7 +30,10 @@ FIRST_MONDAY = 4.0
 
 @dataclass(frozen=True)
 class Effect:
+    """How the response moves as one column goes through its values."""
+
     column: str
+    """The column's name."""
     kind: str
     """One of "number", "date" (days since 1970), "duration" (days) or "category"."""
     values: list[float] | list[str]
@@ -53,14 +56,18 @@ class Sweep(NamedTuple):
 
 @dataclass(frozen=True)
 class Effects:
-    """`unit` and `names` say what changes, as in "the log-odds of bad"."""
+    """The effects of a model's columns."""
 
     columns: list[Effect]
+    """The effect of each column, or of each aspect of a date."""
     unit: str
+    """What changes, such as "value" or "log-odds"."""
     names: list[str]
+    """The targets, classes or clusters that it changes for."""
     additive: bool
     """Whether these are the model's own curves, and not partial dependence."""
     base_is: str
+    """What the changes are measured from, in words."""
 
 
 def can_give_effects(model: Model, table: Table | None) -> bool:

@@ -16,25 +16,25 @@ ATANH_SERIES = tuple(np.float32(1 / n) for n in range(13, 0, -2))
 
 
 @subroutine
-def activate(shape: int, steepness: float, low: float, fields: Single, values: Single, gains: Single) -> None:
+def activate(shape: int, steepness: float, low: float, fields: Single, values: Single, derivatives: Single) -> None:
     """Fill in the values and their derivatives. All three arrays are flat."""
     steep, bottom = np.float32(steepness), np.float32(low)
     if shape == RELU:
         for i in range(len(fields)):
-            gains[i] = ONE if fields[i] > 0 else ZERO
-            values[i] = gains[i] * fields[i]
+            derivatives[i] = ONE if fields[i] > 0 else ZERO
+            values[i] = derivatives[i] * fields[i]
     elif shape == GAUSSIAN:
         for i in range(len(fields)):
             values[i] = _exp_minus(HALF * fields[i] * fields[i])
-            gains[i] = -fields[i] * values[i]
+            derivatives[i] = -fields[i] * values[i]
     else:
         for i in range(len(fields)):
             field = fields[i]
             odds = _exp_minus(steep * abs(field))
-            chance = (ONE if field > 0 else odds) / (ONE + odds)
-            bend = steep * chance * (ONE - chance)
-            values[i] = field * chance if shape == SILU else bottom + (ONE - bottom) * chance
-            gains[i] = chance + field * bend if shape == SILU else (ONE - bottom) * bend
+            sigmoid = (ONE if field > 0 else odds) / (ONE + odds)
+            slope = steep * sigmoid * (ONE - sigmoid)
+            values[i] = field * sigmoid if shape == SILU else bottom + (ONE - bottom) * sigmoid
+            derivatives[i] = sigmoid + field * slope if shape == SILU else (ONE - bottom) * slope
 
 
 @subroutine

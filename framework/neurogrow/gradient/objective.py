@@ -36,7 +36,7 @@ class Objective:
     error. The decay spares biases and distance units, and counts a weight on ‖x‖² as if that input were standardised.
 
     A curve's parameters are the height of its middle knot and the rises outwards from there, so that a penalty keeps
-    it level where the rows say nothing. `decay` and `sparsity` hold each parameter's penalties, and may be changed in
+    it flat where there are no rows. `decay` and `sparsity` hold each parameter's penalties, and may be changed in
     place. `dropout` is the share of the hidden units' outputs that is lost at random in `batches`.
 
     With `standardised`, the parameters are those that the network would have on centred inputs of no more than unit
@@ -67,8 +67,8 @@ class Objective:
         self._standardised, sample = standardised, task.thinned(LONG)
         if standardised:
             self._standardise(sample)
-        stiffness = np.square(self._derived_spreads(sample) / self._scale)
-        self.decay = (function.is_weight | function.is_height) * function.by_source(stiffness, 1.0)[function.free]
+        penalty_scale = np.square(self._derived_spreads(sample) / self._scale)
+        self.decay = (function.is_weight | function.is_height) * function.by_source(penalty_scale, 1.0)[function.free]
         """For each parameter p, the penalty is decay·p²/2 + sparsity·|p|."""
         self.decay *= weight_decay / task.weights.sum()
         self.sparsity = np.zeros_like(self.decay)
@@ -87,13 +87,14 @@ class Objective:
             return self._in_numpy(parameters, slice(None) if rows is None else rows)
         if rows is None and len(self) > LONG:
             return self._in_parts(parameters)
-        data, rows = (self._by_column, self._all_rows) if rows is None else (self.by_row, self._all_rows[rows])
+        data, rows = (self._by_column, self._all_rows) if rows is None else (self._by_row, self._all_rows[rows])
         if len(parameters) != len(self.start):
             raise TrainingError(f"the objective takes {len(self.start)} parameters, not {len(parameters)}")
         gradient = np.empty(len(parameters))
         return self._descend(self.program, data, NO_MASK, rows, len(rows), parameters, gradient, 0.0), gradient
 
     def penalty(self, parameters: Array) -> float:
+        """The part of the value that `decay` and `sparsity` add."""
         return float(0.5 * self.decay @ np.square(parameters) + self.sparsity @ np.abs(parameters))
 
     def with_heights(self, parameters: Array) -> Array:
@@ -110,7 +111,7 @@ class Objective:
         return gradients
 
     def part(self, rows: slice) -> Self:
-        """An estimate of this objective from some rows. It shares the penalties, and may run on another thread."""
+        """An estimate of this objective from some rows. It sample_weights the penalties, and may run on another thread."""
         part = copy(self)
         for name, member in vars(Objective).items():
             if isinstance(member, cached_property):  # the part works these out from its own rows
@@ -126,7 +127,8 @@ class Objective:
             from neurogrow.gradient.program import dropout_mask
 
             self._mask = dropout_mask(self.function, self._dropout, rng)
-            self._draw_mask = None if self.program else partial(rng.spawn(1)[0].choice, self._mask)
+            if self.program is None:
+                self._draw_mask = lambda shape: rng.choice(self._mask, shape)
         return Batches(self, self._all_rows[order], size, self._mask)
 
     def write(self, parameters: Array) -> None:
@@ -147,6 +149,7 @@ class Objective:
 
     @cached_property
     def row_weights(self) -> Array:
+        """The rows' weights, scaled to a mean of 1."""
         return np.asarray(self.task.weights / self._mean_weight)
 
     @cached_property
@@ -160,7 +163,7 @@ class Objective:
         return program.compile_program(self.function, self.probability, self.decay, self.sparsity)
 
     @cached_in_parallel
-    def by_row(self) -> tuple[Any, ...]:
+    def _by_row(self) -> tuple[Any, ...]:
         return self._rows(by_column=False)
 
     @cached_in_parallel
@@ -199,11 +202,11 @@ class Objective:
         return task.signals(self.network, reads)
 
     def _standardise(self, sample: Task) -> None:
-        signals, shares = self._signals(sample), sample.weights / sample.weights.mean() / len(sample)
+        signals, sample_weights = self._signals(sample), sample.weights / sample.weights.mean() / len(sample)
         summed = self.function.summed_inputs()
-        self._centre = shares @ signals * summed
+        self._centre = sample_weights @ signals * summed
         centred = signals - self._centre
-        variance = np.einsum("i,ij,ij->j", shares, centred, centred)
+        variance = np.einsum("i,ij,ij->j", sample_weights, centred, centred)
         self._scale = np.sqrt(np.maximum(variance * summed, 1))
         self.function.rescale_inputs(self._centre, self._scale)
 
@@ -229,9 +232,9 @@ class Objective:
                 losses = 0.5 * np.square(slopes).sum(axis=1)
             else:
                 losses, slopes = self.probability.cross_entropy(done.fields[:, outputs], targets[block])
-            shares = weights[block] / len(inputs)
-            total += losses @ shares
-            gradient += function.backward(done, slopes * shares[:, None], by_field=self.probability is not None)
+            sample_weights = weights[block] / len(inputs)
+            total += losses @ sample_weights
+            gradient += function.backward(done, slopes * sample_weights[:, None], by_field=self.probability is not None)
         gradient = self.by_rises(gradient) + self.decay * parameters + self.sparsity * np.sign(parameters)
         return float(total) + self.penalty(parameters), gradient
 
@@ -274,8 +277,8 @@ def _probability(network: Network, task: Task, loss: LossName | None) -> Activat
         raise TrainingError(f"the task needs {task.n_outputs} outputs, but the network has {len(outputs)}")
     first = outputs[0]
     alike = all((n.activation, n.group, n.gate) == (first.activation, first.group, None) for n in outputs)
-    rivals = sum(neuron.group == first.group for neuron in network.neurons.values())
-    whole_group = first.group is None or (task.one_of_many and rivals == len(outputs))
+    group_size = sum(neuron.group == first.group for neuron in network.neurons.values())
+    whole_group = first.group is None or (task.one_of_many and group_size == len(outputs))
     suits = task.has_labels and alike and whole_group and first.activation.probabilistic
     if loss == "cross-entropy" and not suits:
         raise TrainingError("cross-entropy needs labels, and outputs that are all logistic, tanh or one softmax")

@@ -26,6 +26,8 @@ EXPLOSION = 100
 
 
 class Diverged(TrainingError):
+    """The loss has exploded, or is no longer finite."""
+
     def __init__(self, epoch: int, symptom: str = "the loss is no longer finite") -> None:
         super().__init__(f"training diverged in epoch {epoch}: {symptom}; lower the learning_rate or scale the inputs")
         self.epoch, self.symptom = epoch, symptom
@@ -182,7 +184,7 @@ def _step_through(descent: Descent, batches: Iterable[Loss], parameters: Array, 
     from neurogrow.gradient import steps
 
     if isinstance(batches, Batches) and (objective := batches.objective).program:
-        rows = objective.by_row, batches.mask, batches.order, batches.size
+        rows = objective._by_row, batches.mask, batches.order, batches.size
         return steps.descend(tuple(descent), objective.program, *rows, parameters, np.empty(len(parameters)), rate)
     total = 0.0
     for batch in batches:

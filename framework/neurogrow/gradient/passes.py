@@ -42,13 +42,13 @@ def evaluate(program: Any, data: Any, mask: Single, rows: Index, parameters: Arr
         block = rows[first : first + BLOCK]
         padded = (len(block) + WIDTH - 1) // WIDTH * WIDTH
         work = scratch[: 4 * depth * padded].reshape(4, depth, padded)
-        values, fields, gains, slopes = work[0], work[1], work[2], work[3]
+        values, fields, derivatives, slopes = work[0], work[1], work[2], work[3]
         errors, spare = values[n_slots + n_curves :], values[depth - 2 :]
         _load(table, by_column, block, 0, n_inputs, values)
         _load(table, by_column, block, n_inputs, n_columns, values[n_slots:])
-        _forward(layers, sources, weights, values, fields, gains, spare, mask, turn)
+        _forward(layers, sources, weights, values, fields, derivatives, spare, mask, turn)
         total += compare(loss, steepness, outputs, values, fields, errors, spare)
-        _backward(layers, sources, weights, values, gains, slopes, errors, spare, outputs, loss != SQUARED, sums)
+        _backward(layers, sources, weights, values, derivatives, slopes, errors, spare, outputs, loss != SQUARED, sums)
 
     for layer in layers:
         if layer.knots:
@@ -88,13 +88,13 @@ def _forward(
     weights: Single,
     values: Single,
     fields: Single,
-    gains: Single,
+    derivatives: Single,
     spare: Single,
     mask: Single,
     turn: Index,
 ) -> None:
     rows = values.shape[1]
-    flat_values, flat_fields, flat_gains = values.reshape(-1), fields.reshape(-1), gains.reshape(-1)
+    flat_values, flat_fields, flat_derivs = values.reshape(-1), fields.reshape(-1), derivatives.reshape(-1)
     for layer in layers:
         field = values if layer.shape == LINEAR else fields
         for unit in range(layer.size):
@@ -115,12 +115,12 @@ def _forward(
         if layer.shape == SOFTMAX:
             softmax(layer.slot, layer.slot + layer.size, fields, values, spare)
         elif layer.shape != LINEAR:
-            value, gain = flat_values[first:stop], flat_gains[first:stop]
-            activate(layer.shape, layer.steepness, layer.low, flat_fields[first:stop], value, gain)
+            value, derivative = flat_values[first:stop], flat_derivs[first:stop]
+            activate(layer.shape, layer.steepness, layer.low, flat_fields[first:stop], value, derivative)
             if layer.hidden and len(mask):
                 turn[0] = (turn[0] + 1237) % MASKS
                 _multiply(mask[turn[0] :], value)
-                _multiply(mask[turn[0] :], gain)
+                _multiply(mask[turn[0] :], derivative)
 
 
 @subroutine
@@ -129,7 +129,7 @@ def _backward(
     sources: Index,
     weights: Single,
     values: Single,
-    gains: Single,
+    derivatives: Single,
     slopes: Single,
     errors: Single,
     spare: Single,
@@ -138,7 +138,7 @@ def _backward(
     sums: Single,
 ) -> None:
     """Add the gradient to `sums`. `errors` are the loss's slopes by the outputs or, `by_field`, by their fields."""
-    rows, flat_slopes, flat_gains = values.shape[1], slopes.reshape(-1), gains.reshape(-1)
+    rows, flat_slopes, flat_derivs = values.shape[1], slopes.reshape(-1), derivatives.reshape(-1)
     of_neurons = flat_slopes[layers[0].slot * rows : (layers[-1].slot + layers[-1].size) * rows]
     for i in range(len(of_neurons)):
         of_neurons[i] = ZERO
@@ -151,7 +151,7 @@ def _backward(
         if has_slopes and layer.shape == SOFTMAX:
             softmax_back(first, stop, values, slopes, spare)
         elif has_slopes and layer.shape != LINEAR:
-            _multiply(flat_gains[first * rows :], flat_slopes[first * rows : stop * rows])
+            _multiply(flat_derivs[first * rows :], flat_slopes[first * rows : stop * rows])
         if by_field:
             _add_errors(errors, outputs, first, stop, slopes)
 

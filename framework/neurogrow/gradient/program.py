@@ -4,16 +4,16 @@ from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from neurogrow.arrays import Array, Single, copy_across
 from neurogrow.components.activation import Activation
 from neurogrow.executor.backward import Differentiable
+from neurogrow.executor.field import places_among
 from neurogrow.executor.plan import Layer
 from neurogrow.gradient import activations
 from neurogrow.gradient.passes import BLOCK, MASKS
 from neurogrow.gradient.steps import NO_UPDATE, descend
-from neurogrow.kernels import CompileError, Kernel, kernel
+from neurogrow.kernels import CompileError, Kernel
 
 LAYER = np.dtype(
     [
@@ -106,8 +106,7 @@ def lay_out_rows(
         copy_across(inputs, table[:, :n_inputs])
         copy_across(targets, table[:, n_inputs + len(curves) : -1])
     for column, ((source, _), knots) in enumerate(curves.items(), n_inputs):
-        _to_places(values := np.array(inputs[:, source], float), knots, np.zeros(len(inputs), np.uint32))
-        table[:, column] = values
+        table[:, column] = places_among(knots, inputs[:, source])
     table[:, -1] = weights
     return table.T if by_column else table, by_column, n_inputs, function.plan.n_slots, len(curves)
 
@@ -116,20 +115,6 @@ def dropout_mask(function: Differentiable, share: float, rng: Generator) -> Sing
     """One long mask, of which each layer and block takes another stretch."""
     size = MASKS + BLOCK * max(len(layer.names) for layer in function.layers)
     return np.asarray((rng.random(size, np.float32) >= share) / np.float32(1 - share))
-
-
-@kernel
-def _to_places(values: Array, knots: Array, below: NDArray[np.uint32]) -> None:
-    """The executor's `places_among`, in place, given zeros to work in. All rows take each step of a binary search."""
-    span = len(knots) - 1
-    while span > 1:
-        half = np.uint32(span // 2)
-        for row in range(len(values)):
-            below[row] += half * np.uint32(knots[below[row] + half] <= values[row])
-        span -= span // 2
-    for row in range(len(values)):
-        share = (values[row] - knots[below[row]]) / (knots[below[row] + np.uint32(1)] - knots[below[row]])
-        values[row] = below[row] + (1.0 if share > 1 else share if share > 0 else 0.0)
 
 
 def _distinct_curves(function: Differentiable) -> dict[tuple[int, bytes], Array]:

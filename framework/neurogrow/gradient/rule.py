@@ -42,6 +42,7 @@ class SmoothRule(Rule):
 
     @property
     def decay(self) -> float:
+        """`weight_decay`, or its default."""
         return WEIGHT_DECAY if self.weight_decay is None else self.weight_decay
 
     def with_decays(self, decays: Sequence[float]) -> list[Self]:

@@ -19,13 +19,18 @@ class BudgetReached(Exception):
 
 @dataclass(frozen=True)
 class Budget:
+    """The limits that a network's edits must keep to."""
+
     max_neurons: int = limits.NEURONS
+    """The most neurons, outputs included."""
     max_parameters: int = limits.PARAMETERS
+    """The most stored numbers."""
     deadline: float | None = None
     """A reading of `time.monotonic()`."""
     max_bytes: int | None = None
     """For the constants of an export. Edits are not held to it, but each step is."""
     bytes_of: Callable[[Snapshot], int] | None = None
+    """Measures a network for `max_bytes`."""
 
     def check(self, neurons: int = 0, parameters: int = 0) -> None:
         """Raise `BudgetReached` if that size is too large or the time is up. Long loops may call it too."""
@@ -42,8 +47,10 @@ class Budget:
         return counted and self.holds_bytes(snapshot)
 
     def holds_bytes(self, snapshot: Snapshot) -> bool:
+        """Whether a network is within `max_bytes`."""
         return self.max_bytes is None or self.bytes_of is None or self.bytes_of(snapshot) <= self.max_bytes
 
     @property
     def out_of_time(self) -> bool:
+        """Whether the deadline has passed."""
         return self.deadline is not None and time.monotonic() > self.deadline

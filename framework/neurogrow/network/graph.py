@@ -23,7 +23,7 @@ class Attributes(dict[str, Any]):
     def _refuse(self, *_: Any) -> NoReturn:
         raise NetworkError("`network.graph` is read-only; change weights with `set_weights`, or edit `graph.copy()`")
 
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = _refuse  # type: ignore[assignment]
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = _refuse
 
     def update(self, given: Any = (), /, **more: Any) -> None:
         if given or more:  # networkx itself calls this, with nothing, for each new node and edge

@@ -54,10 +54,11 @@ class Network:
     @property
     def graph(self) -> nx.DiGraph[str]:
         """A live view of the DAG, whose structure and attributes are read-only. Its `copy()` may be changed."""
-        return generic_graph_view(self._graph, nx.DiGraph)
+        return cast("nx.DiGraph[str]", generic_graph_view(self._graph, nx.DiGraph))
 
     @property
     def registry(self) -> Registry:
+        """The plugins in which activations are looked up by name."""
         if self._registry is None:
             self._registry = Registry()
         return self._registry
@@ -69,18 +70,22 @@ class Network:
 
     @property
     def derived_inputs(self) -> dict[str, Input]:
+        """The inputs that are computed from others, such as ‖x‖²."""
         return {name: given for name, given in self._inputs.items() if given.norm_of}
 
     @property
     def neurons(self) -> dict[str, Neuron]:
+        """Every neuron by name, in a new dict."""
         return dict(self._neurons)
 
     @property
     def outputs(self) -> list[str]:
+        """The neurons that give the answer, in order."""
         return list(self._outputs)
 
     @property
     def hidden(self) -> list[str]:
+        """The neurons that are not outputs."""
         outputs = set(self._outputs)
         return [name for name in self._neurons if name not in outputs]
 
@@ -234,6 +239,7 @@ class Network:
         self.edit({name: replace(self[name], **fields)})
 
     def set_weights(self, name: str, weights: ArrayLike, bias: float) -> None:
+        """Give a neuron new weights and a new bias."""
         self.update(name, weights=weights, bias=bias)
 
     def connect(self, source: str, target: str, weight: ArrayLike = 0.0) -> None:
@@ -243,6 +249,7 @@ class Network:
         self.update(target, sources=(*neuron.sources, source), weights=np.append(neuron.weights, added))
 
     def disconnect(self, source: str, target: str) -> None:
+        """Take one source, with its weights, from a neuron."""
         neuron = self[target]
         if source not in neuron.sources:
             raise NetworkError(f"{source!r} does not feed {target!r}")
@@ -272,6 +279,7 @@ class Network:
         return self._reachable(names, self._graph.successors)
 
     def set_outputs(self, names: Sequence[str]) -> None:
+        """Choose the neurons that give the answer, in order."""
         for name in names:
             self[name]
         if len(set(names)) < len(names):
@@ -320,6 +328,7 @@ class Network:
     # Snapshots
 
     def snapshot(self) -> Snapshot:
+        """The network as it is now, for `restore`."""
         return Snapshot(dict(self._inputs), self.neurons, self._outputs, self.weight_decay)
 
     def restore(self, snapshot: Snapshot) -> None:
@@ -345,6 +354,7 @@ class Network:
 
     @classmethod
     def from_snapshot(cls, snapshot: Snapshot, registry: Registry | None = None) -> Network:
+        """A new network in the state of a snapshot."""
         network = cls([], registry)
         network.restore(snapshot)
         return network

@@ -17,32 +17,35 @@ class Input:
     """`width` columns of the data or, if `norm_of` names other inputs, the sum of their squares."""
 
     width: int = 1
+    """How many columns it bundles."""
     norm_of: tuple[str, ...] = ()
+    """The inputs whose squares it sums; empty if the data feeds it."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Neuron:
-    """One unit. `weights` and `centre` have an entry for each column of its sources, in their order.
-
-    Its field is `bias + Σ weights·x` or, given a centre, `bias + Σ weights·(x − centre)²`. Such a
-    distance unit may leave `weights` empty, which means all ones. A neuron with a `gate` runs where
-    that neuron's output is positive, and gives 0 elsewhere. The members of a `group` compete through
-    their joint activation. A `frozen` neuron asks not to be trained.
-
-    Given `knots` it is a curve of its one source: the field is `bias` plus the polyline through the heights
-    `weights` at those knots, which is flat beyond its ends.
-    """
+    """One immutable unit: a weighted sum, a weighted squared distance or a curve, under an activation."""
 
     activation: Activation
+    """The function from its field to its output."""
     sources: tuple[str, ...] = ()
+    """The inputs and neurons that it reads."""
     weights: Array = field(default_factory=lambda: np.empty(0))
+    """One for each column of its sources, in order. A distance unit may have none, which means all ones."""
     bias: float = 0.0
+    """Added to the field, which for a sum is `bias + Σ weights·x`."""
     centre: Array | None = None
+    """Makes it a distance unit, with the field `bias + Σ weights·(x − centre)²`."""
     gate: str | None = None
+    """It runs where this neuron's output is positive, and gives 0 elsewhere."""
     group: str | None = None
+    """The group in which it competes, through a joint activation."""
     role: str | None = None
+    """A word for its part in the network, shown in diagrams."""
     frozen: bool = False
+    """Whether training must leave it as it is."""
     knots: Array | None = None
+    """Makes it a curve of its one source, with the heights `weights` at these values, and flat beyond the ends."""
     parents: tuple[str, ...] = field(init=False, repr=False)
     """Its sources and its gate."""
 
@@ -72,6 +75,7 @@ class Neuron:
 
     @property
     def n_parameters(self) -> int:
+        """How many numbers it stores."""
         if self.knots is not None:
             return 2 * self.knots.size + (self.bias != 0)
         if self.centre is None:
@@ -84,12 +88,17 @@ class Snapshot:
     """A network at one moment. It shares its neurons with the network, so it costs a pointer each."""
 
     inputs: Mapping[str, Input]
+    """The inputs by name, derived ones included."""
     neurons: Mapping[str, Neuron]
+    """The neurons by name."""
     outputs: tuple[str, ...]
+    """The outputs' names, in order."""
     weight_decay: float = 0.0
+    """The decay under which the weights were trained."""
 
     @property
     def n_parameters(self) -> int:
+        """How many numbers its neurons store."""
         return sum(neuron.n_parameters for neuron in self.neurons.values())
 
 

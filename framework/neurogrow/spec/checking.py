@@ -14,7 +14,6 @@ from neurogrow.errors import SpecError, listing, suggest
 from neurogrow.network.declaration import Choice
 from neurogrow.network.network import Network
 from neurogrow.spec.document import Document, Problem
-from neurogrow.spec.migration import migrated
 from neurogrow.spec.models import DataSpec, Spec
 from neurogrow.spec.networks import build_network, check_layers, check_names
 from neurogrow.spec.problems import build_component, validate
@@ -22,6 +21,7 @@ from neurogrow.spec.recipe import Recipe, choose_recipe
 from neurogrow.tables.datasets import Datasets
 
 TRAINING_KEYS = {"data", "strategy", "rule", "refine", "stop", "threshold"}
+FORMAT_1_CODE_PAGES = ["cp1251", "cp1252"]
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def check_spec(document: Document, registry: Registry) -> CheckedSpec:
     if isinstance(neurons, dict) and len(neurons) > limits.NEURONS:
         raise SpecError(f"{document.source}: it has {len(neurons):,} neurons, and the limit is {limits.NEURONS:,}")
 
-    data = migrated(data)
+    data = _migrated(data)
     problems: list[Problem] = []
     spec = validate(Spec, data, (), problems)
     for path, advice in _shorthands(data, registry):
@@ -149,28 +149,23 @@ def _check_activations(section: Any, registry: Registry, problems: list[Problem]
     """Find unknown activations in a network that has other faults too."""
     for key in ("neurons", "layers") if isinstance(section, dict) else ():
         units = section.get(key)
+        places = units.items() if isinstance(units, dict) else enumerate(units if isinstance(units, list) else ())
         seen = set()
-        for name, unit in (
-            units.items() if isinstance(units, dict) else enumerate(units if isinstance(units, list) else ())
-        ):
+        for place, unit in places:
             given = unit.get("activation") if isinstance(unit, dict) else None
             if isinstance(given, str) and given not in seen:
                 seen.add(given)
-                build_component(
-                    registry, "activation", Choice(name=given), ("network", key, name, "activation"), problems
-                )
+                path = ("network", key, place, "activation")
+                build_component(registry, "activation", Choice(name=given), path, problems)
 
 
 def _layers(spec: Spec, registry: Registry, problems: list[Problem]) -> list[tuple[int, Activation]] | None:
     assert spec.network is not None and spec.network.layers is not None
     path = ("network", "layers")
-    layers = [
-        (
-            layer.size,
-            build_component(registry, "activation", layer.activation, (*path, n, "activation"), problems),
-        )
-        for n, layer in enumerate(spec.network.layers)
-    ]
+    layers = []
+    for n, layer in enumerate(spec.network.layers):
+        activation = build_component(registry, "activation", layer.activation, (*path, n, "activation"), problems)
+        layers.append((layer.size, activation))
     try:
         check_layers([size for size, _ in layers])
     except SpecError as error:
@@ -212,16 +207,19 @@ def _check_encoding(checked: CheckedSpec, problems: list[Problem]) -> None:
         return
     inputs, outputs = network.width(*network.inputs), len(network.outputs)
     if len(encoding.features) != inputs:
-        problems.append(
-            (
-                ("encoding", "columns"),
-                f"they give {len(encoding.features)} inputs, but the network has {inputs}",
-            )
-        )
+        cause = f"they give {len(encoding.features)} inputs, but the network has {inputs}"
+        problems.append((("encoding", "columns"), cause))
     if encoding.targets and encoding.n_outputs != outputs:
-        problems.append(
-            (
-                ("encoding", "targets"),
-                f"they need {encoding.n_outputs} outputs, but the network has {outputs}",
-            )
-        )
+        cause = f"they need {encoding.n_outputs} outputs, but the network has {outputs}"
+        problems.append((("encoding", "targets"), cause))
+
+
+def _migrated(data: dict[str, Any]) -> dict[str, Any]:
+    """The same spec or model in today's terms. Its `version` stays, and so do the places of its keys.
+
+    Format 2 adds keys whose absence means what format 1 did, with one exception: a model of format 1 does not say
+    which text encoding it was trained on, and read tables in any.
+    """
+    if data.get("version") == 1 and isinstance(encoding := data.get("encoding"), dict):
+        return data | {"encoding": {"code_pages": FORMAT_1_CODE_PAGES} | encoding}
+    return data

@@ -10,8 +10,8 @@ from typing import Any
 
 from neurogrow import limits
 from neurogrow.errors import SpecError
-from neurogrow.lookalikes import DASHES
 from neurogrow.spec.document import TOO_DEEP, Document, KeyPath
+from neurogrow.text import DASHES
 
 _SKIP = re.compile(r"[\s,:]*")
 _TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.S)

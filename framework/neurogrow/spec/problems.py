@@ -60,7 +60,7 @@ def _as_written(data: Any, fault: Mapping[str, Any]) -> KeyPath:
     for key in fault["loc"]:
         if (isinstance(data, dict) and key in data) or (isinstance(data, list) and isinstance(key, int)):
             path.append(key)
-            data = data[key]  # type: ignore[index]
+            data = data[key]
     return (*path, fault["loc"][-1]) if fault["type"] == "missing" else tuple(path)
 
 

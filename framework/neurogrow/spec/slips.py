@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from neurogrow.lookalikes import DASHES, as_seen, difference
+from neurogrow.text import DASHES, as_seen, difference
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 PASTED_BULLET = re.compile(rf"\s*([{DASHES}•])\s")

@@ -2,15 +2,17 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from neurogrow import limits
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.registry import Registry
 from neurogrow.errors import SpecError, suggest
 from neurogrow.spec.document import Document
-from neurogrow.spec.reading import read_document
+from neurogrow.spec.json_text import parse_json
 from neurogrow.tables.datasets import find_dataset, is_name
 
 SPEC_SUFFIXES = (".yaml", ".yml", ".json")
@@ -70,3 +72,23 @@ def _not_found(name: str, sought: str, known: Iterable[str]) -> SpecError:
     hint = suggest(name, nearby if path.suffix else [*known, *nearby])
     what = "file" if path.suffix else f"{sought} (see `neurogrow examples`)"
     return SpecError(f"{name}: no such {what}{hint if hint.endswith('?') else ''}")
+
+
+def read_document(path: str | os.PathLike[str]) -> Document:
+    """Parse a `.yaml` or `.yml` file as YAML, and any other as JSON."""
+    file, source = Path(path), str(path)
+    is_yaml = file.suffix.lower() in (".yaml", ".yml")
+    limit = limits.YAML_BYTES if is_yaml else limits.JSON_BYTES
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(limit + 1) if file.stat().st_size <= limit else None
+    except OSError as error:
+        raise SpecError(f"{source}: cannot read: {error.strerror}") from error
+    if content is None or len(content) > limit:
+        advice = "; use JSON for a large network, or a file for many rows" if is_yaml else ""
+        raise SpecError(f"{source}: the file is larger than the limit of {limit:,} bytes{advice}")
+    if is_yaml:
+        from neurogrow.spec.yaml_text import parse_yaml
+
+        return replace(parse_yaml(content, source), folder=file.parent)
+    return replace(parse_json(content, source), folder=file.parent)

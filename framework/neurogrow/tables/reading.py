@@ -17,8 +17,7 @@ from neurogrow.tables.cells import CODE, plain_numbers
 from neurogrow.tables.datasets import Datasets
 from neurogrow.tables.formats import arff, records, workbook
 from neurogrow.tables.formats.delimited import read_delimited
-from neurogrow.tables.formats.grid import AsWritten, Batch, Grid
-from neurogrow.tables.formats.plain import Expected
+from neurogrow.tables.formats.grid import AsWritten, Batch, Expected, Grid
 from neurogrow.tables.layout import Layout, find_layout
 from neurogrow.tables.options import ReadOptions
 from neurogrow.tables.sources import CODE_PAGES, choose_encoding, decoded_lines, opened, start_of

@@ -41,7 +41,7 @@ class Checkerboard(Dataset):
         return {"x": x, "y": y, "colour": np.where((x // 1 + y // 1) % 2, "white", "black")}
 
 
-class Sine(Dataset):
+class SineWave(Dataset):
     """Regression: one period of a sine, with noise."""
 
     name = "sine"

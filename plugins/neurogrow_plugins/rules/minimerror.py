@@ -13,7 +13,7 @@ from neurogrow import ThresholdRule, kernel
 from neurogrow.toolkit import Array, Index
 from neurogrow_plugins.rules._ratchet import fewest_errors
 
-HOTTEST = 10.0
+START_TEMPERATURE = 10.0
 """Far above any stability, so that the descent starts from Hebb's rule."""
 STEPS, FAST_STEPS = 1000, 300
 PRESETS: dict[str, dict[str, object]] = {
@@ -46,7 +46,10 @@ class Minimerror(ThresholdRule):
     )
     learning_rate: float = Field(0.3, gt=0, le=1, description="The size of a step, as a share of the temperature.")
     final_temperature: float = Field(
-        0.001, gt=0, le=HOTTEST, description="Where cooling ends. A warmer end gives up rows for a wider margin."
+        0.001,
+        gt=0,
+        le=START_TEMPERATURE,
+        description="Where cooling ends. A warmer end gives up rows for a wider margin.",
     )
     asymmetries: list[Annotated[float, Field(ge=1)]] = Field(
         [2.0, 6.0, 20.0],
@@ -64,10 +67,10 @@ class Minimerror(ThresholdRule):
         return changed
 
     def fit(self, inputs: Array, targets: Array, row_weights: Array, start: Array, rng: Generator) -> Array:
-        shares = row_weights / row_weights.sum()
-        mean = np.append(0.0, shares @ inputs[:, 1:])
+        sample_weights = row_weights / row_weights.sum()
+        mean = np.append(0.0, sample_weights @ inputs[:, 1:])
         patterns = inputs - mean
-        spread = np.sqrt(np.einsum("i,ij,ij->j", shares, patterns, patterns))
+        spread = np.sqrt(np.einsum("i,ij,ij->j", sample_weights, patterns, patterns))
         spread[spread <= 1e-12 * np.abs(mean)] = np.inf  # a constant input gets no weight
         patterns *= targets[:, None]
         patterns /= spread
@@ -76,10 +79,10 @@ class Minimerror(ThresholdRule):
         shape = n_batches, -(-len(inputs) // n_batches)
         order = rng.permutation(len(inputs)).take(np.arange(shape[0] * shape[1]), mode="wrap").reshape(shape)
         batches = patterns.take(order, axis=0).transpose(0, 2, 1).astype(np.float32, order="C")
-        batch_shares = shares[order]
+        batch_weights = sample_weights[order]
         steps = self.epochs * n_batches if self.epochs else max(self._steps, 3 * n_batches)
         temperatures, ends = _schedule(steps, self.final_temperature)
-        hebb = shares @ patterns
+        hebb = sample_weights @ patterns
 
         watch = self.watch(inputs, targets, row_weights)
         together = 1 if watch.listens or self.monitor.deadline else len(ends) - 1
@@ -90,7 +93,7 @@ class Minimerror(ThresholdRule):
             state, noted = np.array([weights, np.zeros(len(start))]), np.empty((len(ends) - 1, len(start)))
             for first in range(0, len(noted), together):
                 stages, planes = ends[first : first + together + 1], noted[first : first + together]
-                anneal(batches, batch_shares, state, stages, planes, temperatures, asymmetry, self.learning_rate)
+                anneal(batches, batch_weights, state, stages, planes, temperatures, asymmetry, self.learning_rate)
                 planes /= spread
                 planes[:, 0] -= np.vecdot(planes, mean)
                 if watch((number * steps + int(stages[-1])) / n_batches, planes[-1]):
@@ -111,13 +114,13 @@ class Minimerror(ThresholdRule):
 def _schedule(steps: int, final_temperature: float) -> tuple[Array, Index]:
     """Each step's temperature, and the steps, from 0 on, after which the weights are noted."""
     ends = np.linspace(0, steps, min(NOTED, -(-steps // MIN_STAGE)) + 1).astype(np.intp)
-    return np.geomspace(HOTTEST, final_temperature, steps), ends
+    return np.geomspace(START_TEMPERATURE, final_temperature, steps), ends
 
 
 @kernel(fastmath=True)
 def anneal(
     batches: NDArray[np.float32],
-    shares: Array,
+    sample_weights: Array,
     state: Array,
     ends: Index,
     noted: Array,
@@ -128,14 +131,14 @@ def anneal(
     """Take the steps from the first of `ends` to the last, each at its temperature T₊, and note the weights at each.
 
     `state` holds the weights and their velocity. The weights are kept at length 1, so that a field is a stability.
-    `batches` is (batches, inputs, rows), each row already times its target, and `shares` is (batches, rows). Reading
+    `batches` is (batches, inputs, rows), each row already times its target, and `sample_weights` is (batches, rows). Reading
     the batches takes most of the time, so they are in single precision.
     """
     n_inputs, n_rows = batches.shape[1:]
     weights, velocity, stage = state[0], state[1], 0
     stability, pull, portion = np.empty(n_rows, np.float32), np.empty(n_rows), np.empty(n_rows, np.float32)
     for step in range(ends[0], ends[-1]):
-        patterns, share = batches[step % len(batches)], shares[step % len(batches)]
+        patterns, batch_weights = batches[step % len(batches)], sample_weights[step % len(batches)]
         for row in range(n_rows):
             stability[row] = 0
         for i in range(n_inputs):
@@ -147,7 +150,7 @@ def anneal(
         for row in range(n_rows):
             z = min((stability[row] * (right if stability[row] > 0 else wrong)) ** 2, 1e8)
             cosh = 1 + z * (1 / 2 + z * (1 / 24 + z * (1 / 720 + z / 40320)))  # unlike math.cosh, this vectorises
-            pull[row] = share[row] / (cosh * cosh)
+            pull[row] = batch_weights[row] / (cosh * cosh)
             total += pull[row]
         for row in range(n_rows):
             portion[row] = pull[row] / total if pull[row] > NEGLIGIBLE * total else 0

@@ -34,12 +34,12 @@ class Thermal(ThresholdRule):
     def fit(self, inputs: Array, targets: Array, row_weights: Array, start: Array, rng: Generator) -> Array:
         watch = self.watch(inputs, targets, row_weights)
         epochs = self.epochs or usual_epochs(len(inputs))
-        hottest = self.temperature or float(np.vdot(inputs, inputs)) / len(inputs)
+        start_temperature = self.temperature or float(np.vdot(inputs, inputs)) / len(inputs)
         weights, corrections = np.zeros_like(start), targets * row_weights / row_weights.mean()
         passed = [start]
         for stage in range(STAGES):
             rows = rng.integers(len(inputs), size=-(-epochs * len(inputs) // STAGES))
-            cool(inputs, corrections, rows, weights, hottest, 1 - stage / STAGES, 1 - (stage + 1) / STAGES)
+            cool(inputs, corrections, rows, weights, start_temperature, 1 - stage / STAGES, 1 - (stage + 1) / STAGES)
             passed.append(weights.copy())
             if watch(epochs * (stage + 1) / STAGES, weights):
                 break
@@ -48,7 +48,7 @@ class Thermal(ThresholdRule):
 
 @kernel(fastmath=True)
 def cool(
-    inputs: Array, corrections: Array, rows: Index, weights: Array, hottest: float, first: float, last: float
+    inputs: Array, corrections: Array, rows: Index, weights: Array, start_temperature: float, first: float, last: float
 ) -> None:
     """Show these rows and update `weights` in place, while T/T₀ falls from `first` to just above `last`.
 
@@ -60,6 +60,6 @@ def cool(
             field += weights[i] * inputs[row, i]
         if field * corrections[row] <= 0:
             rate = first + (last - first) * shown / len(rows)
-            step = rate * corrections[row] * math.exp(-abs(field) / (rate * hottest))
+            step = rate * corrections[row] * math.exp(-abs(field) / (rate * start_temperature))
             for i in range(len(weights)):
                 weights[i] += step * inputs[row, i]

@@ -3,7 +3,7 @@ import pytest
 from sklearn.datasets import load_iris
 
 import neurogrow as ng
-from neurogrow_plugins.strategies.trees._neural_tree import PerceptronTree
+from neurogrow_plugins.strategies.trees.neural_tree import PerceptronTree
 from tests.tables import SHAPES, assert_exact_unless_rounding_merged_rows, parity, random_table
 from tests.toys import Idle
 

@@ -1,13 +1,12 @@
 """What a format hands on, if it does not declare its columns."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from neurogrow.errors import DataError
 from neurogrow.notes import Note
-from neurogrow.tables.formats.plain import Expected
-from neurogrow.tables.table import Cells
+from neurogrow.tables.table import Cells, Decimal
 
 Batch: TypeAlias = tuple[Sequence[int], list[list[str]]]
 """Some rows, after the line on which each starts."""
@@ -19,6 +18,15 @@ AsWritten: TypeAlias = Callable[[list[str]], Iterable[str | None]]
 """From a table's column names to those whose text must be kept even if it is all numbers."""
 
 BATCH_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Expected:
+    """What the rows so far say that the next ones will be like."""
+
+    width: int
+    numeric: Collection[int]
+    decimal: Decimal
 
 
 @dataclass(frozen=True)

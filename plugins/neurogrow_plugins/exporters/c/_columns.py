@@ -8,7 +8,7 @@ import numpy as np
 
 from neurogrow.toolkit import Layer, Plan, Tree, transforms
 from neurogrow_plugins.exporters._translation import Wire, alike, fields_of
-from neurogrow_plugins.exporters.c._text import Source, loop
+from neurogrow_plugins.exporters.c._text import CSource, loop
 
 
 def fold_scales(wires: list[Wire], plan: Plan) -> tuple[list[Wire], Plan]:
@@ -37,7 +37,7 @@ def fold_scales(wires: list[Wire], plan: Plan) -> tuple[list[Wire], Plan]:
     return unscaled, replace(plan, stages=stages)
 
 
-def write_encoding(source: Source, wires: Sequence[Wire]) -> list[str]:
+def write_encoding(source: CSource, wires: Sequence[Wire]) -> list[str]:
     """Statements that encode the row, or return -1. Inputs that are made alike share a loop."""
     return [
         loop(
@@ -53,7 +53,7 @@ def write_encoding(source: Source, wires: Sequence[Wire]) -> list[str]:
     ]
 
 
-def _statement(source: Source, same: Sequence[transforms.Transform]) -> str:
+def _statement(source: CSource, same: Sequence[transforms.Transform]) -> str:
     def expression(field: str, values: np.ndarray) -> str:
         if isinstance(getattr(same[0], field), list):
             return source.table(field, values)

@@ -11,7 +11,7 @@ from neurogrow_plugins.exporters._translation import require_forms, thresholds, 
 from neurogrow_plugins.exporters.c._columns import fold_scales, write_encoding
 from neurogrow_plugins.exporters.c._header import Header
 from neurogrow_plugins.exporters.c._network import first_best, spare_slots, write_stages
-from neurogrow_plugins.exporters.c._text import Source, loop
+from neurogrow_plugins.exporters.c._text import CSource, loop
 
 C_TYPES = {"float64": "double", "float32": "float"}
 
@@ -63,7 +63,7 @@ class FloatProgram:
     def __init__(self, model: Model, prefix: str, precision: str) -> None:
         require_forms(model, "c_form", precision)
         self.model, self.prefix, self.upper = model, prefix, prefix.upper()
-        self.source = Source(precision)
+        self.source = CSource(precision)
         self.header = Header(model.encoding, prefix, self.source)
         self.header.declarations.append(f"typedef {C_TYPES[precision]} {prefix}_real;")
         plan, task = model.plan, model.encoding.task
@@ -158,10 +158,10 @@ class FloatProgram:
         count, answer = self.header.declare_labels(width)
         if self.model.encoding.two_classes:
             decision = self._reaches_threshold("0")
-            shares = [f"probabilities[1] = {_clipped('y[0]')};", "probabilities[0] = 1 - probabilities[1];"]
+            normalising = [f"probabilities[1] = {_clipped('y[0]')};", "probabilities[0] = 1 - probabilities[1];"]
         else:
             decision = f"{first_best(self.source)}(y, {width})"
-            shares = [
+            normalising = [
                 "real sum = 0;",
                 loop("j", width, f"sum += probabilities[j] = {_clipped('y[j]')};"),
                 loop("j", width, f"probabilities[j] = sum > 0 ? probabilities[j] / sum : (real)1 / {width};"),
@@ -171,7 +171,7 @@ class FloatProgram:
             f"Fills in the probabilities, and returns {answer}.",
             "probabilities",
             f", {self.prefix}_real probabilities[{count}]",
-            *shares,
+            *normalising,
             f"return {decision};",
         )
 

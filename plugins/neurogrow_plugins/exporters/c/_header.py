@@ -8,7 +8,7 @@ import numpy as np
 from neurogrow import OutputError
 from neurogrow.toolkit import CategoryColumn, Encoding
 from neurogrow_plugins.exporters._translation import spellings
-from neurogrow_plugins.exporters.c._text import Source, block, identifier, quote, string, wrap
+from neurogrow_plugins.exporters.c._text import CSource, block, identifier, quote, string, wrap
 
 SYSTEM_HEADERS = (
     "alloca|arduino|assert|complex|ctype|endian|errno|features|fenv|float|inttypes|iso646|limits|locale|malloc|math"
@@ -41,7 +41,7 @@ _MAY_BE_UNUSED = "#ifdef __GNUC__\n__attribute__((unused))\n#endif\n"
 class Header:
     """The public names. Texts are static in the header, so that only a program that uses them links them."""
 
-    def __init__(self, encoding: Encoding, prefix: str, source: Source) -> None:
+    def __init__(self, encoding: Encoding, prefix: str, source: CSource) -> None:
         self.encoding, self.prefix, self.upper, self.source = encoding, prefix, prefix.upper(), source
         self.declarations: list[str] = []
         self.column_names = identifiers([column.name for column in encoding.columns])

@@ -4,7 +4,7 @@ import numpy as np
 
 from neurogrow import Activation
 from neurogrow.toolkit import TIE_TOLERANCE, Layer, Plan, Tree
-from neurogrow_plugins.exporters.c._text import Source, block, loop, plus, quote
+from neurogrow_plugins.exporters.c._text import CSource, block, loop, plus, quote
 
 # Four sums at a time share each load and do not wait for one another, yet each adds in its sources' order.
 _PRODUCT = """\
@@ -33,18 +33,18 @@ __attribute__((noipa))
 """
 
 
-def write_stages(source: Source, plan: Plan) -> list[str]:
+def write_stages(source: CSource, plan: Plan) -> list[str]:
     """Define the stages, and return the calls that run them."""
     names = [_tree(source, s, plan.n_slots) if isinstance(s, Tree) else _layer(source, s) for s in plan.stages]
     return [f"{name}(v);" for name in names]
 
 
 def spare_slots(plan: Plan) -> int:
-    """How many slots the trees need after the plan's own, for the scores of rivals."""
+    """How many slots the trees need after the plan's own, for the scores of competitors."""
     return max((int(stage.count.max()) for stage in plan.stages if isinstance(stage, Tree)), default=0)
 
 
-def first_best(source: Source) -> str:
+def first_best(source: CSource) -> str:
     lines = [
         "real best = x[0];",
         "int i;",
@@ -56,7 +56,7 @@ def first_best(source: Source) -> str:
     return source.function("first_best", "int {}(const real *x, int n)", lines, "The first that ties with the largest.")
 
 
-def _activation(source: Source, activation: Activation) -> str:
+def _activation(source: CSource, activation: Activation) -> str:
     form, comment = source.adapt(activation.c_form()), f"The activation {quote(activation.name)}."
     if not activation.joint:
         return source.function("activation", "real {}(real x)", [f"return (real)({form});"], comment)
@@ -65,13 +65,13 @@ def _activation(source: Source, activation: Activation) -> str:
     return source.function("activation", "void {}(real *x, int n)", ["int i = 0;", form, "(void)i;"], comment)
 
 
-def _product(source: Source) -> str:
+def _product(source: CSource) -> str:
     signature = "void {}(real *out, int n, const real *x, int width, const real *weights)"
     comment = "n weighted sums of x. The weights are (width, n)."
     return source.function("product", signature, [_PRODUCT], comment, preface=_KEEP_GENERAL)
 
 
-def _curve(source: Source) -> str:
+def _curve(source: CSource) -> str:
     lines = [
         "int i = 1;",
         "if (x <= REAL(knots[0])) return REAL(heights[0]);",
@@ -89,7 +89,7 @@ def _is_sparse(stage: Layer | Tree) -> bool:
     return summing and int(np.count_nonzero(stage.weights)) < stage.weights.size / 3
 
 
-def _field(source: Source, stage: Layer | Tree, unit: str) -> list[str]:
+def _field(source: CSource, stage: Layer | Tree, unit: str) -> list[str]:
     """Statements that leave the field of the neuron numbered `unit` in `sum`."""
     lines = ["real sum = 0;"]
     if _is_sparse(stage):
@@ -107,8 +107,8 @@ def _field(source: Source, stage: Layer | Tree, unit: str) -> list[str]:
     return lines
 
 
-def _sparse_sum(source: Source, layer: Layer | Tree, unit: str) -> str:
-    """For rivals that each read their own sources, as one subnetwork for each class does."""
+def _sparse_sum(source: CSource, layer: Layer | Tree, unit: str) -> str:
+    """For competitors that each read their own sources, as one subnetwork for each class does."""
     rows, columns = np.nonzero(layer.weights)
     if not len(rows):
         return ""
@@ -119,7 +119,7 @@ def _sparse_sum(source: Source, layer: Layer | Tree, unit: str) -> str:
     return f"for (int i = (int){start}; i < (int){stop}; i++) sum += {weight} * {x};"
 
 
-def _layer(source: Source, layer: Layer) -> str:
+def _layer(source: CSource, layer: Layer) -> str:
     size, slot, activation = len(layer.names), f"v[{plus(layer.slots.start, 'j')}]", layer.activation
     lines = []
     if layer.gate is not None:
@@ -145,7 +145,7 @@ def _layer(source: Source, layer: Layer) -> str:
     return source.function("stage", "void {}(real *v)", lines, comment)
 
 
-def _tree(source: Source, tree: Tree, spare: int) -> str:
+def _tree(source: CSource, tree: Tree, spare: int) -> str:
     shares, share = tree.payload.shape[1], f"v[{plus(tree.slots.start, 'j')}]"
     first = source.read(source.table("first", tree.first), "node")
     count = source.read(source.table("count", tree.count), "node")

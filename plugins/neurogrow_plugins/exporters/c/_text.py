@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neurogrow_plugins.exporters._translation import rounded, without_repeats
 
-LONGEST_LITERAL = 4095
+MAX_LITERAL = 4095
 """The most bytes that C99 promises for a string literal."""
 
 _UNSAFE_BYTE = re.compile(rb'[^ -~]|["\\]|(?<=\?)\?|(?<=/)\*|\*(?=/)')
@@ -27,7 +27,7 @@ _LIBM = re.compile(
 def string(text: str) -> str:
     """The text as a C string in UTF-8, written in ASCII: a literal or, if it is too long, an array's braces."""
     data = text.encode(errors="backslashreplace")
-    if len(data) > LONGEST_LITERAL:
+    if len(data) > MAX_LITERAL:
         return "{\n" + wrap(f"'\\{byte:o}'" for byte in (*data, 0)) + "}"
     return '"' + _UNSAFE_BYTE.sub(lambda match: b"\\%03o" % ord(match[0]), data).decode() + '"'
 
@@ -77,7 +77,7 @@ def plus(start: object, counter: str) -> str:
     return f"{start} + {counter}" if start else counter
 
 
-class Source:
+class CSource:
     """The private part of a .c file: the definitions so far, and what their numbers weigh."""
 
     def __init__(self, precision: str) -> None:

@@ -9,7 +9,7 @@ from neurogrow.toolkit import Layer, Winner
 from neurogrow_plugins.exporters.integer._network import Unit, unit_of
 
 
-def rival_sums(model: Model) -> list[Unit]:
+def competing_sums(model: Model) -> list[Unit]:
     """The largest of these is the label or the cluster."""
     layers = [_summing_layer(model, output) for output in range(len(model.plan.outputs))]
     first = layers[0]

@@ -12,12 +12,12 @@ from neurogrow_plugins.exporters.integer._format import Format, doubled_to
 
 GRID = 1 << 15
 MAX_PIECES = 255
-FINEST_TOLERANCE = 2.0**-13
+MIN_TOLERANCE = 2.0**-13
 USUAL_REACH = 120.0
 """A built-in activation is tabulated this far, or a power of two times as far, so that neurons share a table."""
 
 
-class Line(NamedTuple):
+class Polyline(NamedTuple):
     """A record, with the knots and heights that the C function makes of it."""
 
     record: bytes
@@ -29,7 +29,7 @@ class Line(NamedTuple):
         return int(np.floor(heights.min())), int(np.floor(heights.max()))
 
 
-def line_through(knots: Array, heights: Array, form: Format) -> Line:
+def line_through(knots: Array, heights: Array, form: Format) -> Polyline:
     """The knots are whole and rising. Each slope makes up for the rounding of those before it."""
     most, widths, start = form.most("value"), np.diff(knots), round(heights[0])
     steepest = ((np.abs(np.diff(heights)) + 1) / widths).max(initial=1e-9)
@@ -44,10 +44,10 @@ def line_through(knots: Array, heights: Array, form: Format) -> Line:
         record += form.pack("value", width, slope)
     if np.abs(reached).max() > most:
         raise OutputError(f"a curve is too steep for {form.precision}")
-    return Line(record, knots, np.array(reached))
+    return Polyline(record, knots, np.array(reached))
 
 
-def line_along(function: Callable[[Array], Array], low: int, high: int, tolerance: float, form: Format) -> Line:
+def line_along(function: Callable[[Array], Array], low: int, high: int, tolerance: float, form: Format) -> Polyline:
     """Few pieces that stay within the tolerance of the function, at the whole numbers from `low` to `high`."""
     grid = np.unique(np.linspace(low, high, GRID).round())
     heights = function(grid)
@@ -57,19 +57,19 @@ def line_along(function: Callable[[Array], Array], low: int, high: int, toleranc
 
 
 def _corners(grid: Array, heights: Array, tolerance: float) -> list[int]:
-    """From each corner, the next is the farthest point before the chord unseen from any point on the way."""
+    """From each corner, the next is the farthest point whose chord stays within the tolerance of all on the way."""
     kept = [0]
     while (start := kept[-1]) < len(grid) - 1 and len(kept) <= MAX_PIECES:
         runs, rises = grid[start + 1 :] - grid[start], heights[start + 1 :] - heights[start]
         least = np.maximum.accumulate((rises - tolerance) / runs)
         greatest = np.minimum.accumulate((rises + tolerance) / runs)
-        unseen = (rises / runs < least) | (rises / runs > greatest)
-        kept.append(start + (int(unseen.argmax()) if unseen.any() else len(runs)))
+        outside = (rises / runs < least) | (rises / runs > greatest)
+        kept.append(start + (int(outside.argmax()) if outside.any() else len(runs)))
     return kept
 
 
 class Tabulated(NamedTuple):
-    line: Line
+    line: Polyline
     field_scale: float
     scale: float
 
@@ -95,6 +95,6 @@ def _tabulate(activation: Activation, reach: float, finest: float, form: Format)
     low, high = fields[max(past_first.argmax() - 1, 0)], fields[-max(before_last[::-1].argmax(), 1)]
     field_scale = doubled_to(max(finest, max(-low, high, low, -high) / form.most("value")))
     ends = int(np.floor(low / field_scale)), int(np.ceil(high / field_scale))
-    tolerance = max(1, FINEST_TOLERANCE * min(np.abs(values).max(), 1) / scale)
+    tolerance = max(1, MIN_TOLERANCE * min(np.abs(values).max(), 1) / scale)
     line = line_along(lambda x: value(x * field_scale) / scale, *ends, tolerance, form)
     return Tabulated(line, field_scale, scale)

@@ -12,7 +12,7 @@ from neurogrow.toolkit import Array
 from neurogrow_plugins.exporters.integer._curves import line_through
 from neurogrow_plugins.exporters.integer._format import Format, Signal, doubled_to, shift_between
 
-LONGEST_RUN = 15
+MAX_RUN = 15
 
 
 class Encoded(NamedTuple):
@@ -66,9 +66,9 @@ class _Terms(Field):
         here = next(iter(terms), 0)
         packed, head = bytearray(self.form.pack("place", here)), None
         for place, term in terms.items():
-            if head is None or place > here or packed[head] & LONGEST_RUN == LONGEST_RUN:
-                leaps, skipped = divmod(place - here, LONGEST_RUN)
-                packed += bytes([LONGEST_RUN << 4] * leaps + [skipped << 4])
+            if head is None or place > here or packed[head] & MAX_RUN == MAX_RUN:
+                leaps, skipped = divmod(place - here, MAX_RUN)
+                packed += bytes([MAX_RUN << 4] * leaps + [skipped << 4])
                 head = len(packed) - 1
             packed[head] += 1
             packed += term
@@ -76,7 +76,7 @@ class _Terms(Field):
         return bytes(packed) + b"\0"
 
 
-class Sum(_Terms):
+class SumField(_Terms):
     kind = "sum"
 
     def __init__(self, sources: Sequence[Signal], weights: Array, bias: float, form: Format, base: float) -> None:
@@ -98,7 +98,7 @@ class Sum(_Terms):
         self.terms = [form.pack("weight", weight) for weight in whole]
 
 
-class Distance(_Terms):
+class DistanceField(_Terms):
     """Each term is a square, with its weight's sign: of its source times the root of its weight, less a centre."""
 
     kind = "distance"
@@ -123,7 +123,7 @@ class Distance(_Terms):
         self.terms = [form.pack("weight", w) + form.pack("value", c) for w, c in zip(factors, middles, strict=True)]
 
 
-class Curve(Field):
+class CurveField(Field):
     kind = "curve"
 
     def __init__(self, source: Signal, knots: Array, heights: Array, form: Format) -> None:

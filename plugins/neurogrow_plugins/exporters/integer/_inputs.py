@@ -13,7 +13,7 @@ import numpy as np
 from neurogrow import OutputError
 from neurogrow.toolkit import Array, CategoryColumn, Encoding, transforms
 from neurogrow_plugins.exporters._translation import Wire, wires_of
-from neurogrow_plugins.exporters.integer._curves import FINEST_TOLERANCE, line_along
+from neurogrow_plugins.exporters.integer._curves import MIN_TOLERANCE, line_along
 from neurogrow_plugins.exporters.integer._format import Format, Signal, doubled_to
 from neurogrow_plugins.exporters.integer._kernels import Kernels
 from neurogrow_plugins.exporters.integer._units import MIN_STEPS, OPEN_REACH, Readings, spread
@@ -26,7 +26,7 @@ FILL_TOLERANCE = 4
 _NUMBER = "(fill )?(clip )?(standardise signed_log )?standardise "
 
 
-class Input(NamedTuple):
+class EncodedInput(NamedTuple):
     """How one input is computed. Its signal has no place yet."""
 
     slot: int
@@ -55,21 +55,21 @@ class Inputs:
         """The columns that must not be missing."""
         return sorted({wire.column for wire in self.wires if math.isnan(_if_missing(wire))})
 
-    def compute(self, needed: Collection[int], summed: Collection[int]) -> list[Input]:
+    def compute(self, needed: Collection[int], summed: Collection[int]) -> list[EncodedInput]:
         """The inputs in the `needed` slots, with those of one kernel together."""
         wires = [wire for wire in self.wires if wire.slot in needed]
         numbers = [wire for wire in wires if re.fullmatch(_NUMBER, _ops(wire))]
         others = [self._other(wire) for wire in wires if not re.fullmatch(_NUMBER, _ops(wire))]
         return [*self._numbers(numbers, summed), *sorted(others, key=lambda made: made.kernel)]
 
-    def _numbers(self, wires: list[Wire], summed: Collection[int]) -> Iterator[Input]:
+    def _numbers(self, wires: list[Wire], summed: Collection[int]) -> Iterator[EncodedInput]:
         form, numbers = self.form, [self._number(wire, wire.slot in summed) for wire in wires]
         logs, fills = any(number.gain for number in numbers), any(number.filled for number in numbers)
         logarithm = self.kernels.logarithm(_log_fraction(form), _log_bits(form)) if logs else None
         for wire, (head, gain, filled, signal) in zip(wires, numbers, strict=True):
             record = head + (form.pack("byte", gain) if logs else b"") + form.pack("value", -signal.low, signal.high)
             record += form.pack("value", filled) if fills else b""
-            yield Input(wire.slot, self.kernels.number(logarithm, fills), record, signal)
+            yield EncodedInput(wire.slot, self.kernels.number(logarithm, fills), record, signal)
 
     def _number(self, wire: Wire, summed: bool) -> _Number:
         form, unit, most = self.form, self.readings.units[wire.column], self.form.most("value")
@@ -122,7 +122,7 @@ class Inputs:
         self.ranges[wire.column] = max(first.offset - reach, -widest), min(first.offset + reach, widest)
         return np.array(self.ranges[wire.column])
 
-    def _other(self, wire: Wire) -> Input:
+    def _other(self, wire: Wire) -> EncodedInput:
         form, ops, column = self.form, _ops(wire), self.encoding.columns[wire.column]
         last: Any = wire.transforms[-1] if wire.transforms else None
         is_category, signal = isinstance(column, CategoryColumn), Signal(0, 1 / form.one, 0, form.one)
@@ -142,7 +142,7 @@ class Inputs:
             raise OutputError(
                 f"the input {name!r} has no integer form: its transforms are {', '.join(ops.split()) or 'none'}"
             )
-        return Input(wire.slot, self.kernels.input(kind), form.pack("place", wire.column) + record, signal)
+        return EncodedInput(wire.slot, self.kernels.input(kind), form.pack("place", wire.column) + record, signal)
 
     def _readings_that_give_one(self, wire: Wire) -> tuple[int, int]:
         """All that comes before the indicator rises with the reading."""
@@ -170,7 +170,7 @@ class Inputs:
         scale = doubled_to(
             form.scale_for(max(np.abs(values(np.arange(PHASES, dtype=float))).max(), abs(missing)), summed=True)
         )
-        line = line_along(lambda x: values(x) / scale, 0, PHASES - 1, max(2, FINEST_TOLERANCE / scale), form)
+        line = line_along(lambda x: values(x) / scale, 0, PHASES - 1, max(2, MIN_TOLERANCE / scale), form)
         turns = Fraction(str(self.readings.units[wire.column])) / Fraction(str(first.period))
         filled, (low, high) = round(missing / scale), line.range_over(0, PHASES)
         record = form.pack("uint64", round(turns * 2**64) % 2**64) + form.pack("value", filled) + line.record
@@ -200,5 +200,5 @@ def _log_bits(form: Format) -> int:
 def _log_fraction(form: Format) -> bytes:
     """log2 from 1 to 2."""
     one = 2 ** _log_bits(form)
-    tolerance = one * (2.0**-8 if form.weight_bits == 8 else FINEST_TOLERANCE)
+    tolerance = one * (2.0**-8 if form.weight_bits == 8 else MIN_TOLERANCE)
     return line_along(lambda x: np.log2(x / one) * one, one, 2 * one, tolerance, form).record

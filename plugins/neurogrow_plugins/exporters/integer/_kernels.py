@@ -5,7 +5,7 @@ Every intermediate result is cast before it can pass 16 bits, since that is all 
 
 from string import Template
 
-from neurogrow_plugins.exporters.c._text import Source, quote, wrap
+from neurogrow_plugins.exporters.c._text import CSource, quote, wrap
 from neurogrow_plugins.exporters.integer._format import Format
 
 _PREAMBLE = Template("""\
@@ -177,7 +177,7 @@ for (;;) {
 class Kernels:
     """Each method defines a function or a table, unless it is there already, and returns its name."""
 
-    def __init__(self, source: Source, form: Format) -> None:
+    def __init__(self, source: CSource, form: Format) -> None:
         self.source, self.form = source, form
         self._tables: dict[bytes, str] = {}
 
@@ -245,7 +245,10 @@ class Kernels:
         return self._define(kind, "value {}(cursor *at, const reading *row)", body, comment, curve=curve)
 
     def best(self, kind: str) -> str:
-        signature, comment = "place {}(cursor *at, place n, const value *v)", "The first of n rivals that none beats."
+        signature, comment = (
+            "place {}(cursor *at, place n, const value *v)",
+            "The first of n competitors that none beats.",
+        )
         return self._define("best", signature, _BEST, comment, **self._contest(kind))
 
     def tree(self, kind: str) -> str:

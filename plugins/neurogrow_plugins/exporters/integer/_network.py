@@ -9,7 +9,7 @@ from neurogrow import Activation, OutputError
 from neurogrow.toolkit import Array, Index, Layer, Plan, Tree, Winner
 from neurogrow_plugins.exporters.c._text import loop
 from neurogrow_plugins.exporters.integer._curves import tabulate
-from neurogrow_plugins.exporters.integer._fields import Curve, Distance, Field, Sum, best_base
+from neurogrow_plugins.exporters.integer._fields import CurveField, DistanceField, Field, SumField, best_base
 from neurogrow_plugins.exporters.integer._format import Signal, doubled_to
 from neurogrow_plugins.exporters.integer._inputs import Inputs
 from neurogrow_plugins.exporters.integer._kernels import Kernels
@@ -28,11 +28,11 @@ class Unit(NamedTuple):
     knots: Array | None = None
 
 
-class Step(NamedTuple):
+class Statement(NamedTuple):
     """A statement that reads its record at the cursor `p`, and may store values at `out`."""
 
     title: str
-    statement: str
+    code: str
     record: bytes
 
 
@@ -50,7 +50,7 @@ class Quantiser:
 
     def __init__(self, plan: Plan, answers: Sequence[Unit], inputs: Inputs, kernels: Kernels) -> None:
         self.form, self.kernels = kernels.form, kernels
-        self.steps: list[Step] = []
+        self.steps: list[Statement] = []
         self.signals: dict[int, Signal] = {}
         """By the plan's slot."""
         self.coarse: list[str] = []
@@ -63,7 +63,7 @@ class Quantiser:
         for made in inputs.compute(self._needed, self._summed):
             self._store(made.slot, made.signal)
             self.steps.append(
-                Step(inputs.encoding.features[made.slot], f"*out++ = {made.kernel}(&p, row);", made.record)
+                Statement(inputs.encoding.features[made.slot], f"*out++ = {made.kernel}(&p, row);", made.record)
             )
         self.n_inputs = len(self.signals)
         for stage in plan.stages:
@@ -80,12 +80,12 @@ class Quantiser:
         """A sum's scale is `base` times a power of two; without one, it is what suits its weights best."""
         sources = [self.signals[slot] for slot in unit.sources]
         if unit.knots is not None:
-            return Curve(sources[0], unit.knots, unit.weights + unit.bias, self.form)
+            return CurveField(sources[0], unit.knots, unit.weights + unit.bias, self.form)
         if unit.centres is None:
-            return Sum(sources, unit.weights, unit.bias, self.form, base or self._base([unit], exact))
-        return Distance(sources, unit.weights, unit.centres, unit.bias, self.form)
+            return SumField(sources, unit.weights, unit.bias, self.form, base or self._base([unit], exact))
+        return DistanceField(sources, unit.weights, unit.centres, unit.bias, self.form)
 
-    def rivals(self, units: Sequence[Unit]) -> tuple[str, list[bytes]]:
+    def competitors(self, units: Sequence[Unit]) -> tuple[str, list[bytes]]:
         """The kind of their fields, and their records on one scale."""
         base = self._base(units) if units[0].centres is None else None
         fields = [self.field(unit, base) for unit in units]
@@ -143,7 +143,7 @@ class Quantiser:
         if layer.gate is not None:
             low, high, value = min(low, 0), max(high, 0), f"{self._is_open(layer, layer.gate)} ? ({value}) : 0"
         self._store(slot, Signal(0, scale, low, high))
-        self.steps.append(Step(unit.name, f"x = {self.call(field)}, *out++ = (value)({value});", record))
+        self.steps.append(Statement(unit.name, f"x = {self.call(field)}, *out++ = (value)({value});", record))
 
     def _add_group(self, layer: Layer, activation: Activation) -> None:
         if not isinstance(activation, Winner):
@@ -152,10 +152,10 @@ class Quantiser:
                 "of the joint ones, only winner has, and a softmax that gives the label"
             )
         size = len(layer.names)
-        kind, records = self.rivals([unit_of(layer, row) for row in range(size)])
+        kind, records = self.competitors([unit_of(layer, row) for row in range(size)])
         won = "j == x" if layer.gate is None else f"j == x && {self._is_open(layer, layer.gate)}"
         statement = f"x = {self.kernels.best(kind)}(&p, {size}, v);\n" + loop("j", size, f"*out++ = {won} ? ONE : 0;")
-        self.steps.append(Step(f"the group of {layer.names[0]}", statement, b"".join(records)))
+        self.steps.append(Statement(f"the group of {layer.names[0]}", statement, b"".join(records)))
         for slot in _slots(layer):
             self._store(slot, Signal(0, 1 / self.form.one, 0, self.form.one))
 
@@ -174,7 +174,7 @@ class Quantiser:
             record += b"".join(form.pack("place", j) + form.pack("value", payload[node, j]) for j in shares)
             record += form.pack("place", len(children[node]))
             if children[node]:
-                kind, fields = self.rivals([unit_of(tree, child) for child in children[node]])
+                kind, fields = self.competitors([unit_of(tree, child) for child in children[node]])
                 record += b"".join(
                     form.pack("uint32", offsets[c]) + own for c, own in zip(children[node], fields, strict=True)
                 )
@@ -183,7 +183,7 @@ class Quantiser:
             offsets[node] = laid_out[record]
         nodes, width = self.kernels.table("nodes", [("", record) for record in laid_out]), payload.shape[1]
         call = f"{self.kernels.tree(kind)}(out, {width}, {nodes}, {nodes} + {offsets[0]}, v), out += {width};"
-        self.steps.append(Step("", call, b""))
+        self.steps.append(Statement("", call, b""))
         for slot, totals in zip(_slots(tree), _path_totals(payload, children).T, strict=True):
             self._store(slot, Signal(0, scale, int(totals.min()), int(totals.max())))
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from neurogrow import Export, Model
 from neurogrow.toolkit import Array, NumberColumn
 from neurogrow_plugins.exporters.c._header import Header, identifiers
-from neurogrow_plugins.exporters.c._text import Source, block
-from neurogrow_plugins.exporters.integer._answers import rival_sums, threshold_sum, value_sum
+from neurogrow_plugins.exporters.c._text import CSource, block
+from neurogrow_plugins.exporters.integer._answers import competing_sums, threshold_sum, value_sum
 from neurogrow_plugins.exporters.integer._inputs import Inputs
 from neurogrow_plugins.exporters.integer._kernels import Kernels
-from neurogrow_plugins.exporters.integer._network import Quantiser, Step, Unit
+from neurogrow_plugins.exporters.integer._network import Quantiser, Statement, Unit
 from neurogrow_plugins.exporters.integer._units import choose_readings, power_of_ten
 
 
@@ -23,7 +23,7 @@ class IntegerProgram:
     def __init__(self, model: Model, prefix: str, precision: str, units: Mapping[str, float]) -> None:
         self.model, self.prefix, self.upper = model, prefix, prefix.upper()
         self.readings = choose_readings(model, precision, units)
-        self.form, self.source = self.readings.form, Source(precision)
+        self.form, self.source = self.readings.form, CSource(precision)
         self.header, self.kernels = Header(model.encoding, prefix, self.source), Kernels(self.source, self.form)
         self.inputs = Inputs(model.encoding, self.readings, self.kernels)
         self.answer_units = np.ones(len(model.encoding.targets) or 1)
@@ -35,7 +35,7 @@ class IntegerProgram:
         elif encoding.task == "multilabel" or encoding.two_classes:
             sums, write = [threshold_sum(model, output) for output in outputs], self._write_thresholds
         else:
-            sums, write = rival_sums(model), self._write_best
+            sums, write = competing_sums(model), self._write_best
         self.network = Quantiser(model.plan, sums, self.inputs, self.kernels)
         self._declare_row()
         write(sums)
@@ -91,17 +91,20 @@ class IntegerProgram:
         header.define_category(f"{self.prefix}_reading", f"{upper}_MISSING")
 
     def _write_best(self, sums: Sequence[Unit]) -> None:
-        kind, records = self.network.rivals(sums)
+        kind, records = self.network.competitors(sums)
         statement = f"return (int){self.kernels.best(kind)}(&p, {len(sums)}, v);"
         self._define(
-            f"Returns {self.header.declare_labels(len(sums))[1]}.", "", [Step("outputs", statement, b"".join(records))]
+            f"Returns {self.header.declare_labels(len(sums))[1]}.",
+            "",
+            [Statement("outputs", statement, b"".join(records))],
         )
 
     def _write_thresholds(self, sums: Sequence[Unit]) -> None:
         fields, single = [self.network.field(unit, exact=True) for unit in sums], self.model.encoding.two_classes
         statement = f"{'return' if single else '*labels++ ='} {self.network.call(fields[0])} >= 0;"
         steps = [
-            Step(u.name, statement, field.encode(field.finest).record) for u, field in zip(sums, fields, strict=True)
+            Statement(u.name, statement, field.encode(field.finest).record)
+            for u, field in zip(sums, fields, strict=True)
         ]
         if single:
             self._define(f"Returns {self.header.declare_labels(1)[1]}.", "", steps)
@@ -109,7 +112,7 @@ class IntegerProgram:
             self.header.declare_targets()
             results = f", int labels[{self.upper}_N_TARGETS]"
             self._define(
-                "Fills in 0 or 1 for each target, and returns 0.", results, [*steps, Step("", "return 0;", b"")]
+                "Fills in 0 or 1 for each target, and returns 0.", results, [*steps, Statement("", "return 0;", b"")]
             )
 
     def _write_values(self, sums: Sequence[Unit]) -> None:
@@ -127,36 +130,37 @@ class IntegerProgram:
             if target.floor is not None:
                 least = math.ceil(target.floor / unit)
                 statement += f"\nif (values[{place}] < {least}) values[{place}] = {least};"
-            steps.append(Step(target.name, statement, field.encode(1.0).record))
+            steps.append(Statement(target.name, statement, field.encode(1.0).record))
         self.header.declare_targets()
         units = zip(identifiers([target.name for target in targets]), self.answer_units.tolist(), strict=True)
         lines = [f"#define {self.upper}_TARGET_UNIT_{name} {unit!r}" for name, unit in units]
         kind = f"typedef int{self.form.bits('wide')}_t {self.prefix}_value;"
         self.header.declarations.append("\n".join([kind, "/* What a value of 1 stands for. */", *lines]))
         results = f", {self.prefix}_value values[{self.upper}_N_TARGETS]"
-        self._define("Fills in each target's value, and returns 0.", results, [*steps, Step("", "return 0;", b"")])
+        self._define("Fills in each target's value, and returns 0.", results, [*steps, Statement("", "return 0;", b"")])
 
-    def _define(self, comment: str, results: str, answers: Sequence[Step]) -> None:
+    def _define(self, comment: str, results: str, answers: Sequence[Statement]) -> None:
         columns, refusal = self.model.encoding.columns, "if (row[TAKE(place)] == MISSING) return -1;"
         required = [
-            Step(f"{columns[c].name} is required", refusal, self.form.pack("place", c)) for c in self.inputs.required()
+            Statement(f"{columns[c].name} is required", refusal, self.form.pack("place", c))
+            for c in self.inputs.required()
         ]
         steps = [*required, *self.network.steps, *answers]
         constants = self.kernels.table("constants", [(step.title, step.record) for step in steps if step.record])
-        size, reads_row = len(self.network.signals), any("row" in step.statement for step in steps)
+        size, reads_row = len(self.network.signals), any("row" in step.code for step in steps)
         self.header.define(
             comment,
             f"int {self.prefix}_predict(const {self.prefix}_reading row[{self.upper}_N_COLUMNS]{results})",
             f"value v[{size or 1}]{'' if self.network.n_inputs else ' = {0}'}{', *out = v' if size else ''};",
             "" if reads_row else "(void)row;",
             f"cursor p = {constants};",
-            "wide x;" if any(step.statement.startswith("x =") for step in steps) else "",
+            "wide x;" if any(step.code.startswith("x =") for step in steps) else "",
             *_loops(steps),
         )
 
 
-def _loops(steps: Sequence[Step]) -> Iterator[str]:
+def _loops(steps: Sequence[Statement]) -> Iterator[str]:
     """Steps differ in their records, so a run of one statement is a loop."""
-    for statement, same in itertools.groupby(step.statement for step in steps):
+    for statement, same in itertools.groupby(step.code for step in steps):
         times = len(list(same))
         yield statement if times == 1 else block(f"for (place n = {times}; n; n--)", [statement])

@@ -29,7 +29,7 @@ def ints(*values: int) -> NDArray[np.int64]:
     return np.array(values, dtype=np.int64)
 
 
-class Graph:
+class OnnxGraph:
     """The `OnnxOperators` that activations are given. `reserved` are the names of the graph's inputs."""
 
     def __init__(self, precision: str, reserved: Iterable[str]) -> None:

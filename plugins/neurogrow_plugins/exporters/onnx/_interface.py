@@ -12,7 +12,7 @@ from onnx import helper
 from neurogrow import Export, Model
 from neurogrow.toolkit import CategoryColumn, Encoding, NumberColumn
 from neurogrow_plugins.exporters._translation import alike, fields_of, spellings, thresholds, wires_of
-from neurogrow_plugins.exporters.onnx._graph import IR_VERSION, OPSETS, Graph, describe, ints
+from neurogrow_plugins.exporters.onnx._graph import IR_VERSION, OPSETS, OnnxGraph, describe, ints
 from neurogrow_plugins.exporters.onnx._network import write_plan
 
 MATRIX = "X"
@@ -25,7 +25,7 @@ def write_model(model: Model, precision: str) -> Export:
     else:
         kinds = [object if column.takes_text else precision for column in encoding.used]
         inputs = [describe(input_name(c), kind, ["rows", 1]) for c, kind in zip(encoding.used, kinds, strict=True)]
-    op = Graph(precision, [given.name for given in inputs])
+    op = OnnxGraph(precision, [given.name for given in inputs])
     outputs = _decode(op, model, write_plan(op, model.plan, _encode(op, encoding)))
     domains = {node.domain for node in op.nodes}
     proto = helper.make_model(
@@ -65,7 +65,7 @@ def label_table(encoding: Encoding) -> NDArray[Any]:
     return np.array([str(label) for label in labels], dtype=object)
 
 
-def _encode(op: Graph, encoding: Encoding) -> str:
+def _encode(op: OnnxGraph, encoding: Encoding) -> str:
     """Inputs that are made alike are made together, and then all are put in order."""
     raw, columns = _raw_numbers(op, encoding)
     places = {column: place for place, column in enumerate(columns)}
@@ -86,7 +86,7 @@ def _encode(op: Graph, encoding: Encoding) -> str:
     return op.Add(inputs, zero)
 
 
-def _raw_numbers(op: Graph, encoding: Encoding) -> tuple[str, list[int]]:
+def _raw_numbers(op: OnnxGraph, encoding: Encoding) -> tuple[str, list[int]]:
     """A matrix of raw numbers, and the place among the encoding's columns of each of its own."""
     if takes_matrix(encoding):
         return MATRIX, list(range(len(encoding.columns)))
@@ -97,7 +97,7 @@ def _raw_numbers(op: Graph, encoding: Encoding) -> tuple[str, list[int]]:
     return op.Concat(*used.values(), axis=1), [places[name] for name in used]
 
 
-def _number_texts(op: Graph, column: CategoryColumn) -> str:
+def _number_texts(op: OnnxGraph, column: CategoryColumn) -> str:
     known = {"": np.nan} | spellings(column)
     numbers = op.LabelEncoder(
         input_name(column),
@@ -109,11 +109,11 @@ def _number_texts(op: Graph, column: CategoryColumn) -> str:
     return op.as_real(numbers)
 
 
-def _select(op: Graph, matrix: str, places: list[int], width: int) -> str:
+def _select(op: OnnxGraph, matrix: str, places: list[int], width: int) -> str:
     return matrix if places == list(range(width)) else op.Gather(matrix, ints(*places), axis=1)
 
 
-def _decode(op: Graph, model: Model, y: str) -> list[onnx.ValueInfoProto]:
+def _decode(op: OnnxGraph, model: Model, y: str) -> list[onnx.ValueInfoProto]:
     encoding, width = model.encoding, len(model.plan.outputs)
 
     def publish(name: str, tensor: str, dtype: Any, width: int) -> onnx.ValueInfoProto:
@@ -130,20 +130,20 @@ def _decode(op: Graph, model: Model, y: str) -> list[onnx.ValueInfoProto]:
         return [publish("values", values, op.precision, width)]
     if (levels := model.output_levels) is not None:
         y = op.Div(op.Sub(y, levels[0]), levels[1] - levels[0])
-    shares = op.Min(op.Max(y, 0), 1)
+    probabilities = op.Min(op.Max(y, 0), 1)
     if encoding.task == "clustering" or len(model.labels) > 2:
         numbers = op.first_best(y)
-        shares = op.Where(op.Greater(op.ReduceMax(shares, axes=[1]), 0), shares, 1)
-        shares = op.Div(shares, op.ReduceSum(shares, ints(1)))
+        probabilities = op.Where(op.Greater(op.ReduceMax(probabilities, axes=[1]), 0), probabilities, 1)
+        probabilities = op.Div(probabilities, op.ReduceSum(probabilities, ints(1)))
     else:
         counts = ints(*(len(target.labels or ()) for target in encoding.targets))
         reached = op.GreaterOrEqual(y, thresholds(encoding, op.precision).astype(float))
         numbers = op.Where(reached, counts.cumsum() - 1, counts.cumsum() - counts)
         if encoding.task == "classification":
-            shares, width = op.Concat(op.Sub(1, shares), shares, axis=1), 2
+            probabilities, width = op.Concat(op.Sub(1, probabilities), probabilities, axis=1), 2
     if encoding.task == "clustering":
         label = publish("label", numbers, np.int64, 1)
     else:
         table = label_table(encoding)
         label = publish("label", op.Gather(table, numbers), table.dtype, len(encoding.targets))
-    return [label, publish("probabilities", shares, op.precision, width)]
+    return [label, publish("probabilities", probabilities, op.precision, width)]

@@ -8,10 +8,10 @@ from numpy.typing import DTypeLike, NDArray
 from onnx import ValueInfoProto, helper
 
 from neurogrow.toolkit import Index, Layer, Plan, Tree
-from neurogrow_plugins.exporters.onnx._graph import Graph, describe, ints
+from neurogrow_plugins.exporters.onnx._graph import OnnxGraph, describe, ints
 
 
-def write_plan(op: Graph, plan: Plan, inputs: str) -> str:
+def write_plan(op: OnnxGraph, plan: Plan, inputs: str) -> str:
     """The tensor of the plan's outputs."""
     slots = Slots(op, inputs, plan.n_inputs)
     for stage in plan.stages:
@@ -23,7 +23,7 @@ def write_plan(op: Graph, plan: Plan, inputs: str) -> str:
 class Slots:
     """Which tensor holds each slot."""
 
-    def __init__(self, op: Graph, inputs: str, width: int) -> None:
+    def __init__(self, op: OnnxGraph, inputs: str, width: int) -> None:
         self._op, self._tensors, self._bounds = op, [inputs], [0, width]
         self._read: dict[bytes, str] = {}
 
@@ -50,7 +50,7 @@ class Slots:
         return op.Expand(row, op.Concat(op.Shape(self._tensors[0], end=1), ints(len(row)), axis=0))
 
 
-def _layer(op: Graph, layer: Layer, slots: Slots) -> str:
+def _layer(op: OnnxGraph, layer: Layer, slots: Slots) -> str:
     if not len(layer.sources):
         field = slots.repeat(layer.bias)
     elif layer.knots is not None:  # a sum of ramps, one between each two knots
@@ -74,7 +74,7 @@ def _layer(op: Graph, layer: Layer, slots: Slots) -> str:
     return value if layer.gate is None else op.Where(op.Greater(slots.read(np.array([layer.gate])), 0), value, 0)
 
 
-def _tree(op: Graph, tree: Tree, slots: Slots) -> str:
+def _tree(op: OnnxGraph, tree: Tree, slots: Slots) -> str:
     """A loop that takes all rows down a level at a time, until the last has reached its leaf.
 
     A node with fewer children than the level's widest repeats its last child, and the repeats never
@@ -90,8 +90,8 @@ def _tree(op: Graph, tree: Tree, slots: Slots) -> str:
 
     with op.subgraph() as nodes:
         widest = op.Add(op.Max(op.ReduceMax(op.Sub(youngest, eldest), keepdims=0), zero), one)
-        rivals = op.Min(op.Add(eldest, op.Range(zero, widest, one)), youngest)
-        winner = op.GatherElements(rivals, op.first_best(_scores(op, tree, signals, rivals)), axis=1)
+        competitors = op.Min(op.Add(eldest, op.Range(zero, widest, one)), youngest)
+        winner = op.GatherElements(competitors, op.first_best(_scores(op, tree, signals, competitors)), axis=1)
         children = op.Gather(first, winner), op.Gather(last, winner)
         paid = op.Add(total, op.look_up(tree.payload, op.Squeeze(winner, ints(1))))
         unfinished = op.Greater(op.ReduceMax(children[0], keepdims=0), zero)
@@ -108,18 +108,18 @@ def _tree(op: Graph, tree: Tree, slots: Slots) -> str:
     return results[-1]
 
 
-def _scores(op: Graph, tree: Tree, signals: str | None, rivals: str) -> str:
-    """(rows, rivals), where the largest is best."""
+def _scores(op: OnnxGraph, tree: Tree, signals: str | None, competitors: str) -> str:
+    """(rows, competitors), where the largest is best."""
     if signals is None:
-        field = op.Gather(tree.bias, rivals)
+        field = op.Gather(tree.bias, competitors)
     else:
         terms = signals
         if tree.centres is not None:
-            gaps = op.Sub(signals, op.look_up(tree.centres, rivals))
+            gaps = op.Sub(signals, op.look_up(tree.centres, competitors))
             terms = op.Mul(gaps, gaps)
         if tree.centres is None or (tree.weights != 1).any():
-            terms = op.Mul(terms, op.look_up(tree.weights, rivals))
+            terms = op.Mul(terms, op.look_up(tree.weights, competitors))
         field = op.ReduceSum(terms, ints(2), keepdims=0)
         if tree.bias.any():
-            field = op.Add(field, op.Gather(tree.bias, rivals))
+            field = op.Add(field, op.Gather(tree.bias, competitors))
     return field if tree.centres is None else op.Neg(field)

@@ -12,9 +12,9 @@ PATIENCE, TOLERANCE = 12, 0.02
 """A pool has stagnated when so many epochs have not raised its best score by this fraction."""
 VARIANCE_FLOOR = 0.05
 """Added to a candidate's variance, so that one which barely moves cannot score well."""
-LARGE = 100_000
+MIN_THREADED_VALUES = 100_000
 """From this many signal values on, an epoch is long enough for threads to pay."""
-TEAM = 4
+BATCH_CANDIDATES = 4
 
 
 class Pool:
@@ -25,29 +25,29 @@ class Pool:
     """
 
     def __init__(self, signals: Array, errors: Array, row_weights: Array, decay: float, budget: Budget) -> None:
-        shares = row_weights / row_weights.sum()
-        errors = errors - shares @ errors
-        errors /= np.sqrt(shares @ np.square(errors).sum(axis=1))
+        sample_weights = row_weights / row_weights.sum()
+        errors = errors - sample_weights @ errors
+        errors /= np.sqrt(sample_weights @ np.square(errors).sum(axis=1))
         # Declared inputs come in any units, and quickprop's steps assume a common scale.
-        self._mean = np.append(0, shares @ signals[:, 1:])
+        self._mean = np.append(0, sample_weights @ signals[:, 1:])
         signals -= self._mean
-        self._scale = np.maximum(np.sqrt(np.einsum("p,pi,pi->i", shares, signals, signals)), 1)
+        self._scale = np.maximum(np.sqrt(np.einsum("p,pi,pi->i", sample_weights, signals, signals)), 1)
         signals /= self._scale
         self._signals: Array = signals.astype(np.float32, order="F")
-        self._errors: Array = (errors * shares[:, None]).astype(np.float32)
-        self._shares: Array = shares.astype(np.float32)
+        self._errors: Array = (errors * sample_weights[:, None]).astype(np.float32)
+        self._sample_weights: Array = sample_weights.astype(np.float32)
         self._decay = np.append(0, np.full(signals.shape[1] - 1, decay / row_weights.sum()))
         self._budget = budget
-        self.large = signals.size >= LARGE
+        self.large = signals.size >= MIN_THREADED_VALUES
 
     def draw(self, count: int, rng: Generator) -> Array:
         """Random starting weights, a row for each candidate."""
         width = self._signals.shape[1]
         return np.asarray(rng.uniform(-3, 3, (count, width)) / np.sqrt(width))
 
-    def teams(self, starts: Array) -> list[Array]:
+    def batches(self, starts: Array) -> list[Array]:
         """The candidates in groups that are worth a thread each."""
-        return np.array_split(starts, -(-len(starts) // TEAM) if self.large else 1)
+        return np.array_split(starts, -(-len(starts) // BATCH_CANDIDATES) if self.large else 1)
 
     def train(self, activation: Activation, starts: Array, epochs: int) -> tuple[float, Array]:
         """The score and the weights, bias first, of the best of these candidates after quickprop."""
@@ -69,8 +69,8 @@ class Pool:
         # Unlike `np.dot`, `@` keeps the GIL when its result is small, however long the sums are.
         field = (weights.astype(np.float32) @ self._signals.T).T
         value = activation.value(field)
-        centred = value.T - np.dot(self._shares, value)[:, None]
-        weighted = centred * self._shares
+        centred = value.T - np.dot(self._sample_weights, value)[:, None]
+        weighted = centred * self._sample_weights
         spread = np.sqrt(np.vecdot(weighted, centred) + VARIANCE_FLOOR)[:, None]
         covariance = np.dot(centred, self._errors)
         correlation = np.abs(covariance).sum(axis=1, keepdims=True) / spread

@@ -92,13 +92,13 @@ class Cascade(Strategy):
     def _best_candidate(
         self, pool: Pool, kinds: Sequence[Activation], task: Task, rng: Generator
     ) -> tuple[Activation, Array]:
-        """Teams of like candidates train independently. How they are formed does not depend on `jobs`."""
+        """Batches of like candidates train independently. How they are formed does not depend on `jobs`."""
         starts = pool.draw(max(self.candidates, len(kinds)), rng)
-        teams = [(kind, team) for n, kind in enumerate(kinds) for team in pool.teams(starts[n :: len(kinds)])]
+        batches = [(kind, batch) for n, kind in enumerate(kinds) for batch in pool.batches(starts[n :: len(kinds)])]
         each = task.map if pool.large else lambda work, items: list(map(work, items))
-        results = each(lambda team: pool.train(team[0], team[1], self.epochs), teams)
-        winner = max(range(len(teams)), key=lambda n: results[n][0])
-        return teams[winner][0], results[winner][1]
+        results = each(lambda batch: pool.train(batch[0], batch[1], self.epochs), batches)
+        winner = max(range(len(batches)), key=lambda n: results[n][0])
+        return batches[winner][0], results[winner][1]
 
 
 def _trainable_outputs(network: Network) -> list[str]:

@@ -15,8 +15,8 @@ from neurogrow_plugins.strategies.threshold._planes import add_plane, first_step
 from neurogrow_plugins.strategies.threshold._remedies import learn_correction
 
 SWEEPS = 3
-MAX_SHED = 16
-REFITTED = 6
+MAX_PRUNED = 16
+MAX_REFITTED = 6
 """A sweep of back-fitting retrains at most this many units, so that its cost does not grow with the layer."""
 
 
@@ -77,7 +77,7 @@ class HiddenLayer:
         )
 
     def add_unit(self, on: Mask) -> Mask:
-        """Add a hidden unit trained to fire where `on`, with no say yet. Returns where it does fire."""
+        """Add a hidden unit trained to fire where `on`, with an output weight of 0. Returns where it does fire."""
         unit, fires = self.fit_unit(self.fast_rule, on, self.task.weights)
         self._connect(unit, 0.0)
         return fires
@@ -99,7 +99,7 @@ class HiddenLayer:
             if self.error >= before:
                 break
         if sweeps and self.task.exact and not self.error:
-            self._shed()
+            self._prune()
 
     def remedy(self) -> bool:
         """Train a unit on some errors of one class, and let it overrule the output. Returns whether one was found."""
@@ -137,7 +137,7 @@ class HiddenLayer:
         output, fields = network[self.output], task.field(network, self.output)
         error = wrong_weight(fields >= 0, task.on, task.weights)
         clear = CLEARANCE * np.abs(output.weights).sum()
-        for place in np.sort(self.rng.permutation(len(output.sources))[:REFITTED]):
+        for place in np.sort(self.rng.permutation(len(output.sources))[:MAX_REFITTED]):
             name, weight = output.sources[place], output.weights[place]
             others = fields - np.where(task.fires(network, name), weight, -weight)
             if not (decisive := np.abs(others) < abs(weight)).any():
@@ -150,11 +150,11 @@ class HiddenLayer:
                 fields, error = changed, now
         self.train_output()
 
-    def _shed(self) -> None:
+    def _prune(self) -> None:
         """Drop the units, patches first, that a network with no error can be back-fitted to do without."""
         network = self.network
         units = network[self.output].sources
-        for name in sorted(units, key=lambda name: network[name].role != "patch")[:MAX_SHED]:
+        for name in sorted(units, key=lambda name: network[name].role != "patch")[:MAX_PRUNED]:
             if len(network[self.output].sources) > 2:
                 before = network.snapshot()
                 network.disconnect(name, self.output)
@@ -172,8 +172,8 @@ class HiddenLayer:
     def _overrule(self, units: list[Neuron], rows: Mask, side: bool) -> None:
         """Add units that turn the output to `side` on `rows`. They act where only the first of them fires."""
         network = self.network
-        sureness = np.ones(len(rows)) if network.n_neurons == 1 else np.abs(self.task.field(network, self.output))
-        half = (1 if side else -1) * (sureness[rows].max() + np.median(sureness)) / 2
+        margins = np.ones(len(rows)) if network.n_neurons == 1 else np.abs(self.task.field(network, self.output))
+        half = (1 if side else -1) * (margins[rows].max() + np.median(margins)) / 2
         for unit, weight in zip(units, (half, -half), strict=False):
             self._connect(unit, weight)
         if len(units) == 1:

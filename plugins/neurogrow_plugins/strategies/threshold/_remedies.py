@@ -68,9 +68,9 @@ def improve_on(rule: Rule, task: Task, inputs: Array, below: int, rng: Generator
     if not found:
         return None
     _, side, plane = max(found, key=lambda each: each[0])
-    say = np.abs(blind @ plane).max()
-    plane = np.insert(side * plane, below, say)
-    plane[0] += side * say
+    weight = np.abs(blind @ plane).max()
+    plane = np.insert(side * plane, below, weight)
+    plane[0] += side * weight
     plane = settle_threshold(inputs, plane)
     errors = [wrong_weight(each, task.on, task.weights) for each in (inputs @ plane >= 0, fires)]
     return plane if errors[0] < errors[1] else None  # rounding may undo a correction among very close rows

@@ -20,11 +20,11 @@ class SphereLayer(HiddenLayer):
 
     def fit_unit(self, rule: Rule, on: Mask, row_weights: Array) -> tuple[Neuron, Mask]:
         inputs, ones = self.task.inputs, self.inputs[:, 0]
-        shares = row_weights / row_weights.sum()
-        middle = shares @ inputs
+        sample_weights = row_weights / row_weights.sum()
+        middle = sample_weights @ inputs
         offsets = inputs - middle
         squares = np.vecdot(offsets, offsets)
-        mean_square = shares @ squares
+        mean_square = sample_weights @ squares
         reach = np.sqrt(mean_square) or 1.0
         lifted = np.column_stack([ones, offsets, (squares - mean_square) / reach])
         plane = fit_plane(rule, lifted, on, row_weights, self.rng)

@@ -79,9 +79,9 @@ def _patch(network: Network, task: Task, top: str, sources: list[str], rng: Gene
     unused = np.zeros(len(sources) - len(network.inputs) - 1)
     # `top` adds nothing where it says −side, so the ball decides; elsewhere it outweighs the ball.
     if unit.centre is None:
-        say = np.abs(field_of(unit, task.inputs)).max()
-        weights, bias = np.r_[side * unit.weights, unused, say], side * (unit.bias + say)
+        dominant = np.abs(field_of(unit, task.inputs)).max()
+        weights, bias = np.r_[side * unit.weights, unused, dominant], side * (unit.bias + dominant)
         return replace(unit, sources=tuple(sources), weights=weights, bias=bias)
-    say = np.square(task.inputs - unit.centre).sum(axis=1).max()
-    weights, centre = side * np.r_[unit.weights, unused, say], np.r_[unit.centre, unused, -side]
+    dominant = np.square(task.inputs - unit.centre).sum(axis=1).max()
+    weights, centre = side * np.r_[unit.weights, unused, dominant], np.r_[unit.centre, unused, -side]
     return replace(unit, sources=tuple(sources), weights=weights, centre=centre, bias=side * unit.bias)

@@ -8,9 +8,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from neurogrow import Network, Neuron, limits
+from neurogrow import Network, Neuron, kernel, limits
 from neurogrow.toolkit import Array, Index, Mask
-from neurogrow_plugins.strategies.trees import _partition_kernel as sweeps
 
 Limit: TypeAlias = Literal["max_neurons", "max_parameters"]
 
@@ -19,7 +18,7 @@ BISECTIONS = 20
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """Node 0 is the root. Nodes are numbered breadth first, so siblings are neighbours."""
+    """Node 0 is the root, whose parent is -1. Nodes are numbered breadth first, so siblings are neighbours."""
 
     parent: Index
     home: Index
@@ -30,7 +29,7 @@ class Partition:
     @classmethod
     def of(cls, parent: Index, home: Index) -> "Partition":
         """From nodes in any order after the root. Empty nodes and the parents of only children are dropped."""
-        origin, above = sweeps.renumber(parent, home)
+        origin, above = _renumber(parent, home)
         number = np.empty(len(parent), dtype=np.intp)
         number[origin] = np.arange(len(origin))
         return cls(above, number[home], origin)
@@ -49,7 +48,7 @@ class Partition:
 
     def totals(self, values: Array, weights: Array) -> Array:
         """For each node, the weighted sum of `values`, (rows, columns), over the rows below it."""
-        return sweeps.totals(self.parent, self.home, np.ascontiguousarray(values), np.ascontiguousarray(weights))
+        return _totals(self.parent, self.home, np.ascontiguousarray(values), np.ascontiguousarray(weights))
 
     def mass(self, weights: Array) -> Array:
         return self.totals(np.ones((len(weights), 1)), weights)[:, 0]
@@ -79,11 +78,11 @@ class Partition:
     def above(self, marked: Mask) -> Mask:
         """The marked nodes and their ancestors."""
         nodes = np.flatnonzero(marked)
-        return sweeps.totals(self.parent, nodes, np.ones((len(nodes), 1)), np.ones(len(nodes)))[:, 0] > 0
+        return _totals(self.parent, nodes, np.ones((len(nodes), 1)), np.ones(len(nodes)))[:, 0] > 0
 
     def highest(self, marked: Mask) -> Index:
         """Each node's highest marked ancestor, or else the node itself."""
-        return sweeps.highest(self.parent, marked)
+        return _highest(self.parent, marked)
 
     def collapsed(self, marked: Mask) -> "Partition":
         """The tree in which the marked nodes are leaves."""
@@ -99,7 +98,7 @@ class Partition:
         """
 
         def stops(price: float) -> Mask:
-            return sweeps.not_worth_splitting(self.parent, errors, price)
+            return _not_worth_splitting(self.parent, errors, price)
 
         wanted = self.collapsed(stops(price)) if price else replace(self, origin=np.arange(len(self)))
         if not (limit := excess(wanted)):
@@ -161,3 +160,69 @@ def sum_over_leaves(network: Network, trees: Sequence[tuple[Partition, Sequence[
         neuron = Neuron(linear, tuple(leaves[fed]), column[fed], bias[number], role="output")
         outputs[f"{network.prefix}output{number + 1}"] = neuron
     return outputs
+
+
+@kernel
+def _renumber(parent: Index, home: Index) -> tuple[Index, Index]:
+    """The old numbers, breadth first, of the nodes that stay, and their new parents.
+
+    A node with no row below it goes, and an only child's parent gives way to it.
+    """
+    size = len(parent)
+    eldest, younger = np.full(size, -1), np.full(size, -1)
+    filled = np.full(size, 0)
+    for node in home:
+        while node >= 0 and not filled[node]:
+            filled[node] = 1
+            node = parent[node]
+    for node in range(size - 1, 0, -1):
+        if filled[node]:
+            younger[node], eldest[parent[node]] = eldest[parent[node]], node
+    old, above = np.full(size, 0), np.full(size, -1)
+    done, found = 0, 1
+    while done < found:
+        while eldest[old[done]] >= 0 and younger[eldest[old[done]]] < 0:
+            old[done] = eldest[old[done]]
+        child = eldest[old[done]]
+        while child >= 0:
+            old[found], above[found] = child, done
+            found += 1
+            child = younger[child]
+        done += 1
+    return old[:found], above[:found]
+
+
+@kernel
+def _totals(parent: Index, home: Index, values: Array, weights: Array) -> Array:
+    """The weighted sums of the rows' values below each node. Here and below, parents precede children."""
+    sums = np.zeros((len(parent), values.shape[1]))
+    for row in range(len(home)):
+        for i in range(values.shape[1]):
+            sums[home[row], i] += weights[row] * values[row, i]
+    for node in range(len(parent) - 1, 0, -1):
+        for i in range(values.shape[1]):
+            sums[parent[node], i] += sums[node, i]
+    return sums
+
+
+@kernel
+def _highest(parent: Index, marked: Mask) -> Index:
+    """Each node's highest marked ancestor, or else the node itself."""
+    top = np.full(len(parent), 0)
+    for node in range(1, len(parent)):
+        above = top[parent[node]]
+        top[node] = above if marked[above] else node
+    return top
+
+
+@kernel
+def _not_worth_splitting(parent: Index, errors: Array, price: float) -> Mask:
+    """The leaves of the subtree with the least errors + price·nodes, and the nodes that would be, if reached."""
+    below, inner = np.zeros(len(parent)), np.full(len(parent), False)
+    stop = np.full(len(parent), True)
+    for node in range(len(parent) - 1, -1, -1):
+        stop[node] = not inner[node] or errors[node] <= below[node]
+        if node:
+            below[parent[node]] += price + (errors[node] if stop[node] else below[node])
+            inner[parent[node]] = True
+    return stop

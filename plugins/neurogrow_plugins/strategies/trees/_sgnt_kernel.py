@@ -138,7 +138,7 @@ def present_again(
 ) -> tuple[Index, Index, Array]:
     """Send all rows down from the root, with `rounds` of competition at each node.
 
-    A child that wins no row is cut. A node left with no rival children, but with rows of several kinds,
+    A child that wins no row is cut. A node left with no competing children, but with rows of several kinds,
     starts two: at one of its rows, and at the row farthest from that. Returns the new nodes' parents,
     each row's leaf, and the centres by which the rows were sent there.
     """

@@ -39,7 +39,7 @@ def narrowed(tree: PrototypeTree, room: Room) -> PrototypeTree:
 def install(network: Network, trees: Sequence[PrototypeTree], answers: Sequence[Array]) -> None:
     """Add the trees in one edit. The outputs average `answers`, (leaves, outputs) for each tree, over the trees.
 
-    The root has no rival, so it needs no neuron. Node n of a tree is `node<n>`, and its children compete in
+    The root has no competitor, so it needs no neuron. Node n of a tree is `node<n>`, and its children compete in
     the group of that name.
     """
     winner, sources = Winner(), tuple(network.inputs)

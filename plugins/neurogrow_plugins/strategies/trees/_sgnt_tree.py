@@ -152,7 +152,7 @@ class PrototypeTree:
         while True:
             own, slack = tree.centres @ direction, 1e-12 * (np.abs(tree.centres) @ direction + 1)
             copies = np.searchsorted(marks, own - slack) < np.searchsorted(marks, own + slack)
-            telling = copies | (tree.shape.mass(np.ones(len(inputs))) < min_rows)
-            if not telling[1:].any():
+            revealing = copies | (tree.shape.mass(np.ones(len(inputs))) < min_rows)
+            if not revealing[1:].any():
                 return tree
-            tree = tree.without(telling)
+            tree = tree.without(revealing)

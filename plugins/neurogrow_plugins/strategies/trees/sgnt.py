@@ -1,11 +1,9 @@
 """The self-generating neural tree (Wen, Jennings and Liu 1992; Inoue and Narihisa 2003)."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import cache, partial
 from itertools import cycle, product
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -13,10 +11,10 @@ from pydantic import Field
 
 from neurogrow import Network, Rule, Steps, Strategy, Task, TrainingError
 from neurogrow.toolkit import Array, BudgetReached, Note, Stopping
-
-if TYPE_CHECKING:
-    from neurogrow_plugins.strategies.trees._partition import Limit, Room
-    from neurogrow_plugins.strategies.trees._sgnt_tree import Patterns, PrototypeTree
+from neurogrow_plugins.strategies.trees._partition import Limit, Room
+from neurogrow_plugins.strategies.trees._sgnt_clusters import MAX_CHOSEN_CLUSTERS, cut
+from neurogrow_plugins.strategies.trees._sgnt_network import install, narrowed, pruned
+from neurogrow_plugins.strategies.trees._sgnt_tree import Patterns, PrototypeTree
 
 PRICES = (4.0, 2.0, 1.0, 0.5, 0.0)
 """What a node must save to stay, in one row's mean error. Held-out rows choose among these."""
@@ -88,11 +86,6 @@ class Sgnt(Strategy):
         return Stopping(at_zero_errors=False, holds_out=self.purity is None and self.trees == 1)
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
-        from neurogrow_plugins.strategies.trees._partition import Room
-        from neurogrow_plugins.strategies.trees._sgnt_clusters import MAX_CHOSEN_CLUSTERS, cut
-        from neurogrow_plugins.strategies.trees._sgnt_network import install, pruned
-        from neurogrow_plugins.strategies.trees._sgnt_tree import Patterns
-
         patterns = Patterns.of(task)
         # A clustering has an output for each cluster, and never more clusters than leaves.
         outputs = task.n_outputs or min(self.clusters or MAX_CHOSEN_CLUSTERS, (network.budget.max_neurons + 1) // 2)
@@ -130,9 +123,6 @@ class Sgnt(Strategy):
         return "the tree is complete"
 
     def _tree(self, task: Task, patterns: Patterns, room: Room, metric: Array, rng: Generator) -> PrototypeTree:
-        from neurogrow_plugins.strategies.trees._sgnt_network import narrowed
-        from neurogrow_plugins.strategies.trees._sgnt_tree import PrototypeTree
-
         tree = PrototypeTree.generated(patterns, metric, self.max_children, rng)
         for _ in range(BALANCING_SWEEPS):
             if self.balance in ("vertical", "both"):
