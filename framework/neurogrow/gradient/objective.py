@@ -111,7 +111,7 @@ class Objective:
         return gradients
 
     def part(self, rows: slice) -> Self:
-        """An estimate of this objective from some rows. It sample_weights the penalties, and may run on another thread."""
+        """An estimate of this objective from some rows. It shares the penalties, and may run on another thread."""
         part = copy(self)
         for name, member in vars(Objective).items():
             if isinstance(member, cached_property):  # the part works these out from its own rows

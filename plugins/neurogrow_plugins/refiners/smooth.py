@@ -113,7 +113,7 @@ def _twin(neuron: Neuron) -> str | None:
 
 
 def _typical_field(network: Network, task: Task, name: str) -> float:
-    """The median size of the unit's field. A group's members share one figure, so that scaling leaves the winner as it is."""
+    """The median size of the unit's field. A group shares one figure, so that scaling keeps its winner."""
     group = network[name].group
     members = [name] if group is None else [other for other, n in network.neurons.items() if n.group == group]
     fields = np.abs([task.field(network, member) for member in members])

@@ -131,8 +131,8 @@ def anneal(
     """Take the steps from the first of `ends` to the last, each at its temperature T₊, and note the weights at each.
 
     `state` holds the weights and their velocity. The weights are kept at length 1, so that a field is a stability.
-    `batches` is (batches, inputs, rows), each row already times its target, and `sample_weights` is (batches, rows). Reading
-    the batches takes most of the time, so they are in single precision.
+    `batches` is (batches, inputs, rows), each row already times its target, and `sample_weights` is (batches, rows).
+    Reading the batches takes most of the time, so they are in single precision.
     """
     n_inputs, n_rows = batches.shape[1:]
     weights, velocity, stage = state[0], state[1], 0

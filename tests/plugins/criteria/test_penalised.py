@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow_plugins.criteria import _penalised
+from neurogrow_plugins.criteria import penalised
 from tests.closed_forms import closed_forms, ridge_model
 
 CRITERIA = ["fpe", "gcv", "gpe", "nic"]
@@ -74,10 +74,10 @@ def test_gcv_counts_the_parameters_of_threshold_units():
 
 def test_growth_ends_where_the_criterion_can_go_no_further(monkeypatch):
     spec = {"version": 1, "data": {"dataset": "sine"}, "strategy": "cascade", "stop": {"criterion": "gpe"}}
-    monkeypatch.setattr(_penalised, "MAX_PARAMETERS", 10)
+    monkeypatch.setattr(penalised, "MAX_PARAMETERS", 10)
     model = ng.fit(spec)
     assert model.history.stop_reason == "max_parameters"
     assert "the gpe criterion can score at most 10 parameters" in model.history.notes[-1]
-    monkeypatch.setattr(_penalised, "MAX_PARAMETERS", 1)
+    monkeypatch.setattr(penalised, "MAX_PARAMETERS", 1)
     with pytest.raises(ng.TrainingError, match="the gpe criterion can score at most 1 parameters"):
         ng.fit(spec)
