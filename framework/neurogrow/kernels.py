@@ -83,14 +83,12 @@ class Kernel:
         dispatcher = self._dispatcher or self._open()
         try:
             result = dispatcher(*arguments, **keywords)
-        except OSError:  # a full disk, or a cache that another process has just removed
-            if self._folder is None:
-                raise
-            self._dispatcher, self._folder = self._jit(), None
-            return self.compiled(*arguments, **keywords)
         except Exception as error:
-            if self._has_code_for(arguments):
+            if not isinstance(error, OSError) and _has_code_for(dispatcher, arguments):
                 raise
+            if self._folder:  # the cache may be at fault, as on a full disk
+                self._dispatcher, self._folder = self._jit(), None
+                return self.compiled(*arguments, **keywords)
             cause = f"{type(error).__name__}: {' '.join(str(error).split())[:200]}"
             message = f"{self._function.__name__} runs uncompiled, and slowly, since numba failed: {cause}"
             warnings.warn(message, NeurogrowWarning, stacklevel=3)
@@ -127,11 +125,12 @@ class Kernel:
         fastmath = FASTMATH if self._fastmath else False
         return _numba().njit(self._function, nogil=True, fastmath=fastmath, error_model="numpy", **options)
 
-    def _has_code_for(self, arguments: tuple[Any, ...]) -> bool:
-        with suppress(ValueError):  # numba has no type for one of them
-            types = tuple(map(_numba().typeof, arguments))
-            return any(signature[: len(types)] == types for signature in self._dispatcher.signatures)
-        return False
+
+def _has_code_for(dispatcher: Any, arguments: tuple[Any, ...]) -> bool:
+    with suppress(ValueError):  # numba has no type for one of them
+        types = tuple(map(_numba().typeof, arguments))
+        return any(signature[: len(types)] == types for signature in dispatcher.signatures)
+    return False
 
 
 @cache
@@ -191,6 +190,8 @@ def _sources(value: Any, seen: set[object], names: tuple[str, ...] = ()) -> Iter
     parts: list[Any] = []
     if isinstance(value, SCALARS):
         yield value
+    elif isinstance(value, frozenset):
+        yield sorted(map(repr, value))
     elif isinstance(value, np.ndarray):
         yield value.dtype, value.shape, value.tobytes()
     elif isinstance(value, tuple | EnumType):
@@ -208,8 +209,8 @@ def _sources(value: Any, seen: set[object], names: tuple[str, ...] = ()) -> Iter
         seen.add(function)
         names = tuple(_names(function.__code__))
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        options = getattr(value, "_fastmath", None)
-        parts = [function.__code__, options, function.__defaults__, *cells, *map(function.__globals__.get, names)]
+        yield function.__module__, getattr(value, "_fastmath", None)
+        parts = [function.__code__, function.__defaults__, *cells, *map(function.__globals__.get, names)]
     else:
         yield getattr(value, "__name__", None)
     for part in parts:

@@ -83,6 +83,28 @@ class Tree(_Stage):
     depth: int
     """The most decisions on the way to a leaf."""
 
+    def children(self, nodes: Index) -> tuple[Index, Index]:
+        """The nodes' children in one list, and where each node's begin."""
+        count = self.count[nodes]
+        starts = count.cumsum() - count
+        children = (self.first[nodes] - starts).repeat(count)
+        children += np.arange(len(children))
+        return children, starts
+
+    @cached_property
+    def path_sums(self) -> Array:
+        """The sum of the payloads on the path to each node."""
+        sums, level = self.payload.copy(), np.zeros(1, dtype=np.intp)
+        while len(level):
+            above, level = np.repeat(level, self.count[level]), self.children(level)[0]
+            sums[level] += sums[above]
+        return sums
+
+    @cached_property
+    def shares_weights(self) -> bool:
+        """Whether all nodes have the same weights, as the prototypes of one tree do."""
+        return bool((self.weights == self.weights[0]).all())
+
 
 @dataclass(frozen=True, eq=False)
 class Plan:

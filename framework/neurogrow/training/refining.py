@@ -28,9 +28,8 @@ def refine(result: Result, clock: Clock) -> Result:
     setup, refiners = result.setup, result.setup.recipe.refiners
     if not refiners or clock.interrupted:
         return result
-    any_rows_can_judge = (
-        setup.exact or not setup.rows.encoding.targets or all(each.preserves_function for each in refiners)
-    )
+    preserved = all(each.preserves_function for each in refiners)
+    any_rows_can_judge = setup.exact or not setup.rows.encoding.targets or preserved
     with clock.interruptible():
         try:
             if not (result.trials or any_rows_can_judge):

@@ -1,19 +1,13 @@
 """What the exporters that compute share: the checks, compact constants, the inputs, and how texts are matched."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurogrow import OutputError, toolkit
-from neurogrow.toolkit import Index, transforms
-
-if TYPE_CHECKING:
-    from neurogrow import Model
-    from neurogrow.toolkit import CategoryColumn, Encoding
+from neurogrow import Model, OutputError, toolkit
+from neurogrow.toolkit import CategoryColumn, Encoding, Index, transforms
 
 
 def require_forms(model: Model, form: Literal["c_form", "onnx_form"], precision: str) -> None:

@@ -9,10 +9,9 @@ import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from neurogrow import Network, Neuron, Refiner, Task
-from neurogrow.toolkit import Proposals, Units, settle_threshold
-from neurogrow_plugins.criteria._curvature import MAX_PARAMETERS
-from neurogrow_plugins.refiners._surgeon import operate
+from neurogrow import Network, Neuron, Refiner, Task, lbfgs
+from neurogrow.toolkit import Array, Mask, Proposals, Units, settle_threshold
+from neurogrow_plugins.criteria._curvature import MAX_PARAMETERS, Curvature
 
 
 class Prune(Refiner):
@@ -44,7 +43,7 @@ class Prune(Refiner):
         if all(neuron.frozen for neuron in network.neurons.values()):
             return "every neuron is frozen"
         if network.differentiable:
-            for _ in operate(network, task, self.share, self.epochs):
+            for _ in _optimal_brain_surgeon(network, task, self.share, self.epochs):
                 yield _tidied(network, task)
         else:
             network = _unbundled(network)
@@ -152,3 +151,54 @@ def _settled(network: Network, task: Task) -> Network:
             weights = settle_threshold(task.augmented(network, neuron.sources), np.append(neuron.bias, neuron.weights))
             network.set_weights(name, weights[1:], weights[0])
     return network
+
+
+def _optimal_brain_surgeon(network: Network, task: Task, share: float, epochs: int) -> Iterator[None]:
+    """Each round sets a share of the remaining weights to 0 for good, retrains the others, and yields."""
+    curvature = Curvature(network, task, [name for name, neuron in network.neurons.items() if not neuron.frozen])
+    function = curvature.function
+    alive = np.arange(len(function.free))
+    values = curvature.objective.start
+
+    def whole(part: Array) -> Array:
+        parameters = np.zeros(len(function.free))
+        parameters[alive] = part
+        return parameters
+
+    def objective(part: Array) -> tuple[float, Array]:
+        network.budget.check()
+        loss, gradient = curvature.objective(whole(part))
+        return loss, gradient[alive]
+
+    while (cuttable := function.is_weight[alive]).any():
+        # Curves are held still. Growing one would seem to make up for its edge, at any size down to 0.
+        moving, adjusted = ~function.is_height[alive], values.copy()
+        inverse = curvature.inverse(whole(values), alive[moving])[0]
+        kept, count = ~moving, math.ceil(share * cuttable.sum())
+        kept[moving], adjusted[moving] = _cut(values[moving], inverse, cuttable[moving], count)
+        alive = alive[kept]
+        # The adjustment trusts a quadratic model, which fails far from the minimum or in a flat direction.
+        values = min(values[kept], adjusted[kept], key=lambda part: objective(part)[0])
+        if epochs:
+            values = lbfgs(objective, values, epochs)
+        curvature.objective.write(whole(values))
+        yield
+
+
+def _cut(values: Array, inverse: Array, cuttable: Mask, count: int) -> tuple[Mask, Array]:
+    """Delete `count` weights, each time the one whose saliency w²/[H⁻¹]ᵢᵢ is least, and adjust the rest.
+
+    Returns which are left, and the adjusted values. H⁻¹ loses a term of rank one with each deletion.
+    """
+    values, diagonal, left = values.copy(), inverse.diagonal().copy(), np.ones(len(values), dtype=bool)
+    floor = np.finfo(float).eps * diagonal
+    terms = np.zeros((count, len(values)))
+    for done in range(count):
+        pivots = np.maximum(diagonal, floor)
+        place = np.where(cuttable & left, values**2 / pivots, np.inf).argmin()
+        column = inverse[:, place] - terms[:done, place] @ terms[:done]
+        values -= values[place] / pivots[place] * column
+        terms[done] = column / np.sqrt(pivots[place])
+        diagonal -= terms[done] ** 2
+        left[place] = False
+    return left, values

@@ -137,7 +137,7 @@ def test_declared_inputs_may_be_in_any_units():
 
 
 def test_the_model_does_not_depend_on_jobs(monkeypatch):
-    monkeypatch.setattr(_pool, "LARGE", 0)
+    monkeypatch.setattr(_pool, "MIN_THREADED_VALUES", 0)
     strategy = {"name": "cascade", "activations": ["tanh", "gaussian"], "candidates": 12}
     one, two = (ng.GrowingRegressor(strategy, max_neurons=3, n_jobs=jobs).fit(*friedman(100)) for jobs in (1, 2))
     assert one.network_.hidden

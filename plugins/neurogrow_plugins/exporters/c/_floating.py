@@ -8,9 +8,8 @@ from numpy.typing import NDArray
 from neurogrow import Export, Model
 from neurogrow.toolkit import Array
 from neurogrow_plugins.exporters._translation import require_forms, thresholds, wires_of
-from neurogrow_plugins.exporters.c._columns import fold_scales, write_encoding
 from neurogrow_plugins.exporters.c._header import Header
-from neurogrow_plugins.exporters.c._network import first_best, spare_slots, write_stages
+from neurogrow_plugins.exporters.c._network import first_best, fold_scales, spare_slots, write_encoding, write_stages
 from neurogrow_plugins.exporters.c._text import CSource, loop
 
 C_TYPES = {"float64": "double", "float32": "float"}

@@ -1,17 +1,14 @@
 """The Arduino exporter."""
 
-from __future__ import annotations
-
 import io
 import zipfile
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from neurogrow import OutputError
+import numpy as np
+
+from neurogrow import Export, Model, OutputError
 from neurogrow_plugins.exporters.c import exporter
-
-if TYPE_CHECKING:
-    from neurogrow import Export, Model
+from neurogrow_plugins.exporters.c._text import prefix_for
 
 _PROPERTIES = """\
 name={name}
@@ -66,8 +63,6 @@ class Arduino(exporter.C):
     suffixes = (".zip",)
 
     def export(self, model: Model, stem: str) -> Export:
-        from neurogrow_plugins.exporters.c._text import prefix_for
-
         name = prefix_for(stem)  # the IDE is particular about a library's name
         if len(name) > 55:
             raise OutputError(f"{stem}: the name of an Arduino library may have at most 55 characters")
@@ -80,17 +75,13 @@ class Arduino(exporter.C):
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w") as archive:
             for path, text in files.items():
-                entry = zipfile.ZipInfo(
-                    f"{name}/{path}"
-                )  # with a fixed date, so that the same model gives the same file
+                entry = zipfile.ZipInfo(f"{name}/{path}")  # its date is fixed, so one model gives one file
                 entry.external_attr = 0o100644 << 16
                 archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
         note = "In the Arduino IDE, choose Sketch > Include Library > Add .ZIP Library, and open its example."
         return replace(made, files={".zip": content.getvalue()}, notes=[note, *made.notes])
 
     def _sketch(self, model: Model, name: str, prefix: str) -> str:
-        import numpy as np
-
         program, integer = self._program(model, prefix), self.precision.startswith("int")
         usual = program.rows(np.array([[getattr(column, "fill", None) or 0.0 for column in model.encoding.columns]]))
         names = {"name": name, "prefix": prefix, "upper": prefix.upper()}

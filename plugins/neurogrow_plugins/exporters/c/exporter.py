@@ -1,19 +1,16 @@
 """The C exporter."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field
 
-from neurogrow import Exporter, OutputError
-
-if TYPE_CHECKING:
-    from neurogrow import Export, Model
-    from neurogrow.toolkit import Array
-    from neurogrow_plugins.exporters.c._floating import FloatProgram
-    from neurogrow_plugins.exporters.integer._program import IntegerProgram
+from neurogrow import Export, Exporter, Model, OutputError
+from neurogrow.toolkit import Array
+from neurogrow_plugins.exporters.c._compiler import STEM, compile_and_run, measure
+from neurogrow_plugins.exporters.c._floating import FloatProgram
+from neurogrow_plugins.exporters.c._text import prefix_for
+from neurogrow_plugins.exporters.integer._program import IntegerProgram
 
 INTEGER_TOLERANCES = {"int8": 0.05, "int16": 0.005}
 
@@ -41,9 +38,6 @@ class C(Exporter):
     )
 
     def export(self, model: Model, stem: str) -> Export:
-        from neurogrow_plugins.exporters.c._compiler import STEM, measure
-        from neurogrow_plugins.exporters.c._text import prefix_for
-
         made = self._program(model, self.prefix or prefix_for(stem)).export(stem)
         if self.compiler is None:
             return made
@@ -51,8 +45,6 @@ class C(Exporter):
         return replace(made, flash_bytes=linked.flash_bytes, ram_bytes=linked.ram_bytes)
 
     def run(self, model: Model, rows: Array) -> tuple[Array, str]:
-        from neurogrow_plugins.exporters.c._compiler import STEM, compile_and_run
-
         program = self._program(model, STEM)
         answers, compiler = compile_and_run(program.export(STEM), model.encoding, program.rows(rows))
         return answers * program.answer_units, compiler
@@ -61,9 +53,6 @@ class C(Exporter):
         return INTEGER_TOLERANCES.get(self.precision, super().tolerance())
 
     def _program(self, model: Model, prefix: str) -> FloatProgram | IntegerProgram:
-        from neurogrow_plugins.exporters.c._floating import FloatProgram
-        from neurogrow_plugins.exporters.integer._program import IntegerProgram
-
         if self.precision in INTEGER_TOLERANCES:
             return IntegerProgram(model, prefix, self.precision, self.units)
         if self.units:

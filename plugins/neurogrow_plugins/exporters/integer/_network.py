@@ -1,6 +1,7 @@
 """Quantising a plan: one pass that gives each needed neuron a record of constants and a C statement."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -163,7 +164,7 @@ class Quantiser:
         """Children are laid out before their parent, which holds their offsets. Equal leaves are stored once."""
         form, kind = self.form, "sum"
         children = [range(first, first + count) for first, count in zip(tree.first, tree.count, strict=True)]
-        scale = doubled_to(form.scale_for(np.abs(_path_totals(tree.payload, children)).max(), summed=True))
+        scale = doubled_to(form.scale_for(np.abs(tree.path_sums).max(), summed=True))
         payload = np.round(tree.payload / scale)
         offsets: dict[int, int] = {}
         laid_out: dict[bytes, int] = {}
@@ -184,7 +185,7 @@ class Quantiser:
         nodes, width = self.kernels.table("nodes", [("", record) for record in laid_out]), payload.shape[1]
         call = f"{self.kernels.tree(kind)}(out, {width}, {nodes}, {nodes} + {offsets[0]}, v), out += {width};"
         self.steps.append(Statement("", call, b""))
-        for slot, totals in zip(_slots(tree), _path_totals(payload, children).T, strict=True):
+        for slot, totals in zip(_slots(tree), replace(tree, payload=payload).path_sums.T, strict=True):
             self._store(slot, Signal(0, scale, int(totals.min()), int(totals.max())))
 
     def _is_open(self, layer: Layer, gate: int) -> str:
@@ -202,11 +203,3 @@ class Quantiser:
 
 def _slots(stage: Layer | Tree) -> range:
     return range(stage.slots.start, stage.slots.stop)
-
-
-def _path_totals(payload: Array, children: Sequence[range]) -> Array:
-    """For each node, the payloads from the start down to it."""
-    totals = payload.copy()
-    for node, own in enumerate(children):
-        totals[own.start : own.stop] += totals[node]
-    return totals
