@@ -4,7 +4,7 @@ from neurogrow import Activation
 from neurogrow.toolkit import Array, OnnxOperators
 
 
-class Step(Activation):
+class Heaviside(Activation):
     """1 where the field is >= 0, else 0."""
 
     name = "step"

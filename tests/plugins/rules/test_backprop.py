@@ -67,7 +67,7 @@ def test_the_kernel_agrees_with_numpy(monkeypatch, output, loss, options):
     with monkeypatch.context() as patch:
         patch.setattr(ng.Objective, "_in_numpy", None)  # so that NumPy cannot stand in
         compiled = trained(network, task, neurons, **options)
-    monkeypatch.setattr(program, "compiles", lambda function: False)
+    monkeypatch.setattr(program, "_has_compiled_form", lambda *_: False)
     plain = trained(network, task, neurons, **options)
     assert np.abs(parameters(plain) - parameters(network)).max() > 0.01
     np.testing.assert_allclose(parameters(compiled), parameters(plain), atol=2e-5)
@@ -120,7 +120,7 @@ def test_each_optimiser_reaches_the_optimum_of_a_linear_model(optimizer, output)
     ("rate", "symptom"), [(3.0, r"epoch \d: the loss rose"), (1e200, "epoch 1: .* no longer finite")]
 )
 def test_divergence_names_the_epoch_and_leaves_the_network_alone(monkeypatch, compiled, rate, symptom):
-    monkeypatch.setattr(program, "compiles", lambda function: compiled)
+    monkeypatch.setattr(program, "_has_compiled_form", lambda *_: compiled)
     network, task = problem("linear", hidden=())
     before = network.neurons
     rule = Backprop(optimizer="sgd", learning_rate=rate, epochs=9, batch_size=75)
