@@ -22,8 +22,8 @@ from neurogrow.data.rows import Rows as Rows
 from neurogrow.encoding import transforms as transforms
 from neurogrow.encoding.columns import CategoryColumn as CategoryColumn
 from neurogrow.encoding.columns import Column as Column
-from neurogrow.encoding.columns import LogScale as LogScale
 from neurogrow.encoding.columns import NumberColumn as NumberColumn
+from neurogrow.encoding.columns import split_words as split_words
 from neurogrow.encoding.encoding import Encoding as Encoding
 from neurogrow.encoding.sample import Sample as Sample
 from neurogrow.encoding.tally import Tally as Tally
@@ -35,6 +35,7 @@ from neurogrow.executor.forward import run as run
 from neurogrow.executor.plan import Layer as Layer
 from neurogrow.executor.plan import Plan as Plan
 from neurogrow.executor.plan import Tree as Tree
+from neurogrow.gradient.optimisers import Descent as Descent
 from neurogrow.gradient.optimisers import Watch as Watch
 from neurogrow.gradient.rounds import shuffled_rounds as shuffled_rounds
 from neurogrow.network.budget import Budget as Budget

@@ -55,7 +55,7 @@ class Summary:
         network, recipe = model.network, self.setup.recipe
         method = recipe.strategy.name
         if recipe.as_spec()["rule"]:
-            method += f" with {recipe.strategy.trained_by(network, recipe.rule)}"
+            method += f" with {recipe.rule.name}"
         patches = f", {count(network.n_patches, 'patch')}" if network.n_patches else ""
         hidden = f"{count(network.n_neurons, 'neuron')} ({len(network.hidden):,} hidden{patches})"
         columns = f"{count(len(model.encoding.used), 'column')} as {count(len(model.encoding.features), 'input')}"

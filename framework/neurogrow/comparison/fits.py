@@ -23,7 +23,6 @@ from neurogrow.data.splitting import Split
 from neurogrow.errors import NeurogrowError, TrainingError
 from neurogrow.model.scores import MEASURES, score_outputs
 from neurogrow.spec.checking import CheckedSpec, check_spec
-from neurogrow.spec.recipe import Recipe
 from neurogrow.spec.sources import open_document
 from neurogrow.training.fitting import prepare, train
 
@@ -131,7 +130,7 @@ class CrossValidation:
             encoding, outputs = training.encoding, held_out.spread(baseline.outputs(held_out.distinct.inputs))
             (neurons, parameters), patches = baseline.size, None
         else:
-            training, held_out = _encoded_for(spec.recipe(), rows).fold_of(split)
+            training, held_out = _encoded_for(spec, rows).fold_of(split)
             data = training if spec.network is None else training.table  # named inputs are not encoded
             model = train(prepare(spec, data), explain=False).model
             seconds = time.perf_counter() - began
@@ -155,8 +154,8 @@ class CrossValidation:
         return Registry(plugins)
 
 
-def _encoded_for(recipe: Recipe, rows: Rows) -> Rows:
-    """The rows, with their folds' encodings learned as a fit by this recipe would learn them."""
-    compress_tails = recipe.strategy.compresses_tails(rows.encoding.task)
-    learner = rows.learner and rows.learner.under(exact=bool(recipe.stop.exact), compress_tails=compress_tails)
+def _encoded_for(spec: CheckedSpec, rows: Rows) -> Rows:
+    """The rows, with their folds' encodings learned as a fit by this spec would learn them."""
+    embedded = spec.recipe().strategy.embeds and spec.declared is None
+    learner = rows.learner and rows.learner.under(exact=bool(spec.spec.stop.exact), embedded=embedded)
     return replace(rows, learner=learner)

@@ -57,6 +57,9 @@ class Strategy(Component):
     `max_error` ends them, and they can be traced."""
     resumes: ClassVar[bool] = False
     """Whether it can start from a declared or saved network."""
+    embeds: ClassVar[bool] = False
+    """Whether it embeds the columns itself, by curves and look-ups. A category then reaches it as an index and a
+    text as the indices of its words (see `Task.layout`), and a new number may lie well beyond the training range."""
     roles: ClassVar[Mapping[str, str]] = {}
     """What each role that it gives its neurons means, for a diagram's legend."""
 
@@ -69,9 +72,17 @@ class Strategy(Component):
         the run on all rows, it calls only the one chosen. To end early, return, with the reason.
         """
 
-    def rivals(self, task: Task, rule: Rule) -> Sequence[Strategy]:
-        """Forms of this strategy to grow one after the other, the simplest first. Held-out rows keep the best."""
-        return [self]
+    def finish(self, network: Network, task: Task, rule: Rule, rng: Generator, step: int) -> None:
+        """Override this to go on from a fold's network on all rows, in place of taking the chosen steps again.
+
+        The network is that of `grow`'s `step`, counted from 0. So that it can go on, the folds share one encoding.
+        """
+        raise NotImplementedError
+
+    @property
+    def finishes(self) -> bool:
+        """Whether it has a `finish` of its own."""
+        return type(self).finish is not Strategy.finish
 
     def stopping(self) -> Stopping:
         """What else it has to say about when its growth ends."""
@@ -85,14 +96,6 @@ class Strategy(Component):
 
         The network is an outlined copy, and may be edited.
         """
-
-    def compresses_tails(self, kind: TaskKind) -> bool:
-        """Whether heavy-tailed columns should reach it on a logarithmic scale."""
-        return False
-
-    def trained_by(self, network: Network, rule: Rule) -> str:
-        """What a summary says has trained the finished network."""
-        return rule.name
 
     def notes(self, network: Network, exact: bool) -> list[Note]:
         """What the user should be told about the finished network."""

@@ -52,7 +52,7 @@ def learn_rows(
     kind: TaskKind,
     *,
     declared: Sequence[str] | None = None,
-    compress_tails: bool = False,
+    embedded: bool = False,
     exact: bool = False,
     registry: Registry | None = None,
     jobs: int = 1,
@@ -74,7 +74,7 @@ def learn_rows(
     def sample_of(name: str) -> Sample:
         reader = CategoryColumn(name=name) if name in categorical else choose_reader(table, name, name in keep)
         needed = reader.kind != "category" and (len(wanted) == 1 or (options.time and name == table.find(options.time)))
-        return Sample(table, reader, bool(name in keep or needed), exact, compress_tails)
+        return Sample(table, reader, bool(name in keep or needed), exact, embedded)
 
     kinds = (registry or Registry()).all(ColumnKind).values() if declared is None else [AsDeclared]
     learned, learner = learn_columns([sample_of(name) for name in wanted], [kind() for kind in kinds], jobs)

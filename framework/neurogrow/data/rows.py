@@ -147,8 +147,7 @@ class Rows:
         first, distinct = distinct_rows(inputs, targets)
         inputs = take_in_place(inputs, first) if self.single else inputs.take(first, axis=0)
         weights = np.bincount(distinct, self.table.row_weights).astype(float, copy=False)
-        widths = tuple(map(len, encoding.inputs))
-        return Task(encoding.task, inputs, targets[first], weights, column_widths=widths), distinct
+        return Task(encoding.task, inputs, targets[first], weights, layout=encoding.layout), distinct
 
     @cached_property
     def _units(self) -> Index:

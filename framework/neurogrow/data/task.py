@@ -42,8 +42,9 @@ class Task:
     seen: bool = False
     """Whether the starting network has been trained on these rows, so that none can judge it."""
     jobs: int = 1
-    column_widths: tuple[int, ...] = ()
-    """How many consecutive inputs each of the table's columns gives; empty if that is not known."""
+    layout: tuple[tuple[int, int], ...] = ()
+    """The inputs in runs, each as its width and the number of entries that it indexes: 0 for a single number.
+    It is empty if all are numbers, as they are unless the strategy `embeds`."""
     written: frozenset[str] | None = None
     """If the network is hand-written and does not grow: its neurons whose weights were given, be they 0."""
     _activity: ActivationCache | None = field(default=None, repr=False)

@@ -3,6 +3,7 @@
 Reading turns each cell into one raw number, which is also what an export takes. Each input is a `Feature` of it.
 """
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,6 +12,7 @@ from typing import Annotated, ClassVar, Literal, Self, TypeAlias
 import numpy as np
 from pydantic import Field, model_validator
 
+from neurogrow import limits as stated
 from neurogrow.arrays import Array
 from neurogrow.components.base import Strict, Tagged
 from neurogrow.encoding.transforms import (
@@ -78,6 +80,8 @@ class NumberColumn(_UsedColumn):
     kind: Literal["number", "date", "duration"] = "number"
     fill: float | None = None
     limits: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
+    range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
+    """The least and the greatest value in training, rounded outwards; by default the `limits`."""
     log_scale: LogScale | None = None
     offset: float = 0.0
     scale: Positive = 1.0
@@ -89,8 +93,9 @@ class NumberColumn(_UsedColumn):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.limits and self.limits[0] > self.limits[1]:
-            raise ValueError("`limits` must give the lower one first")
+        for key, pair in {"limits": self.limits, "range": self.range}.items():
+            if pair and pair[0] > pair[1]:
+                raise ValueError(f"`{key}` must give the lower one first")
         return self
 
     @property
@@ -124,7 +129,9 @@ class NumberColumn(_UsedColumn):
 class CategoryColumn(_UsedColumn):
     """A 0/1 input for each category or, if `signed`, one input: −1 for the first and +1 for the second.
 
-    A text is read as its place among `categories`. A missing or unknown one makes those inputs 0.
+    A text is read as its place among `categories`. A missing or unknown one makes those inputs 0. If `indexed`, that
+    place is itself the one input: −1 for an unknown text, and the place after the last if it `flags_gaps`.
+    With `words`, `max_words` more inputs give the places among those of a text's words, and then −1.
     """
 
     kind: Literal["category"] = "category"
@@ -132,6 +139,9 @@ class CategoryColumn(_UsedColumn):
     signed: bool = False
     partial: bool = False
     """Whether rarer categories were seen in training, and left without an input."""
+    indexed: bool = False
+    words: list[str] = []  # noqa: RUF012
+    max_words: int = Field(0, ge=0, le=stated.WORDS)
 
     takes_text: ClassVar[bool] = True
 
@@ -139,7 +149,17 @@ class CategoryColumn(_UsedColumn):
     def _check(self) -> Self:
         if not self.categories and self.signed:
             raise ValueError("a `signed` column needs its `categories`")
+        if bool(self.words) != bool(self.max_words):
+            raise ValueError("`words` and `max_words` go together")
         return self
+
+    @property
+    def inputs(self) -> list[Feature]:
+        own = [*self._direct_inputs(), *self.derived] if self.indexed else super().inputs
+        for place in range(self.max_words):
+            name = f"{self.name}: word {place + 1}"
+            own.append(Feature(name=name, transforms=[Fill(value=-1.0)], entries=len(self.words), word=place))
+        return own
 
     @property
     def unknown(self) -> float:
@@ -161,11 +181,24 @@ class CategoryColumn(_UsedColumn):
         """Each row's raw number."""
         words = factorise(table, name)
         numbers = self.number(words.texts)
-        if unseen is not None and not self.partial:
+        if unseen is not None and self.categories and not self.words:
             for place, (text, number) in enumerate(zip(words.texts, numbers.tolist(), strict=True)):
                 if not number >= 0 and text not in MISSING:
                     unseen[self.name, text] += int(words.counts[place])
         return words.spread(numbers)
+
+    def read_words(self, table: Table, name: str) -> Array:
+        """The places among `words` of each row's known words, (max_words, rows). Of too many, the last are kept."""
+        texts, places = factorise(table, name), self._word_places
+        numbers = np.full((len(texts.texts) + 1, self.max_words), -1.0)
+        for row, text in zip(numbers, texts.texts, strict=False):
+            known = sorted((places[word] for word in split_words(text) if word in places), reverse=True)
+            row[: len(known)] = known[: self.max_words]
+        return numbers[texts.codes].T
+
+    @cached_property
+    def _word_places(self) -> dict[str, int]:
+        return {word: place for place, word in enumerate(self.words)}
 
     @cached_property
     def _missing(self) -> frozenset[str]:
@@ -176,6 +209,9 @@ class CategoryColumn(_UsedColumn):
         return TextMatcher(self.categories)
 
     def _direct_inputs(self) -> list[Feature]:
+        if self.indexed:
+            gap = Fill(value=float(len(self.categories) if self.flags_gaps else -1))
+            return [Feature(name=self.name, transforms=[gap], entries=len(self.categories) + self.flags_gaps)]
         names = [f"{self.name}={category}" for category in self.categories]
         if self.signed:
             return [Feature(name=names[-1], transforms=[LookUp(values=[-1.0] * (len(names) - 1) + [1.0])])]
@@ -199,6 +235,11 @@ class UnusedColumn(Tagged):
 
 
 Column: TypeAlias = Annotated[NumberColumn | CategoryColumn | UnusedColumn, Field(discriminator="kind")]
+
+
+def split_words(text: str) -> set[str]:
+    """The runs of letters and digits in a text, in lower case."""
+    return set(re.findall(r"[^\W_]+", text.casefold()))
 
 
 class TextMatcher:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -69,6 +70,15 @@ class Encoding(Strict):
         """For each used column, where its inputs are among all."""
         stops = np.cumsum([len(features) for features in self.inputs]).tolist()
         return {c.name: slice(start, stop) for c, start, stop in zip(self.used, [0, *stops], stops, strict=False)}
+
+    @cached_property
+    def layout(self) -> tuple[tuple[int, int], ...]:
+        """The inputs in runs, as `Task.layout` has them."""
+        runs: list[tuple[int, int]] = []
+        for feature in chain.from_iterable(self.inputs):
+            width = runs.pop()[0] + 1 if feature.word else 1
+            runs.append((width, feature.entries))
+        return tuple(runs) if any(entries for _, entries in runs) else ()
 
     @property
     def floors(self) -> list[float]:
@@ -146,7 +156,8 @@ class Encoding(Strict):
             part = slice(start, start + size)
             piece = np.asarray(raw[:, part] if isinstance(raw, np.ndarray) else [each[part] for each in raw], float)
             inputs = self._features.apply(piece)
-            if (outside := (piece < low) | (piece > high)).any():
+            own = piece[: len(low)]
+            if (outside := (own < low) | (own > high)).any():
                 if np.isinf(piece).any():
                     place, row = np.argwhere(np.isinf(piece))[0]
                     raise self._fault(data, place, start + int(row), INFINITE)
@@ -160,9 +171,11 @@ class Encoding(Strict):
             yield inputs.T
 
     def raw_rows(self, table: Table) -> Array:
-        """What an export takes: a raw number for each of `columns`, NaN where there is none."""
-        raw = dict(zip(self.spans, self._read(table, Counter()), strict=True))
-        return np.column_stack([raw.get(column.name, np.full(len(table), np.nan)) for column in self.columns])
+        """What an export takes: a raw number for each of `columns`, NaN where there is none, and then the words."""
+        read = self._read(table, Counter())
+        raw = dict(zip(self.spans, read, strict=False))
+        columns = [raw.get(column.name, np.full(len(table), np.nan)) for column in self.columns]
+        return np.column_stack([*columns, *read[len(raw) :]])
 
     def overflow(self, data: Any, row: int) -> DataError:
         """The error for a row whose answer is not finite. It names the column with the largest input."""
@@ -223,9 +236,10 @@ class Encoding(Strict):
         return is_matrix and self._takes_numbers and data.shape[1] == len(self.columns)
 
     def _read(self, table: Table, unseen: UnseenCounts) -> list[Array]:
-        """The raw numbers of each used column."""
-        named = zip(self.used, self.used_columns(table), strict=True)
-        return [column.read(table, name, unseen) for column, name in named]
+        """The raw numbers of each used column, and then those of the texts' words."""
+        named = list(zip(self.used, self.used_columns(table), strict=True))
+        words = [column.read_words(table, name) for column, name in named if column.takes_text and column.words]
+        return [*(column.read(table, name, unseen) for column, name in named), *chain.from_iterable(words)]
 
     def _fault(self, data: Any, place: int, row: int, cause: str) -> DataError:
         table = as_table(data)
@@ -247,8 +261,8 @@ class Encoding(Strict):
     @cached_property
     def _limits(self) -> Array:
         """The least and the greatest raw number that training prepared for, (2, used columns, 1)."""
-        limits = [getattr(column, "limits", None) or (-_LARGEST, _LARGEST) for column in self.used]
-        return np.array(limits).T[:, :, None]
+        ranges = [None if column.takes_text else column.range or column.limits for column in self.used]
+        return np.array([each or (-_LARGEST, _LARGEST) for each in ranges]).T[:, :, None]
 
     def _require(self, table: Table, wanted: Sequence[str]) -> list[str]:
         by_name = table.named and self.named
@@ -278,7 +292,7 @@ def unseen_notes(unseen: UnseenCounts) -> list[Note]:
     notes = [
         Note(
             "doubt",
-            f"Column {name!r} has a category not seen in training ({listing(map(repr, counts), 5)}) "
+            f"Column {name!r} has a category that was not seen in training, or too seldom ({listing(map(repr, counts), 5)}) "
             f"in {count(sum(counts.values()), 'row')}",
             name,
         )
@@ -286,6 +300,6 @@ def unseen_notes(unseen: UnseenCounts) -> list[Note]:
         if OUTSIDE not in counts
     ]
     if outside := [f"{name!r} in {count(n[OUTSIDE], 'row')}" for name, n in by_column.items() if OUTSIDE in n]:
-        text = f"Values outside the training range were taken as the nearest within it: {listing(outside)}"
+        text = f"Values outside the training range make the answer less sure: {listing(outside)}"
         notes.append(Note("doubt", text))
     return notes

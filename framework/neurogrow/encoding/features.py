@@ -13,7 +13,7 @@ from neurogrow.encoding.transforms import Feature, LookUp, Transform
 class _Alike:
     """Features with the same operations. Each field of a transform is an array with a row for each feature."""
 
-    columns: Index
+    sources: Index
     places: Index
     transforms: list[Transform]
 
@@ -30,25 +30,28 @@ class Features:
         features = [feature for own in by_column for feature in own]
         self.columns = np.repeat(np.arange(len(by_column)), [len(own) for own in by_column])
         """The column that each feature is made from."""
+        is_word = np.array([feature.word is not None for feature in features], dtype=bool)
+        sources = np.where(is_word, len(by_column) + np.cumsum(is_word) - 1, self.columns)
         groups: dict[Hashable, list[int]] = {}
         for place, feature in enumerate(features):
             groups.setdefault(tuple(map(_operation, feature.transforms)), []).append(place)
         self._groups = []
         for places in groups.values():
             steps = zip(*(features[place].transforms for place in places), strict=True)
-            self._groups.append(_Alike(self.columns[places], np.array(places), list(map(_stacked, steps))))
+            self._groups.append(_Alike(sources[places], np.array(places), list(map(_stacked, steps))))
+        self._in_order = len(groups) == 1 and np.array_equal(sources, np.arange(len(features)))
 
     def __len__(self) -> int:
         return len(self.columns)
 
     def apply(self, raw: Array) -> Array:
-        """From raw numbers, (columns, rows), to inputs, (features, rows). One that overflows is not finite."""
+        """From raw numbers, (columns and then words, rows), to inputs, (features, rows). One that overflows is not finite."""
         with np.errstate(over="ignore", invalid="ignore"):
-            if len(self._groups) == 1 and len(self) == len(raw):  # nothing needs gathering
+            if self._in_order:
                 return self._groups[0].apply(raw)
             inputs = np.empty((len(self), raw.shape[1]))
             for group in self._groups:
-                inputs[group.places] = group.apply(raw[group.columns])
+                inputs[group.places] = group.apply(raw[group.sources])
             return inputs
 
 

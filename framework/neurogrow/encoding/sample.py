@@ -31,7 +31,8 @@ class Sample:
     """Whether the user wants it used, even if it looks like an id."""
     exact: bool = False
     """Whether every row is to be fitted exactly, so that none may lose what tells it from the others."""
-    compress_tails: bool = False
+    embedded: bool = False
+    """Whether the strategy `embeds` its columns."""
     in_fold: bool = False
     """Whether these are a fold's training rows, whose coding is never saved."""
     notes: list[Note] = field(default_factory=list)

@@ -175,6 +175,10 @@ class Feature(Strict):
 
     name: str
     transforms: list[Transform]
+    entries: int = Field(0, ge=0)
+    """If not 0, the input is an index among this many entries, or −1 for none."""
+    word: int | None = Field(None, ge=0)
+    """If given, the raw number is that of the text's first, second or later known word, counted from 0."""
 
     def apply(self, raw: Array) -> Array:
         for transform in self.transforms:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.errors import TrainingError
 from neurogrow.executor.compiler import compile_plan
-from neurogrow.executor.field import places_among, slopes_after
+from neurogrow.executor.field import entries_named, places_among, slopes_after
 from neurogrow.executor.forward import fire
 from neurogrow.executor.plan import Layer
 from neurogrow.network.network import Network
@@ -61,14 +61,14 @@ class Differentiable:
         ):
             self._mark(layer, parts[0])
             parts[1][0][:] = layer.is_sum
-            parts[2][0][:] = 0 if layer.knots is None else 1 + number
+            parts[2][0][:] = 1 + number if layer.knots is not None or layer.look_up else 0
         self.free: Index = np.flatnonzero(free)
         self.is_weight: Mask = is_weight[self.free] > 0
         """Which parameters are weights of a sum."""
         self.is_height: Mask = owner[self.free] > 0
         spans = zip(*np.unique(owner[self.free], return_index=True, return_counts=True), strict=True)
         self.curves = {self.layers[int(n) - 1].names[0]: slice(start, start + size) for n, start, size in spans if n}
-        """Each trained curve's part of the parameters."""
+        """Each trained curve's and look-up's part of the parameters."""
         self._gradient = np.zeros_like(self.store)
         self._gradients = self.split(self._gradient)
         outputs = set(network.outputs)
@@ -188,7 +188,7 @@ class Differentiable:
         for row, (name, columns) in enumerate(zip(layer.names, layer.columns, strict=False)):
             if name in self._trained:
                 marks[0][row, columns] = self._network[name].weights.size > 0
-                marks[1][row] = layer.knots is None  # a curve's heights can do its bias's work
+                marks[1][row] = layer.knots is None and not layer.look_up  # their entries do a bias's work
                 if layer.centres is not None:
                     marks[2][row, columns] = 1
 
@@ -224,6 +224,11 @@ def _through(layer: Layer, signals: Array, delta: Array, parts: list[Array], ski
             return signals[:, :0]
         gradients = np.r_[0, slopes_after(layer.knots, layer.weights[0])]
         return np.asarray(delta * gradients[np.searchsorted(layer.knots, signals)])
+    if layer.look_up:
+        n_entries = layer.weights.shape[1]
+        named = entries_named(signals, n_entries).ravel()
+        parts[0][0] = np.bincount(named, delta.repeat(signals.shape[1]), n_entries + 1)[:-1]
+        return np.zeros_like(signals[:, skip:])
     if layer.centres is None:
         parts[0][:] = delta.T @ signals
         # `dot` hands a product with one neuron to BLAS, where `@` falls back on a slow loop.

@@ -67,8 +67,8 @@ def compile_plan(
                 layout.add_tree(forest[name], neurons)
             elif kind == "group":
                 layout.add_layer(groups[name], neurons)
-            elif neurons[name].knots is not None:
-                layout.add_curve(name, neurons[name])
+            elif neurons[name].knots is not None or neurons[name].look_up:
+                layout.add_table(name, neurons[name])
             else:
                 neuron = neurons[name]
                 in_trees = frozenset(layout.partial_sums.get(name, {}))
@@ -159,13 +159,12 @@ class _Layout:
         slots = self._take([name])
         self.stages.append(Layer(sources, slots, ones, np.zeros(1), 0 * ones, (name,), None, None, ()))
 
-    def add_curve(self, name: str, curve: Neuron) -> None:
-        gate = None if curve.gate is None else self.slots[curve.gate].start
-        heights, bias, columns = curve.weights[None], np.array([curve.bias]), (np.arange(curve.weights.size),)
-        sources, slots = self.of(curve.sources), self._take([name])
-        self.stages.append(
-            Layer(sources, slots, heights, bias, None, (name,), curve.activation, gate, columns, curve.knots)
-        )
+    def add_table(self, name: str, neuron: Neuron) -> None:
+        """A curve or a look-up."""
+        gate = None if neuron.gate is None else self.slots[neuron.gate].start
+        stage = self.of(neuron.sources), self._take([name]), neuron.weights[None], np.array([neuron.bias]), None
+        columns = (np.arange(neuron.weights.size),)
+        self.stages.append(Layer(*stage, (name,), neuron.activation, gate, columns, neuron.knots, neuron.look_up))
 
     def add_layer(self, names: Sequence[str], neurons: Mapping[str, Neuron]) -> None:
         members = [neurons[name] for name in names]

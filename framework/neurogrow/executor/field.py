@@ -2,14 +2,21 @@
 
 import numpy as np
 
-from neurogrow.arrays import Array
+from neurogrow.arrays import Array, Index
 from neurogrow.network.neuron import Neuron
 
 FEW_VALUES, MAX_KNOTS = 600, 255
 """With fewer values or more knots, `np.interp` is the quicker."""
 
 
-def fields(signals: Array, weights: Array, bias: Array | float, centres: Array | None, knots: Array | None) -> Array:
+def fields(
+    signals: Array,
+    weights: Array,
+    bias: Array | float,
+    centres: Array | None,
+    knots: Array | None,
+    look_up: bool = False,
+) -> Array:
     """The fields of like neurons, (rows, neurons), from their sources' values, (rows, sources), in their precision.
 
     `weights` and `centres` are (neurons, sources), or (rows, 1, sources) to give each row a neuron of its own.
@@ -17,6 +24,9 @@ def fields(signals: Array, weights: Array, bias: Array | float, centres: Array |
     total: Array
     if knots is not None:
         total = interpolate(signals[:, 0], knots, weights[0]).astype(signals.dtype, copy=False)[:, None]
+    elif look_up:
+        entries = np.append(weights[0], 0).astype(signals.dtype)
+        total = entries.take(entries_named(signals, weights.shape[1])).sum(axis=1, keepdims=True)
     elif centres is None:
         total = _weighted_sums(signals, weights)
     else:
@@ -34,7 +44,14 @@ def field_of(neuron: Neuron, signals: Array) -> Array:
     """One neuron's field on each row of `signals`, the values of its sources side by side."""
     weights = neuron.weights if neuron.weights.size else np.ones(signals.shape[1])
     centres = None if neuron.centre is None else neuron.centre[None]
-    return fields(np.asarray(signals, dtype=float), weights[None], neuron.bias, centres, neuron.knots)[:, 0]
+    return fields(np.asarray(signals, dtype=float), weights[None], neuron.bias, centres, neuron.knots, neuron.look_up)[
+        :, 0
+    ]
+
+
+def entries_named(indices: Array, n_entries: int) -> Index:
+    """Each index rounded down, or `n_entries` if it names no entry."""
+    return np.where((indices >= 0) & (indices < n_entries), indices, n_entries).astype(np.intp)
 
 
 def _weighted_sums(signals: Array, weights: Array) -> Array:

@@ -42,7 +42,7 @@ def fire(layer: Layer, values: Array) -> tuple[Index | slice, Array]:
         rows = np.flatnonzero(values[:, layer.gate] > 0)
         signals = signals[rows]
         values[:, layer.slots] = 0
-    field = fields(signals, layer.weights, layer.bias, layer.centres, layer.knots)
+    field = fields(signals, layer.weights, layer.bias, layer.centres, layer.knots, layer.look_up)
     if layer.activation is None:
         values[rows, layer.slots] = field
         return rows, field

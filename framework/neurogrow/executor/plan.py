@@ -50,11 +50,13 @@ class Layer(_Stage):
     """For each neuron, the columns of `weights` that hold its own weight vector, in order."""
     knots: Array | None = None
     """If given, the layer is one curve of one source, and its `weights` are the heights at these knots."""
+    look_up: bool = False
+    """Whether the layer is one look-up, whose `weights` are the entries that its sources name."""
 
     @property
     def is_sum(self) -> bool:
         """Whether its fields are weighted sums."""
-        return self.centres is None and self.knots is None
+        return self.centres is None and self.knots is None and not self.look_up
 
     @property
     def present(self) -> Mask:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -16,6 +16,7 @@ from neurogrow.errors import TrainingError
 from neurogrow.executor.backward import Differentiable, DrawMask
 from neurogrow.executor.compiler import compile_plan
 from neurogrow.executor.forward import run
+from neurogrow.gradient.hats import Hats
 from neurogrow.network.network import Network
 from neurogrow.parallel import cached_in_parallel
 
@@ -35,8 +36,8 @@ class Objective:
     The loss is by default the cross-entropy where the outputs are probabilities of labels, else half the squared
     error. The decay spares biases and distance units, and counts a weight on ‖x‖² as if that input were standardised.
 
-    A curve's parameters are the height of its middle knot and the rises outwards from there, so that a penalty keeps
-    it flat where there are no rows. `decay` and `sparsity` hold each parameter's penalties, and may be changed in
+    A curve's parameters are its ends and its `hats`, so that a penalty keeps it straight where the rows say nothing.
+    `decay` and `sparsity` hold each parameter's penalties, and may be changed in
     place. `dropout` is the share of the hidden units' outputs that is lost at random in `batches`.
 
     With `standardised`, the parameters are those that the network would have on centred inputs of no more than unit
@@ -72,9 +73,9 @@ class Objective:
         """For each parameter p, the penalty is decay·p²/2 + sparsity·|p|."""
         self.decay *= weight_decay / task.weights.sum()
         self.sparsity = np.zeros_like(self.decay)
-        self.start = function.parameters
-        for curve in function.curves.values():
-            self.start[curve] = _as_rises(self.start[curve])
+        knots = {name: network[name].knots for name in function.curves}
+        self.hats = Hats((function.curves[name].start, own) for name, own in knots.items() if own is not None)
+        self.start = self.hats.from_heights(function.parameters)
         self._compile, self._dropout, self._mask = compiled, dropout, NO_MASK
         self._draw_mask: DrawMask | None = None
 
@@ -96,19 +97,6 @@ class Objective:
     def penalty(self, parameters: Array) -> float:
         """The part of the value that `decay` and `sparsity` add."""
         return float(0.5 * self.decay @ np.square(parameters) + self.sparsity @ np.abs(parameters))
-
-    def with_heights(self, parameters: Array) -> Array:
-        """The parameters as `function` takes them, in which a curve has heights and not rises."""
-        heights = parameters.copy()
-        for curve in self.function.curves.values():
-            heights[curve] = _rise_matrix(curve.stop - curve.start) @ parameters[curve]
-        return heights
-
-    def by_rises(self, gradients: Array) -> Array:
-        """Turn one of `function`'s gradients, or a row of each, into this objective's, in place."""
-        for curve in self.function.curves.values():
-            gradients[..., curve] = gradients[..., curve] @ _rise_matrix(curve.stop - curve.start)
-        return gradients
 
     def part(self, rows: slice) -> Self:
         """An estimate of this objective from some rows. It shares the penalties, and may run on another thread."""
@@ -135,7 +123,7 @@ class Objective:
         """Put the parameters into the network."""
         function = self.function
         standardised = function.store.copy()
-        function.store[function.free] = self.with_heights(parameters)
+        function.store[function.free] = self.hats.to_heights(parameters)
         if self._standardised:
             function.rescale_inputs(-self._centre / self._scale, 1 / self._scale)
         function.write(function.parameters)
@@ -160,7 +148,7 @@ class Objective:
         from neurogrow.gradient import program, steps
 
         self._descend = partial(steps.descend, steps.NO_UPDATE)
-        return program.compile_program(self.function, self.probability, self.decay, self.sparsity)
+        return program.compile_program(self.function, self.probability, self.hats, self.decay, self.sparsity)
 
     @cached_in_parallel
     def _by_row(self) -> tuple[Any, ...]:
@@ -222,7 +210,7 @@ class Objective:
     def _in_numpy(self, parameters: Array, rows: Index | slice, dropout: DrawMask | None = None) -> tuple[float, Array]:
         inputs, targets, weights = self.inputs[rows], self.targets[rows], self.row_weights[rows]
         function, outputs = self.function, self.function.plan.outputs
-        total, gradient, heights = 0.0, np.zeros(len(parameters)), self.with_heights(parameters)
+        total, gradient, heights = 0.0, np.zeros(len(parameters)), self.hats.to_heights(parameters)
         size = max(256, BLOCK_VALUES // function.plan.n_slots)
         for start in range(0, len(inputs), size):
             block = slice(start, start + size)
@@ -235,7 +223,7 @@ class Objective:
             sample_weights = weights[block] / len(inputs)
             total += losses @ sample_weights
             gradient += function.backward(done, slopes * sample_weights[:, None], by_field=self.probability is not None)
-        gradient = self.by_rises(gradient) + self.decay * parameters + self.sparsity * np.sign(parameters)
+        gradient = self.hats.chain(gradient) + self.decay * parameters + self.sparsity * np.sign(parameters)
         return float(total) + self.penalty(parameters), gradient
 
 
@@ -257,18 +245,6 @@ class Batches:
         loss = partial(objective._in_numpy, dropout=objective._draw_mask) if objective._draw_mask else objective
         for first in range(0, len(self.order), self.size):
             yield partial(loss, rows=self.order[first : first + self.size])
-
-
-@cache
-def _rise_matrix(knots: int) -> Array:
-    """From a curve's parameters to its heights: each height sums those from the middle knot to its own."""
-    height, parameter = np.indices((knots, knots)) - knots // 2
-    return np.asarray((height * parameter >= 0) & (np.abs(parameter) <= np.abs(height)), dtype=float)
-
-
-def _as_rises(heights: Array) -> Array:
-    middle, rises = len(heights) // 2, heights[1:] - heights[:-1]
-    return np.concatenate([-rises[:middle], heights[middle : middle + 1], rises[middle:]])
 
 
 def _probability(network: Network, task: Task, loss: LossName | None) -> Activation | None:

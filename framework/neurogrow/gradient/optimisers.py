@@ -1,7 +1,7 @@
 """Optimisers: functions of a loss and its gradient, for rules and for strategies that train outside the graph."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 from itertools import count, repeat
 from typing import NamedTuple, TypeAlias
@@ -11,7 +11,6 @@ import numpy as np
 from neurogrow.arrays import Array
 from neurogrow.errors import TrainingError
 from neurogrow.gradient.objective import Batches
-from neurogrow.gradient.rounds import LocalSgdShards
 
 Loss: TypeAlias = Callable[[Array], tuple[float, Array]]
 """From parameters to the loss and its gradient. An `Objective` is one."""
@@ -49,6 +48,8 @@ class Descent(NamedTuple):
 
     adaptive: bool
     momentum: float
+    pace: Array
+    """The factor on each parameter's learning rate. It may be changed in place; 0 holds the parameter."""
     mean: Array
     square: Array
     taken: Array
@@ -56,7 +57,28 @@ class Descent(NamedTuple):
 
     @classmethod
     def of(cls, start: Array, *, adaptive: bool = False, momentum: float = 0.0) -> "Descent":
-        return cls(adaptive, float(momentum), np.zeros(start.size), np.zeros(start.size), np.zeros(1))
+        """At rest: Adam if `adaptive`, else gradient descent with this momentum."""
+        return cls(adaptive, float(momentum), np.ones(start.size), *np.zeros((2, start.size)), np.zeros(1))
+
+    def run(self, batches: Iterable[Loss], parameters: Array, rate: float) -> float:
+        """Move `parameters` by each batch in turn. Returns the sum of the losses."""
+        from neurogrow.gradient import steps
+
+        if isinstance(batches, Batches) and (objective := batches.objective).program:
+            rows = objective._by_row, batches.mask, batches.order, batches.size
+            return steps.descend(tuple(self), objective.program, *rows, parameters, np.empty(len(parameters)), rate)
+        total = 0.0
+        for batch in batches:
+            loss, gradient = batch(parameters)
+            steps.step(tuple(self), parameters.ravel(), np.ravel(gradient).astype(float), rate)
+            total += loss
+        return total
+
+    def second_moments(self) -> Array:
+        """Adam's running mean of each squared slope."""
+        from neurogrow.gradient.steps import ADAM_DECAYS
+
+        return np.asarray(self.square / (1 - ADAM_DECAYS[1] ** self.taken[0]))
 
 
 def sgd(
@@ -168,44 +190,12 @@ def _descend(
     rates = learning_rate if isinstance(learning_rate, Iterable) else repeat(learning_rate)
     with np.errstate(all="ignore"):
         for epoch, series, rate in zip(count(1), epochs, map(float, rates), strict=False):
-            batches = series if isinstance(series, Batches | LocalSgdShards) else list(series)
-            if isinstance(batches, LocalSgdShards):
-                total = sum(_step_shards(descent, shards, parameters, rate) for shards in batches.windows())
-            else:
-                total = _step_through(descent, batches, parameters, rate)
+            batches = series if isinstance(series, Batches) else list(series)
+            total = descent.run(batches, parameters, rate)
             Diverged.check(epoch, total / len(batches), parameters, partial(_mean_loss, batches, start))
             if watch and watch(total / len(batches), parameters):
                 break
     return parameters
-
-
-def _step_through(descent: Descent, batches: Iterable[Loss], parameters: Array, rate: float) -> float:
-    """Move `parameters` by each batch in turn. Returns the sum of the losses."""
-    from neurogrow.gradient import steps
-
-    if isinstance(batches, Batches) and (objective := batches.objective).program:
-        rows = objective._by_row, batches.mask, batches.order, batches.size
-        return steps.descend(tuple(descent), objective.program, *rows, parameters, np.empty(len(parameters)), rate)
-    total = 0.0
-    for batch in batches:
-        loss, gradient = batch(parameters)
-        steps.step(tuple(descent), parameters.ravel(), np.ravel(gradient).astype(float), rate)
-        total += loss
-    return total
-
-
-def _step_shards(descent: Descent, shards: Sequence[Batches], parameters: Array, rate: float) -> float:
-    """The same in each shard, from copies of the parameters and of the descent's memory, which are then averaged."""
-    state = parameters, descent.mean, descent.square, descent.taken
-
-    def run(shard: Batches) -> tuple[float, list[Array]]:
-        moved, mean, square, taken = own = [array.copy() for array in state]
-        return _step_through(descent._replace(mean=mean, square=square, taken=taken), shard, moved, rate), own
-
-    totals, states = zip(*shards[0].objective.task.map(run, shards), strict=True)
-    for array, *copies in zip(state, *states, strict=True):
-        array[:] = sum(copies) / len(copies)
-    return float(sum(totals))
 
 
 def _mean_loss(batches: Iterable[Loss], parameters: Array) -> float:

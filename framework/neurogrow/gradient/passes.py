@@ -1,4 +1,4 @@
-"""The objective's compiled passes, forward and backward, over any layers of weighted sums and curves.
+"""The objective's compiled passes, forward and backward, over any layers of weighted sums, curves and look-ups.
 
 All is in single precision, a block of rows at a time. Values are laid out (slots, rows), so that every inner loop
 runs over rows and vectorises. `program.py` lays a plan out for these kernels.
@@ -25,16 +25,16 @@ MASKS = 4093
 @subroutine
 def evaluate(program: Any, data: Any, mask: Single, rows: Index, parameters: Array, gradient: Array) -> float:
     """The objective on these rows. Its gradient is written to `gradient`."""
-    layers, sources, outputs, loss, steepness, free, decay, sparsity, weights, sums, scratch, turn = program
+    layers, sources, outputs, loss, steepness, free, hats, decay, sparsity, weights, sums, scratch, turn = program
     table, by_column, n_inputs, n_slots, n_curves = data
     for i in range(len(parameters)):
         # A dead unit's weights must not fade into denormal numbers, which are very slow.
         weights[free[i]] = parameters[i] if abs(parameters[i]) > 1e-15 else 0.0
     for i in range(len(sums)):
         sums[i] = ZERO
-    for layer in layers:
-        if layer.knots:
-            _rises_to_heights(weights[layer.weights : layer.weights + layer.knots])
+    for hat in hats:
+        line = weights[hat.left] + hat.along * (weights[hat.right] - weights[hat.left])
+        weights[hat.knot] = line + hat.scale * weights[hat.knot]
 
     total, n_columns = 0.0, n_inputs + n_curves + len(outputs) + 1
     depth = n_slots + n_columns - n_inputs + 2
@@ -50,9 +50,11 @@ def evaluate(program: Any, data: Any, mask: Single, rows: Index, parameters: Arr
         total += compare(loss, steepness, outputs, values, fields, errors, spare)
         _backward(layers, sources, weights, values, derivatives, slopes, errors, spare, outputs, loss != SQUARED, sums)
 
-    for layer in layers:
-        if layer.knots:
-            _slopes_by_rises(sums[layer.weights : layer.weights + layer.knots])
+    for hat in hats[::-1]:
+        slope = sums[hat.knot]
+        sums[hat.left] += slope - hat.along * slope
+        sums[hat.right] += hat.along * slope
+        sums[hat.knot] = hat.scale * slope
     for i in range(len(parameters)):
         gradient[i] = sums[free[i]]
     total /= len(rows)
@@ -107,6 +109,13 @@ def _forward(
                 knot = np.uint32(values[place, p])
                 below, above = weights[heights + knot], weights[heights + knot + np.uintp(1)]
                 field[slot, p] += below + (values[place, p] - np.float32(knot)) * (above - below)
+        elif layer.entries:
+            entries, slot = np.uintp(layer.weights), layer.slot
+            for source in _wiring(layer, sources)[0]:
+                for p in range(rows):
+                    index = values[source, p]
+                    if 0 <= index < layer.entries:
+                        field[slot, p] += weights[entries + np.uint32(index)]
         else:
             reads, own = _wiring(layer, sources)
             add_sums(weights[layer.weights :], layer.fan_in, 1, values, reads, field, own)
@@ -163,6 +172,14 @@ def _backward(
                 sums[heights + knot] += slope - above
                 sums[heights + knot + np.uintp(1)] += above
             continue
+        if layer.entries:
+            entries = np.uintp(layer.weights)
+            for source in _wiring(layer, sources)[0]:
+                for p in range(rows):
+                    index = values[source, p]
+                    if 0 <= index < layer.entries:
+                        sums[entries + np.uint32(index)] += slopes[first, p]
+            continue
         for unit in range(layer.size):
             total = ZERO
             for p in range(rows):
@@ -194,28 +211,3 @@ def _add_errors(errors: Single, outputs: Index, first: int, stop: int, slopes: S
 def _multiply(factors: Single, into: Single) -> None:
     for i in range(len(into)):
         into[i] *= factors[i]
-
-
-@subroutine
-def _rises_to_heights(curve: Single) -> None:
-    """A curve's parameters are its middle knot's height, and the rises outwards from there."""
-    middle = len(curve) // 2
-    _accumulate(curve, middle, len(curve), 1)
-    _accumulate(curve, middle, -1, -1)
-
-
-@subroutine
-def _slopes_by_rises(slopes: Single) -> None:
-    """From slopes by the heights. A rise lifts every knot beyond it."""
-    middle = len(slopes) // 2
-    _accumulate(slopes, len(slopes) - 1, middle - 1, -1)
-    _accumulate(slopes, 0, middle + 1, 1)
-
-
-@subroutine
-def _accumulate(values: Single, start: int, stop: int, step: int) -> None:
-    """Running sums, in place."""
-    total = ZERO
-    for i in range(start, stop, step):
-        total += values[np.uintp(i)]
-        values[np.uintp(i)] = total

@@ -5,12 +5,13 @@ from typing import Any, cast
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow.arrays import Array, Single, copy_across
+from neurogrow.arrays import Array, Index, Single, copy_across
 from neurogrow.components.activation import Activation
 from neurogrow.executor.backward import Differentiable
 from neurogrow.executor.field import places_among
 from neurogrow.executor.plan import Layer
 from neurogrow.gradient import activations
+from neurogrow.gradient.hats import Hats
 from neurogrow.gradient.passes import BLOCK, MASKS
 from neurogrow.gradient.steps import NO_UPDATE, descend
 from neurogrow.kernels import CompileError, Kernel
@@ -26,21 +27,23 @@ LAYER = np.dtype(
         ("fan_in", np.intp),
         ("inputs", np.intp),  # how many of its sources are inputs
         ("knots", np.intp),  # 0 unless it is a curve, whose source is then each row's place among the knots
+        ("entries", np.intp),  # 0 unless it is a look-up
         ("weights", np.intp),  # where they begin in the store
         ("biases", np.intp),
         ("hidden", np.intp),
     ]
 )
+HAT = np.dtype([("knot", "u4"), ("left", "u4"), ("right", "u4"), ("along", "f4"), ("scale", "f4")])
 CACHE_LINE = 64
 
 
 def compile_program(
-    function: Differentiable, probability: Activation | None, decay: Array, sparsity: Array
+    function: Differentiable, probability: Activation | None, hats: Hats, decay: Array, sparsity: Array
 ) -> tuple[Any, ...] | None:
     """The `program` that `passes.evaluate` takes; None if a layer has no compiled form, or if numba cannot compile."""
     if not all(_has_compiled_form(layer, function) for layer in function.layers):
         return None
-    program = _lay_out(function, probability, decay, sparsity)
+    program = _lay_out(function, probability, hats, decay, sparsity)
     no_data, no_mask = (np.empty((0, 0), np.float32), False, 0, 0, 0), np.empty(0, np.float32)
     try:  # on no rows
         cast("Kernel", descend).compiled(NO_UPDATE, program, no_data, no_mask, np.arange(0), 1, decay, decay, 0.0)
@@ -50,25 +53,26 @@ def compile_program(
 
 
 def _has_compiled_form(layer: Layer, function: Differentiable) -> bool:
-    """Whether it is an ungated sum, or a trained curve of an input, under an activation of a known shape."""
+    """Whether it is an ungated sum or look-up, or a trained curve of an input, under an activation of a known shape."""
     on_input = layer.knots is not None and layer.sources[0] < function.plan.n_inputs and function.trains(layer)
     known = layer.activation is not None and layer.activation.known_shape is not None
-    return (layer.is_sum or on_input) and layer.gate is None and known
+    return (layer.is_sum or layer.look_up or on_input) and layer.gate is None and known
 
 
 def _lay_out(
-    function: Differentiable, probability: Activation | None, decay: Array, sparsity: Array
+    function: Differentiable, probability: Activation | None, hats: Hats, decay: Array, sparsity: Array
 ) -> tuple[Any, ...]:
     """A program holds scratch memory, so it serves one thread."""
-    plan, places = function.plan, list(_distinct_curves(function))
+    plan, places = function.plan, {key: place for place, key in enumerate(_distinct_curves(function))}
     outputs, layers, offset = set(plan.outputs.tolist()), [], 0
     sources: list[int] = []
     for layer in function.layers:
         assert layer.activation and layer.activation.known_shape
         shape, own = layer.activation.known_shape, range(layer.slots.start, layer.slots.stop)
-        reads = layer.sources.tolist() if layer.is_sum else [plan.n_slots + places.index(_curve_key(layer))]
+        reads = layer.sources.tolist() if layer.knots is None else [plan.n_slots + places[_curve_key(layer)]]
         wiring = own.start, len(own), len(sources), len(reads), int(layer.sources.searchsorted(plan.n_inputs))
-        storage = 0 if layer.knots is None else len(layer.knots), offset, offset + layer.weights.size
+        size = layer.weights.size
+        storage = size * (layer.knots is not None), size * layer.look_up, offset, offset + size
         hidden = outputs.isdisjoint(own)
         layers.append(
             (
@@ -88,7 +92,7 @@ def _lay_out(
     depth = plan.n_slots + len(places) + len(outputs) + 3
     graph = np.array(layers, LAYER), np.array(sources, np.intp), plan.outputs, *_loss(probability)
     memory = weights, np.zeros_like(weights), _aligned(4 * depth * BLOCK), np.zeros(1, np.intp)
-    return *graph, function.free.astype(np.uintp), decay, sparsity, *memory
+    return *graph, function.free.astype(np.uintp), _in_store(hats, function.free), decay, sparsity, *memory
 
 
 def lay_out_rows(
@@ -120,6 +124,14 @@ def dropout_mask(function: Differentiable, share: float, rng: Generator) -> Sing
 def _distinct_curves(function: Differentiable) -> dict[tuple[int, bytes], Array]:
     """Curves with one source and the same knots share the rows' places."""
     return {_curve_key(layer): layer.knots for layer in function.layers if layer.knots is not None}
+
+
+def _in_store(hats: Hats, free: Index) -> NDArray[Any]:
+    """Their table in single precision, with places in the store."""
+    table = np.empty(len(hats.table), HAT)
+    for key in HAT.names or ():
+        table[key] = free[hats.table[key]] if HAT[key] == np.uint32 else hats.table[key]
+    return table
 
 
 def _curve_key(layer: Layer) -> tuple[int, bytes]:

@@ -1,68 +1,35 @@
-"""Shuffled rows for a descent in batches, in rounds of a fixed number of steps."""
+"""Shuffled rows for a descent in batches, in rounds of a fixed number of updates."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from functools import partial
-from itertools import chain, groupby, islice
+from itertools import islice
 
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow.arrays import Array
 from neurogrow.gradient.objective import LONG, Batches, Objective
 
-SHARDS = 2
-"""It does not follow the number of cores, which would then change the model."""
-WINDOW = 40
-"""The steps that each shard takes between two averagings."""
-REPEATS = 4
-"""A part is passed over about this often in its turn: enough to pay for laying it out, too seldom to overfit it."""
 
+def shuffled_rounds(objective: Objective, rounds: int, updates: int, size: int, rng: Generator) -> Iterator[Batches]:
+    """Epochs for an optimiser, each of `updates` batches of `size` rows, however many rows there are.
 
-@dataclass(frozen=True)
-class LocalSgdShards:
-    """Series of batches that are descended side by side, and averaged every few steps: local SGD (Stich 2019)."""
-
-    shards: list[Batches]
-
-    def __len__(self) -> int:
-        return sum(map(len, self.shards))
-
-    def __iter__(self) -> Iterator[partial[tuple[float, Array]]]:
-        return chain(*self.shards)
-
-    def windows(self) -> Iterator[list[Batches]]:
-        rows = WINDOW * self.shards[0].size
-        for first in range(0, len(self.shards[0].order), rows):
-            yield [replace(shard, order=shard.order[first : first + rows]) for shard in self.shards]
-
-
-def shuffled_rounds(
-    objective: Objective, rounds: int, steps: int, size: int, rng: Generator
-) -> Iterator[Batches | LocalSgdShards]:
-    """The epochs for `sgd` or `adam`, each of `steps` batches of `size` rows, however many rows there are.
-
-    A long table is learned a part at a time, which stays in the processor's cache, and in two shards.
+    A long table is learned a part at a time, so that only one part need be laid out for the compiled passes.
     """
-    if len(objective) <= LONG or objective.program is None:
-        yield from islice(_endless(objective, steps, size, rng), rounds)
+    n_parts = -(-len(objective) // (2 * LONG))
+    if n_parts == 1:
+        yield from islice(_endless(objective, updates, size, rng), rounds)
         return
-    turns = min(-(-len(objective) // (SHARDS * LONG)), rounds)
-    visits = int(np.clip(rounds * steps * size * turns // (REPEATS * len(objective)), turns, rounds))
-    for turn, its_rounds in groupby(number * visits // rounds % turns for number in range(rounds)):
-        parts = [objective.part(slice(turn * SHARDS + shard, None, turns * SHARDS)) for shard in range(SHARDS)]
-        shards = [
-            _endless(part, -(-steps // SHARDS), size, own) for part, own in zip(parts, rng.spawn(SHARDS), strict=True)
-        ]
-        for _ in its_rounds:
-            yield LocalSgdShards(objective.task.map(next, shards))
+    rounds_a_part = -(-len(objective) // (n_parts * updates * size))
+    for turn, done in enumerate(range(0, rounds, rounds_a_part)):
+        part = objective.part(slice(turn % n_parts, None, n_parts))
+        yield from islice(_endless(part, updates, size, rng), min(rounds_a_part, rounds - done))
 
 
-def _endless(objective: Objective, steps: int, size: int, rng: Generator) -> Iterator[Batches]:
+def _endless(objective: Objective, updates: int, size: int, rng: Generator) -> Iterator[Batches]:
     """Passes over the rows, each in a new order, in rounds of one length."""
-    rows, length, waiting = len(objective), steps * size, np.empty(0, dtype=np.intp)
+    rows, length, waiting = len(objective), updates * size, np.empty(0, dtype=np.intp)
     while True:
-        passes = -(-(length - len(waiting)) // rows)
-        waiting = np.concatenate([waiting, *(rng.permutation(rows) for _ in range(passes))])
+        if (passes := -(-(length - len(waiting)) // rows)) > 0:
+            orders = rng.permuted(np.tile(np.arange(rows), (passes, 1)), axis=1)
+            waiting = np.concatenate([waiting, orders.ravel()])
         yield objective.batches(waiting[:length], size, rng)
         waiting = waiting[length:]

@@ -38,6 +38,11 @@ class CurveSpec(Strict):
     heights: list[float] = Field(min_length=2, description="The field at each knot. It is flat beyond the ends.")
 
 
+class LookUpSpec(Strict):
+    source: str = Field(description="An input or a neuron that gives indices, counted from 0.")
+    entries: list[float] = Field(min_length=1, description="What each index adds to the field. Any other adds 0.")
+
+
 class NeuronSpec(Strict):
     activation: Chosen = Field(description="A name, or {name: ..., its options}.")
     weights: dict[str, Vector] = Field({}, description="A weight for each source; a list for a bundle.")
@@ -50,6 +55,7 @@ class NeuronSpec(Strict):
     curve: CurveSpec | None = Field(
         None, description="In place of `weights`: a piecewise linear function of one source."
     )
+    look_up: LookUpSpec | None = Field(None, description="In place of `weights`: a table of one number for each index.")
     gate: str | None = Field(None, description="It runs where this neuron's output is positive, else gives 0.")
     group: str | None = Field(None, description="The group in which it competes, by `winner` or `softmax`.")
     role: str | None = Field(None, description="A word for its part in the network, shown in diagrams.")
@@ -70,6 +76,8 @@ class NeuronSpec(Strict):
             raise ValueError("give `sources` or `weights`, not both")
         if self.curve and (self.sources or self.weights or self.centre is not None):
             raise ValueError("a `curve` takes no `weights`, `sources` or `centre`")
+        if self.look_up and (self.sources or self.weights or self.centre is not None or self.curve):
+            raise ValueError("a `look_up` takes no `weights`, `sources`, `centre` or `curve`")
         if self.centre is not None and self.weights and self.weights.keys() != self.centre.keys():
             raise ValueError("`weights` and `centre` must name the same sources")
         return self

@@ -74,6 +74,9 @@ def _show_weights(edges: Mapping[str, Any], neuron: Neuron, split: Split) -> Non
     sources = neuron.sources
     if neuron.gate is not None:
         dict.update(edges[neuron.gate], gate=True)
+    if neuron.look_up:
+        dict.update(edges[sources[0]], entries=neuron.weights)
+        return
     if neuron.knots is not None:
         dict.update(edges[sources[0]], knots=neuron.knots, heights=neuron.weights)
         return
@@ -85,7 +88,14 @@ def _show_weights(edges: Mapping[str, Any], neuron: Neuron, split: Split) -> Non
 
 def _wiring(neuron: Neuron) -> tuple[object, ...]:
     """Equal for two neurons whose edges differ only in their numbers."""
-    return neuron.sources, neuron.gate, neuron.centre is None, neuron.knots is None, not neuron.weights.size
+    return (
+        neuron.sources,
+        neuron.gate,
+        neuron.centre is None,
+        neuron.knots is None,
+        neuron.look_up,
+        not neuron.weights.size,
+    )
 
 
 def find_cycle(edges: Iterable[tuple[Any, Any]]) -> list[Any]:

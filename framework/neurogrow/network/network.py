@@ -394,6 +394,8 @@ class Network:
             raise NetworkError(f"{name}: a source is listed twice in {listing(neuron.sources)}")
         if neuron.gate in self._inputs:
             raise NetworkError(f"{name}: its gate must be a neuron, not the input {neuron.gate!r}")
+        if neuron.look_up:
+            return
         width = self.width(*neuron.sources)
         if neuron.knots is not None:
             if width != 1:

@@ -24,7 +24,7 @@ class Input:
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Neuron:
-    """One immutable unit: a weighted sum, a weighted squared distance or a curve, under an activation."""
+    """One immutable unit: a weighted sum, a weighted squared distance, a curve or a look-up."""
 
     activation: Activation
     """The function from its field to its output."""
@@ -46,6 +46,8 @@ class Neuron:
     """Whether training must leave it as it is."""
     knots: Array | None = None
     """Makes it a curve of its one source, with the heights `weights` at these values, and flat beyond the ends."""
+    look_up: bool = False
+    """Makes its source give indices, each of which adds that entry of `weights` to the field; any other adds 0."""
     parents: tuple[str, ...] = field(init=False, repr=False)
     """Its sources and its gate."""
 
@@ -61,6 +63,10 @@ class Neuron:
         if self.knots is not None:
             assign(self, "knots", _immutable(self.knots))
             _check_curve(self, self.knots)
+        if self.look_up and (len(sources) != 1 or not self.weights.size or self.knots is not None):
+            raise NetworkError("a look-up has one source, at least one entry, and no knots")
+        if self.look_up and (self.centre is not None or self.group is not None):
+            raise NetworkError("a look-up has neither a centre nor a group")
         if not math.isfinite(self.bias):
             raise NetworkError(f"a bias must be finite, not {self.bias}")
         if self.activation.joint and self.group is None:
@@ -70,14 +76,16 @@ class Neuron:
 
     @property
     def is_sum(self) -> bool:
-        """Whether its field is a weighted sum: it is no distance unit and no curve."""
-        return self.centre is None and self.knots is None
+        """Whether its field is a weighted sum: it is no distance unit, curve or look-up."""
+        return self.centre is None and self.knots is None and not self.look_up
 
     @property
     def n_parameters(self) -> int:
         """How many numbers it stores."""
         if self.knots is not None:
             return 2 * self.knots.size + (self.bias != 0)
+        if self.look_up:
+            return self.weights.size + (self.bias != 0)
         if self.centre is None:
             return self.weights.size + 1
         return self.centre.size + self.weights.size + (self.bias != 0)

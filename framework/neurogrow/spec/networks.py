@@ -58,8 +58,9 @@ def _references(neuron: Any) -> Iterator[tuple[KeyPath, str]]:
                 yield from (((key, name), name) for name in neuron[key])
         listed = enumerate(_items(neuron.get("sources")))
         yield from ((("sources", place), name) for place, name in listed if isinstance(name, str))
-        if isinstance(curve := neuron.get("curve"), dict) and isinstance(curve.get("source"), str):
-            yield ("curve", "source"), curve["source"]
+        for key in ("curve", "look_up"):
+            if isinstance(table := neuron.get(key), dict) and isinstance(table.get("source"), str):
+                yield (key, "source"), table["source"]
         if isinstance(neuron.get("gate"), str):
             yield ("gate",), neuron["gate"]
 
@@ -117,7 +118,10 @@ def _neuron(spec: NeuronSpec, activation: Activation, widths: Mapping[str, int])
     knots = None
     if spec.curve:
         sources, knots, weights = (spec.curve.source,), np.array(spec.curve.knots), np.array(spec.curve.heights)
-    return Neuron(activation, sources, weights, bias, centre, spec.gate, spec.group, spec.role, spec.frozen, knots)
+    if spec.look_up:
+        sources, weights = (spec.look_up.source,), np.array(spec.look_up.entries)
+    traits = spec.gate, spec.group, spec.role, spec.frozen
+    return Neuron(activation, sources, weights, bias, centre, *traits, knots, look_up=bool(spec.look_up))
 
 
 def check_layers(sizes: Sequence[int], n_inputs: int = 1) -> None:
@@ -169,6 +173,8 @@ def describe_network(snapshot: Snapshot) -> dict[str, Any]:
         if neuron.knots is not None:
             curve = {"source": neuron.sources[0], "knots": neuron.knots.tolist(), "heights": neuron.weights.tolist()}
             fields |= {"weights": None, "curve": curve}
+        if neuron.look_up:
+            fields |= {"weights": None, "look_up": {"source": neuron.sources[0], "entries": neuron.weights.tolist()}}
         return {key: value for key, value in fields.items() if value is not None}
 
     def describe_input(name: str, given: Input) -> Any:

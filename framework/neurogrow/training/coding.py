@@ -30,9 +30,7 @@ def grow_behind_coder(begin: Callable[[Network, Task], Steps], network: Network,
     """
     coder = network.snapshot()
     coded = (
-        replace(task.subset(slice(None)), inputs=task.signals(network, coder.outputs), column_widths=())
-        .merged()
-        .consistent()
+        replace(task.subset(slice(None)), inputs=task.signals(network, coder.outputs), layout=()).merged().consistent()
     )
     behind = Network({BITS: len(coder.outputs)}, network.registry)
 

@@ -1,4 +1,4 @@
-"""Growing: search the folds for the best size, then take the same steps on all rows."""
+"""Growing: search the folds for the best size, then finish on all rows."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,14 +7,16 @@ from neurogrow import limits
 from neurogrow.components.hooks import Progress
 from neurogrow.data.rows import Fold
 from neurogrow.data.task import Task
-from neurogrow.network.budget import Budget
+from neurogrow.network.budget import Budget, BudgetReached
+from neurogrow.network.network import Network
+from neurogrow.results.history import Step
 from neurogrow.training.clock import INTERRUPTED, Clock, Ending
 from neurogrow.training.learning_curve import LearningCurve
 from neurogrow.training.result import Result, Trial
 from neurogrow.training.search import Search
 from neurogrow.training.setup import Setup, Stream
 from neurogrow.training.sizing import Sizing
-from neurogrow.training.starting import NoStep, start_run
+from neurogrow.training.starting import NoStep, monitored_rule, start_run
 
 SHRINKING = 0.7
 """The factor on the budget of parameters each time that a first step takes too many bytes."""
@@ -24,34 +26,19 @@ MEASURED_ROWS = 100_000
 
 def choose_size(setup: Setup, clock: Clock) -> Result:
     """Grow on the folds, and keep the best step. On Ctrl-C, or when the time runs out, the best so far stands."""
-    folds, strategy = setup.sizing.folds, setup.recipe.strategy
+    folds = setup.sizing.folds
     if folds[0].training is not setup.rows:
         clock = clock.share(len(folds) / (len(folds) + 1))  # the rest is for `refit`
-    from_scratch = setup.checked.network is None and setup.checked.layers is None
-    task = setup.task(folds[0].training)
-    rivals = strategy.rivals(task, setup.recipe.rule) if setup.sizing.holds_out and from_scratch else [strategy]
-    best = None
-    for rival in rivals:
-        if best and (clock.ending or best.ending.reason == "max_error" or best.steps[best.chosen].error == 0):
-            break
-        try:
-            found = _grow_within_bytes(replace(setup, recipe=replace(setup.recipe, strategy=rival)), clock)
-        except NoStep:
-            if best is None and rival is rivals[-1]:
-                raise
-            continue
-        if best is None or setup.sizing.better(found.steps[found.chosen], best.steps[best.chosen]):
-            best = found
-    assert best is not None
-    return replace(best, ending=INTERRUPTED if clock.interrupted else best.ending)
+    return _grow(setup, clock) if setup.recipe.stop.max_bytes is None else _grow_within_bytes(setup, clock)
 
 
 def refit(result: Result, clock: Clock) -> Result:
-    """Repeat the chosen steps on all rows. If that is cut short, or was not needed, what was found stands."""
+    """Bring in all rows. If that is cut short, or was not needed, what was found stands."""
     rows = result.setup.rows
     if result.final.fold.training is rows or clock.interrupted:
         return result
-    again = repeat(result, Fold(rows, rows), clock)
+    on_all_rows = _go_on if result.setup.recipe.strategy.finishes else repeat
+    again = on_all_rows(result, Fold(rows, rows), clock)
     if isinstance(again, Ending):
         return replace(result, ending=again)
     return replace(result, final=again.final, replay=again.replay, learning_curve=again.learning_curve)
@@ -73,11 +60,33 @@ def repeat(result: Result, fold: Fold, clock: Clock) -> Result | Ending:
     return _result(setup, search, len(search.steps) - 1, ending, curve)
 
 
+def _go_on(result: Result, fold: Fold, clock: Clock) -> Result | Ending:
+    """The strategy's own `finish`, from the chosen network; or why that was cut short."""
+    setup, network = result.setup, result.final.network.copy()
+    task, rule = setup.task(fold.training), monitored_rule(setup, fold.training, clock, None)
+    network.budget = replace(result.budget, deadline=clock.deadline)
+    try:
+        with clock.interruptible():
+            setup.recipe.strategy.finish(network, task, rule, setup.generator("final"), result.chosen)
+    except BudgetReached as reached:
+        return Ending(reached.limit)
+    if clock.interrupted:
+        return INTERRUPTED
+    if not network.budget.holds_bytes(network.snapshot()):
+        return Ending("max_bytes")
+    network.budget, sample = Budget(), task.thinned(MEASURED_ROWS)
+    earlier = [Network.from_snapshot(each, network.registry) for each in result.snapshots[: result.chosen]]
+    replay = [
+        (Step(neurons=each.n_neurons, parameters=each.n_parameters, error=sample.error(each)), each.snapshot())
+        for each in (*earlier, network)
+    ]
+    return replace(result, final=Trial(network, fold), replay=replay)
+
+
 def _grow_within_bytes(setup: Setup, clock: Clock) -> Result:
     """Strategies size themselves by parameters, and each takes a byte or more. Fewer are allowed until a step fits."""
     stop, too_large = setup.recipe.stop, Ending("max_bytes")
-    if stop.max_bytes is None:
-        return _grow(setup, clock)
+    assert stop.max_bytes is not None
     parameters = min(stop.max_bytes, stop.max_parameters or limits.PARAMETERS)
     while parameters:
         implied = Ending("max_parameters") if parameters != stop.max_parameters else None
@@ -128,7 +137,7 @@ def _report(setup: Setup, search: Search, held_out: bool) -> None:
 def _result(setup: Setup, search: Search, chosen: int, ending: Ending, curve: LearningCurve) -> Result:
     sizing, budget = setup.sizing, search.runs[0].network.budget
     trials = list(map(Trial, search.networks_at(chosen), sizing.folds))
-    replay = [(step, snapshots[0]) for step, snapshots in zip(search.steps, search.snapshots, strict=False)]
+    snapshots = [of_folds[0] for of_folds in search.snapshots]
     return Result(
         setup,
         final=trials[0],
@@ -137,6 +146,7 @@ def _result(setup: Setup, search: Search, chosen: int, ending: Ending, curve: Le
         choices=search.choices[: chosen + 1],
         ending=ending,
         budget=budget,
-        replay=[] if sizing.holds_out else replay,
+        snapshots=snapshots,
+        replay=[] if sizing.holds_out else list(zip(search.steps, snapshots, strict=False)),
         learning_curve=curve.points(),
     )

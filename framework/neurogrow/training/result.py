@@ -35,6 +35,8 @@ class Result:
     """Its stand-ins, which have rows that they never saw; empty if none were held out."""
     steps: Sequence[Step]
     """Those among which the size was chosen."""
+    snapshots: Sequence[Snapshot]
+    """The first fold's network at each of them."""
     choices: Sequence[int]
     """The variant that was kept at each step, up to the chosen one."""
     ending: Ending

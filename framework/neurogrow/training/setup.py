@@ -77,6 +77,8 @@ def set_up(checked: CheckedSpec, data: Table | Rows | None = None, validation: A
     is_large = len(rows) * len(rows.encoding.features) > MAX_DOUBLES
     if is_large and isinstance(recipe.rule, SmoothRule) and not recipe.stop.exact:
         rows = replace(rows, single=True)
+    if recipe.strategy.finishes:
+        rows = replace(rows, learner=None)
     notes, exact = list(rows.table.notes), bool(recipe.stop.exact)
     if validation is not None:
         fold = Fold(rows, _validation_rows(checked, rows, validation))
@@ -136,7 +138,7 @@ def _read(checked: CheckedSpec, given: Table | None, jobs: int = 1) -> tuple[Rec
         targets,
         kind,
         declared=inputs,
-        compress_tails=recipe.strategy.compresses_tails(kind),
+        embedded=recipe.strategy.embeds and checked.declared is None,
         exact=bool(recipe.stop.exact),
         registry=checked.registry,
         jobs=jobs,

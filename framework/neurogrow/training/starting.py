@@ -66,7 +66,7 @@ def outlined_network(setup: Setup) -> Network:
 def start_run(setup: Setup, rows: Rows, rng: Generator, clock: Clock, curve: LearningCurve | None) -> Run:
     """The strategy at work on these rows: once for each class if it learns only two, and behind any refiner's coder."""
     strategy, task = setup.recipe.strategy, setup.task(rows)
-    start, rule = starting_network(setup.checked, rows.encoding), _monitored_rule(setup, rows, clock, curve)
+    start, rule = starting_network(setup.checked, rows.encoding), monitored_rule(setup, rows, clock, curve)
     per_class = strategy.two_class and task.has_labels and task.n_outputs > 1
     grow = partial(grow_per_class, strategy) if per_class else strategy.grow
 
@@ -107,7 +107,7 @@ def _budget(setup: Setup, start: Network, task: Task, copies: int) -> Budget:
     return Budget(neurons, limit[0] if limit else stop.max_parameters or limits.PARAMETERS)
 
 
-def _monitored_rule(setup: Setup, rows: Rows, clock: Clock, curve: LearningCurve | None) -> Rule:
+def monitored_rule(setup: Setup, rows: Rows, clock: Clock, curve: LearningCurve | None) -> Rule:
     """A growing strategy sets its rule problems of its own making, whose errors and rows are not the table's."""
     recipe = setup.recipe
     on_epoch = recipe.registry.observer("neurogrow_observe_epoch", "epoch")

@@ -6,11 +6,14 @@ from typing import Any
 import numpy as np
 
 from neurogrow import ColumnKind
-from neurogrow.toolkit import Column, LogScale, Note, Sample, Tally, transforms
+from neurogrow.toolkit import Column, Note, Sample, Tally, transforms
 
-HEAVY_KURTOSIS = 10.0
 MARGIN = 0.2
 """The limits lie beyond the least and the greatest value, by this share of their distance from the median."""
+TREND_SPANS = 5.0
+"""Where a trend may go on, the limits lie this many ranges out instead: as far as the gap before a gross error."""
+RANGE_STEPS = 50
+"""The saved range is rounded outwards to a grid of at least this many steps, which hides the extremes themselves."""
 CODE_SHARE = 0.5
 """One far value, such as -999, is a code for something else if it has at most this share of the rows."""
 
@@ -57,15 +60,32 @@ def _two_values(tally: Tally) -> dict[str, Any]:
 
 
 def _many_values(sample: Sample, plausible: Tally) -> dict[str, Any]:
-    tally = sample.tally
-    median, limits = plausible.median, _finite(_limits(plausible))
-    if limits and len(plausible) < len(tally):
-        tally = Tally(tally.values.clip(limits[0], limits[1]), tally.weights)
-    log_scale = _log_scale(tally, median) if sample.compress_tails else None
-    if log_scale:
-        tally = Tally(transforms.Feature(name="", transforms=log_scale.transforms).apply(tally.values), tally.weights)
+    tally, seen, limits = sample.tally, _range(plausible), _limits(plausible)
+    if len(plausible) < len(tally):
+        tally = Tally(tally.values.clip(*limits), tally.weights)
+    elif sample.embedded:
+        reach = TREND_SPANS * (seen[1] - seen[0])
+        limits = [seen[0] - reach, seen[1] + reach]
     offset, scale = tally.moments()
-    return {"fill": median, "limits": limits, "log_scale": log_scale, "offset": offset, "scale": scale}
+    return {
+        "fill": plausible.median,
+        "range": _finite(seen),
+        "limits": _finite(limits),
+        "offset": offset,
+        "scale": scale,
+    }
+
+
+def _range(tally: Tally) -> list[float]:
+    least, greatest = tally.values[[0, -1]].tolist()
+    if not 1e-300 < (step := (greatest - least) / RANGE_STEPS) < 1e300:
+        return [least, greatest]
+    digits = -math.floor(math.log10(step))
+    low, high, unit = round(least, digits), round(greatest, digits), 10.0**-digits
+    return [
+        low if low <= least else round(low - unit, digits),
+        high if high >= greatest else round(high + unit, digits),
+    ]
 
 
 def _limits(tally: Tally) -> list[float]:
@@ -100,12 +120,3 @@ def _mark_far_values(sample: Sample, plausible: Tally) -> list[transforms.Featur
             chain: list[transforms.Transform] = [*ramp, transforms.Indicator(number=end)]
             marks.append(transforms.Feature(name=f"{sample.name} is far too {side}", transforms=chain))
     return marks
-
-
-def _log_scale(tally: Tally, median: float) -> LogScale | None:
-    mean, deviation = tally.moments()
-    standardised = tally.values / deviation - mean / deviation
-    if np.average(np.square(np.square(standardised)), weights=tally.weights) < HEAVY_KURTOSIS:
-        return None
-    others = tally[tally.values != median]
-    return LogScale(centre=median, spread=Tally.of(np.abs(others.values - median), others.weights).median)

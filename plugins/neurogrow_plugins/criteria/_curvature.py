@@ -91,7 +91,7 @@ class Curvature:
     ) -> Iterator[Array]:
         """Slopes by the outputs, carried back row by row and scaled by √weight: blocks of (rows, parameters)."""
         function, outputs = self.function, self.function.plan.outputs
-        heights = self.objective.with_heights(parameters)
+        heights = self.objective.hats.to_heights(parameters)
         size = max(1, BLOCK_VALUES // max(len(function.store), function.plan.n_slots))
         for start in range(0, len(self.task), size):
             rows = slice(start, start + size)
@@ -99,7 +99,7 @@ class Curvature:
             for given in slopes(done.fields[:, outputs], done.values[:, outputs], self.objective.targets[rows]):
                 deltas = np.zeros_like(done.values)
                 function.backward(done, given, by_field=self.objective.probability is not None, deltas=deltas)
-                gradients = self.objective.by_rises(_row_gradients(function, done.values, deltas))
+                gradients = self.objective.hats.chain(_row_gradients(function, done.values, deltas))
                 if offset is not None:
                     gradients += offset
                 gradients *= np.sqrt(self.task.weights[rows, None])

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from numpy.random import Generator
@@ -66,8 +67,12 @@ class Fixed(Strategy):
     def outline(self, network: Network, task: Task, rule: Rule) -> None:
         if network.outputs:
             return
+        if task.layout:
+            network.split_inputs([width for width, _ in task.layout])
+        indices = {name: entries for name, (_, entries) in zip(network.inputs, task.layout, strict=False) if entries}
         graph = network.graph
-        sources = [name for name in network.neurons if not graph.out_degree(name)] or network.inputs
+        sources = [name for name in network.neurons if not graph.out_degree(name)]
+        sources = sources or [name for name in network.inputs if name not in indices]
         if not task.has_labels:
             activation = "linear"
         elif rule.units == "threshold":
@@ -77,6 +82,9 @@ class Fixed(Strategy):
         weights = np.zeros((task.n_outputs, network.width(*sources)))
         group = "classes" if activation == "softmax" else None
         network.set_outputs(network.add_layer(activation, sources, weights, np.zeros(task.n_outputs), group=group))
+        for output, (index, entries) in product(network.outputs, indices.items()):
+            look_up = network.add_neuron("linear", [index], weights=np.zeros(entries), look_up=True)
+            network.connect(look_up, output, 1.0)
 
 
 def randomise(network: Network, names: Sequence[str], rng: Generator) -> list[str]:

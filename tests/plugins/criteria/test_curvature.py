@@ -27,7 +27,7 @@ def test_effective_parameters_agree_with_a_numerical_jacobian_on_any_dag(seed, m
     task = ng.Task("regression", inputs, np.zeros((80, len(network.outputs))), weights)
     function = ng.Differentiable(network, list(network.neurons))
     objective = ng.Objective(network, list(network.neurons), task)  # which puts the decay on a curve's rises
-    jacobian = numerical_jacobian(function, inputs) @ objective.with_heights(np.eye(len(function.free)))
+    jacobian = numerical_jacobian(function, inputs) @ objective.hats.to_heights(np.eye(len(function.free))).T
     gram = np.einsum("n,nkp,nkq->pq", weights, jacobian, jacobian)
     spreads = np.ones(function.plan.n_slots)  # a weight on ‖x‖² decays as if that input were standardised
     for name in network.derived_inputs.keys() & function.plan.slots:

@@ -1,19 +1,17 @@
 """Widen, the default: held-out rows choose between a plain hidden layer and a network on learned curves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import ClassVar
 
 from numpy.random import Generator
 from pydantic import Field
 
 from neurogrow import Network, Rule, Steps, Strategy, Task, TrainingError
-from neurogrow.toolkit import Stopping, TaskKind
+from neurogrow.toolkit import Stopping
 from neurogrow_plugins.strategies.fixed import Fixed
-from neurogrow_plugins.strategies.widen._curved import grow_curved, suits_curves
-from neurogrow_plugins.strategies.widen._members import grow_members
-from neurogrow_plugins.strategies.widen._plain import grow_plain
+from neurogrow_plugins.strategies.widen._growth import Growth
 
-MIN_GAIN = 0.01
+MIN_GAIN = 0.005
 """A larger network must lower the held-out score by this fraction, which is about what another seed moves it by."""
 
 
@@ -28,10 +26,11 @@ class Widen(Strategy):
     tasks = frozenset({"classification", "multilabel", "regression"})
     two_class = False
     units = "smooth"
-    default_rule = "lbfgs"
+    default_rule = "evidence"
     max_neurons = 2400
     patience = 2
     resumes = True
+    embeds = True
     roles: ClassVar[Mapping[str, str]] = {
         "curve": "a learned function of one column",
         "look-up": "a learned number for each category",
@@ -47,19 +46,15 @@ class Widen(Strategy):
     )
     members: int = Field(1, ge=1, le=64, description="How many networks are averaged: more accurate, and larger.")
 
-    def rivals(self, task: Task, rule: Rule) -> Sequence[Strategy]:
-        usual_rule = rule.as_spec(defaults=False) == {"name": self.default_rule}
-        if self.curves is None and usual_rule and suits_curves(task):
-            return [self.model_copy(update={"curves": curves}) for curves in (False, True)]
-        return [self]
-
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
-        path = grow_curved if self.curves or _has_curves(network) else grow_plain
-        if self.members > 1 and not network.n_neurons:
-            return grow_members(path, self.members, network, task, rule, rng)
-        return path(network, task, rule, rng)
+        return Growth(network, task, rule, rng, self.curves is not False).steps(False)
+
+    def finish(self, network: Network, task: Task, rule: Rule, rng: Generator, step: int) -> None:
+        Growth(network, task, rule, rng, self.curves is not False).finish(step)
 
     def check(self, network: Network, task: Task, rule: Rule) -> None:
+        if not network.n_neurons:
+            return
         Fixed().outline(network, task, rule)
         for name in network.outputs:
             output = network[name]
@@ -69,16 +64,5 @@ class Widen(Strategy):
                 )
         rule.check(network, network.outputs, task)
 
-    def trained_by(self, network: Network, rule: Rule) -> str:
-        return "curves and Adam" if _has_curves(network) else rule.name
-
     def stopping(self) -> Stopping:
         return Stopping(min_gain=MIN_GAIN, at_zero_errors=False)
-
-    def compresses_tails(self, kind: TaskKind) -> bool:
-        """Not for regression, where a target often grows in proportion to a heavy-tailed column."""
-        return kind != "regression"
-
-
-def _has_curves(network: Network) -> bool:
-    return any(neuron.role in ("curve", "look-up") for neuron in network.neurons.values())
