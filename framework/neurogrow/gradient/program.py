@@ -4,6 +4,7 @@ from typing import Any, cast
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from neurogrow.arrays import Array, Index, Single, copy_across
 from neurogrow.components.activation import Activation
