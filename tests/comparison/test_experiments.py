@@ -68,14 +68,9 @@ def test_an_experiment_has_a_row_for_each_table_entrant_seed_and_fold(cli):
     assert set(fits["name"]) == {"line (strategy.slope=1)", "line (strategy.slope=-1)", "steep", "plain"}
     assert len(fits) == len(fits.groupby(["table", "name", "seed", "fold"])) == 2 * 4 * 2 * 2
     assert fits[["accuracy", "balanced_accuracy", "neurons", "patches", "parameters", "seconds"]].notna().all(axis=None)
-    ranks = (
-        fits.groupby(["table", "name"])["balanced_accuracy"]
-        .mean()
-        .round(12)
-        .unstack()
-        .rank(axis=1, ascending=False)
-        .mean()
-    )
+    fits["score"] = fits["balanced_accuracy"].where(fits["table"] == "t", fits["roc_auc"])  # the board is unbalanced
+    means = fits.groupby(["table", "name"])["score"].mean().round(12).unstack()
+    ranks = means.rank(axis=1, ascending=False).mean()
     assert json.loads(done.out)["ranks"] == pytest.approx(ranks.to_dict())
     assert "mean rank" in Path("r.svg").read_text()
 

@@ -77,8 +77,9 @@ def fit(
     from neurogrow.components.registry import Registry
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_spec_or_table, with_table
-    from neurogrow.training.baselines import linear_baseline, with_baselines
-    from neurogrow.training.fitting import Interrupted, prepare, train
+    from neurogrow.training.baseline import linear_baseline
+    from neurogrow.training.fitting import SPLITS, Interrupted, prepare, train
+    from neurogrow.training.second_scores import with_second_scores
     from neurogrow.views.rendering import format_of
 
     first: dict[str, object] = {"strategy": strategy, "strategy.clusters": clusters}
@@ -123,13 +124,15 @@ def fit(
     try:
         film = camera.cut(fitted.model) if camera else None  # before it sees the baseline learn
         has_unseen_rows = history.folds or unseen is not None  # a penalised model is no yardstick on training rows
-        linear = linear_baseline(fitted) if baseline and has_unseen_rows else None
-        fitted = with_baselines(fitted, linear)
+        linear = linear_baseline(fitted.result) if baseline and has_unseen_rows else None
+        model = with_second_scores(fitted.model, fitted.result, SPLITS)
+        if linear and (theirs := linear.findings.held_out):
+            model = model.with_held_out(linear=theirs.scores.model_copy(update={"confusion": None}))
+        fitted = fitted._replace(model=model)
     except BaseException:
         tell(f"Stopped after training. Saved the finished model, without its baselines, to {save()}.")
         raise
     written = [save()]
-    model = fitted.model
     try:
         if diagram:
             model.render(diagram)
@@ -143,7 +146,7 @@ def fit(
             film.save(animation)
             written.append(animation)
     finally:
-        Summary(fitted, linear.model if linear else None, unseen, validation, written).show(json)
+        Summary(fitted, linear, unseen, validation, written).show(json)
     if history.exact and history.stop_reason not in ("exact", "max_error"):
         raise typer.Exit(NOT_EXACT)
 

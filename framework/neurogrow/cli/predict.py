@@ -99,7 +99,7 @@ def _columns(model: ng.Model, part: Table, outputs: Array, wanted: Wanted) -> It
         classes = model.labels or encoding.output_names or range(len(model.network.outputs))
         yield from zip(map("p({})".format, classes), model.probabilities(outputs).round(6).T.tolist(), strict=True)
     if wanted.interval is not None:
-        lower, upper = bounds(encoding, model.findings.held_out, answers, wanted.interval)
+        lower, upper = bounds(encoding, model.findings.held_out, part, answers, wanted.interval)
         for place, name in enumerate(names):
             whose = f"({name})" if len(names) > 1 else ""
             yield f"lower{whose}", lower[:, place].tolist()

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow.arrays import Array, Index, take_in_place
+from neurogrow.arrays import Array, Index, Mask, take_in_place
 from neurogrow.data import splitting
 from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.splitting import Split
@@ -177,9 +177,16 @@ class Rows:
         if self.table.groups is not None or self.table.times is not None:
             return math.inf
         inputs, possible = self.distinct.inputs, 1.0
+        one_hot: list[Mask] = []
         for column, span in zip(self.encoding.used, self.encoding.spans.values(), strict=True):
-            levels = len(distinct_rows(inputs[:, span])[0])
-            possible *= levels
-            if (levels > MAX_LEVELS and not column.takes_text) or possible > 2 * len(self):
+            level = distinct_rows(inputs[:, span])[1]
+            rows = np.bincount(level)
+            flag = [level == rows.argmin()] if len(rows) == 2 else []
+            if flag and one_hot and not any((flag[0] & other).any() for other in one_hot):
+                one_hot += flag  # k flags that exclude one another have k + 1 values together
+                possible = possible / len(one_hot) * (len(one_hot) + 1)
+            else:
+                one_hot, possible = flag, possible * len(rows)
+            if (len(rows) > MAX_LEVELS and not column.takes_text) or possible > 2 * len(self):
                 return math.inf
         return possible

@@ -174,7 +174,8 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
     def predict_interval(self, X: Any, coverage: float = 0.9) -> tuple[Array, Array]:
         """The lower and upper ends of intervals that hold this share of new rows."""
         predicted, model = self.predict(X), self.model_
-        lower, upper = bounds(model.encoding, model.findings.held_out, predicted.reshape(len(predicted), -1), coverage)
+        by_target = predicted.reshape(len(predicted), -1)
+        lower, upper = bounds(model.encoding, model.findings.held_out, X, by_target, coverage)
         return lower.reshape(predicted.shape), upper.reshape(predicted.shape)
 
     def __sklearn_tags__(self) -> Any:

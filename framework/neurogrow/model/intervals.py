@@ -4,12 +4,15 @@ A held-out error is divided by the spread of the errors at like predictions. An 
 these ratios, times the spread at its own prediction, to either side.
 """
 
+from typing import Any
+
 import numpy as np
 
-from neurogrow.arrays import Array, Index
+from neurogrow.arrays import Array, Index, Mask
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import DataError
 from neurogrow.results.findings import Bin, HeldOut, Residuals
+from neurogrow.tables.table import Table, as_table
 
 COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.98, 0.99, 0.995, 0.999)
 MAX_SPREADS, ROWS_A_SPREAD = 10, 50
@@ -66,16 +69,32 @@ def check_coverage(encoding: Encoding, held_out: HeldOut | None, coverage: float
     return residuals
 
 
-def bounds(encoding: Encoding, held_out: HeldOut | None, predicted: Array, coverage: float) -> tuple[Array, Array]:
-    """The lower and upper ends for predictions, all (rows, targets)."""
-    residuals = check_coverage(encoding, held_out, coverage)
-    reach = np.column_stack(
+def bounds(
+    encoding: Encoding, held_out: HeldOut | None, rows: Any, predicted: Array, coverage: float
+) -> tuple[Array, Array]:
+    """The lower and upper ends for the predictions of these rows, all (rows, targets)."""
+    reach = _reach(check_coverage(encoding, held_out, coverage), predicted, coverage)
+    for second in held_out.second if held_out else ():
+        if len(second.residuals) == len(encoding.targets):
+            later = _is_later(encoding, as_table(rows), second.column)
+            reach[later] = _reach(list(second.residuals.values()), predicted[later], coverage).clip(min=reach[later])
+    return np.maximum(predicted - reach, encoding.floors), predicted + reach
+
+
+def _reach(residuals: list[Residuals], predicted: Array, coverage: float) -> Array:
+    return np.column_stack(
         [
             _through(own.spread, values) * _through(own.quantiles, np.array(coverage))
             for own, values in zip(residuals, predicted.T, strict=True)
         ]
     )
-    return np.maximum(predicted - reach, encoding.floors), predicted + reach
+
+
+def _is_later(encoding: Encoding, table: Table, dates: str) -> Mask:
+    for column, name in zip(encoding.used, encoding.used_columns(table), strict=True):
+        if column.name == dates and not column.takes_text and column.range:
+            return np.asarray(column.read(table, name) > column.range[1])
+    return np.zeros(len(table), dtype=bool)
 
 
 def _like_predictions(predicted: Array, weights: Array, parts: int) -> list[Index]:

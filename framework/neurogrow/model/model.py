@@ -103,6 +103,11 @@ class Model:
         other.encoding, other.findings = encoding or self.encoding, findings or self.findings
         return other
 
+    def with_held_out(self, **fields: Any) -> Model:
+        """A model of the same network with these among its held-out findings, if it has such."""
+        held_out = self.findings.held_out and self.findings.held_out.model_copy(update=fields)
+        return self.replace(findings=self.findings.model_copy(update={"held_out": held_out}))
+
     def predict(self, rows: Any) -> NDArray[Any]:
         """Labels as written, values or cluster numbers: (rows,) for one target, else (rows, targets)."""
         return self.encoding.decode(self.outputs(rows))
@@ -113,8 +118,8 @@ class Model:
 
     def predict_interval(self, rows: Any, coverage: float = 0.9) -> tuple[Array, Array]:
         """For values: the lower and upper ends, each shaped as `predict` is, that hold this share of new rows."""
-        predicted = self.encoding.decide(self.outputs(rows))
-        lower, upper = bounds(self.encoding, self.findings.held_out, predicted, coverage)
+        predicted = self.encoding.decide(self.outputs(table := self.table_of(rows)))
+        lower, upper = bounds(self.encoding, self.findings.held_out, table, predicted, coverage)
         return (lower[:, 0], upper[:, 0]) if predicted.shape[1] == 1 else (lower, upper)
 
     def outputs(self, rows: Any, unseen: UnseenCounts | None = None) -> Array:

@@ -75,6 +75,7 @@ class SecondScore(Strict):
     split: Literal["time", "group"]
     column: str
     scores: Metrics
+    residuals: dict[str, Residuals] = Field({}, description="What intervals are made of for dates after training.")
 
 
 class HeldOut(Strict):

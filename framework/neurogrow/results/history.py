@@ -47,6 +47,7 @@ class Refinement(Strict):
 class History(Strict):
     rows: int
     """How many rows the table gave for training."""
+    checksum: int | None = Field(None, description="Of those rows, encoded, so that they are known if they come again.")
     weighted: bool = Field(False, description="Whether rows had weights, so that errors are shares of the weight.")
     stop_reason: StopReason
     stop_message: str

@@ -17,7 +17,7 @@ from neurogrow.model.intervals import bin_predictions, learn_residuals
 from neurogrow.model.model import Model
 from neurogrow.model.ranking import Ranking
 from neurogrow.model.scores import score, too_large_to_score, true_answers
-from neurogrow.results.findings import Findings, HeldOut, Importance, Metrics
+from neurogrow.results.findings import Findings, HeldOut, Importance, Metrics, Residuals
 from neurogrow.training.result import Result, Trial
 from neurogrow.training.setup import Setup
 from neurogrow.training.threshold import best_threshold
@@ -60,6 +60,16 @@ class Predictions:
         figures = score(encoding, outputs, self.truth, self.weights)
         too_many = len(figures.labels or ()) > MAX_CONFUSED_CLASSES
         return figures.model_copy(update={"confusion": None}) if too_many else figures
+
+    def values(self, encoding: Encoding) -> dict[str, tuple[Array, Array, Array]]:
+        """For each numeric target: the predicted and the true values, and weights with a mean of 1."""
+        if encoding.task != "regression":
+            return {}
+        columns = zip(encoding.targets, encoding.decide(self.outputs).T, self.truth.T, strict=True)
+        return {target.name: (own, truth, self.weights / self.weights.mean()) for target, own, truth in columns}
+
+    def residuals(self, encoding: Encoding) -> dict[str, Residuals]:
+        return {name: found for name, values in self.values(encoding).items() if (found := learn_residuals(*values))}
 
     def ranking(self, encoding: Encoding) -> Ranking | None:
         """Of the rarer of two classes."""
@@ -109,20 +119,12 @@ def _with_threshold(encoding: Encoding, setup: Setup, predictions: Predictions |
 
 def _held_out(encoding: Encoding, rows: Rows, predictions: Predictions) -> HeldOut:
     ranking = predictions.ranking(encoding)
-    bins, residuals = {}, {}
-    if encoding.task == "regression":
-        in_rows = predictions.weights * (len(predictions.weights) / predictions.weights.sum())
-        columns = zip(encoding.targets, encoding.decide(predictions.outputs).T, predictions.truth.T, strict=True)
-        for target, predicted, truth in columns:
-            bins[target.name] = bin_predictions(predicted, truth, in_rows)
-            if found := learn_residuals(predicted, truth, in_rows):
-                residuals[target.name] = found
     return HeldOut(
         scores=predictions.scores(encoding),
         constant=predictions.scores(*constant_answer(rows)).model_copy(update={"confusion": None}),
         roc=_thinned(*ranking.roc) if ranking else [],
-        bins=bins,
-        residuals=residuals,
+        bins={name: bin_predictions(*values) for name, values in predictions.values(encoding).items()},
+        residuals=predictions.residuals(encoding),
     )
 
 

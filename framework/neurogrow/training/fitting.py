@@ -15,15 +15,18 @@ from neurogrow.spec.models import Spec
 from neurogrow.spec.sources import open_spec_or_table, with_table
 from neurogrow.tables.table import Table, as_table
 from neurogrow.training.assessment import assess
+from neurogrow.training.calibration import calibrate
 from neurogrow.training.clock import Clock
 from neurogrow.training.growth import choose_size, refit
 from neurogrow.training.history import assemble
 from neurogrow.training.refining import refine
 from neurogrow.training.result import Result
+from neurogrow.training.second_scores import with_second_scores
 from neurogrow.training.setup import Setup, set_up
 from neurogrow.training.starting import check_start
 from neurogrow.training.threshold import check_threshold
 
+SPLITS = "time", "group"
 GROWTH_SHARE = 0.5
 """The part of `max_seconds` that growth may take if refiners follow it."""
 
@@ -51,17 +54,20 @@ def prepare(checked: CheckedSpec, data: Table | Rows | None = None, validation: 
     return setup
 
 
-def train(setup: Setup, *, explain: bool = True) -> Fit:
-    """A model that will only be scored is spared the work to `explain` it."""
+def train(setup: Setup, *, explain: bool = True, second_scores: bool = False) -> Fit:
+    """A model that will only be scored is spared the work to `explain` it. `second_scores` take more training."""
     clock = Clock.allowing(setup.recipe.stop.max_seconds)
     growth_clock = clock.share(GROWTH_SHARE) if setup.recipe.refiners else clock
     with blaming_plugins(), one_blas_thread():
         result = choose_size(setup, growth_clock)
         result = refit(result, growth_clock)
         result = refine(result, clock)
+        result = calibrate(result)
         model, notes = assemble(result)
         with clock.interruptible():
             model = assess(model, result, explain)  # threshold, scores, intervals, importance
+            has_intervals = explain and model.encoding.task == "regression"  # which need errors on later dates
+            model = with_second_scores(model, result, SPLITS if second_scores else SPLITS[:has_intervals])
     if clock.interrupted:
         raise Interrupted(Fit(model, notes, result))
     return Fit(model, notes, result)
@@ -75,15 +81,16 @@ def fit(
     validation: Any = None,
     plugins: Iterable[object] = (),
     jobs: int = 1,
+    second_scores: bool = False,
 ) -> Model:
     """Train what `source` describes: a DataFrame, a table's path, a spec (a path or a mapping), an example or data set.
 
     `settings` override the spec by dotted paths, as in `{"rule.epochs": 50}`. `table`, with its targets, takes the
-    place of the spec's own data. `validation` is a separate table that chooses the size. Notes that change what
-    was learned are given as warnings.
+    place of the spec's own data. `validation` is a separate table that chooses the size. `second_scores` adds
+    the scores on the latest rows and on unseen ids. Notes that change what was learned are given as warnings.
     """
     checked, given = open_source(source, settings, Registry(plugins), table)
-    model, notes, _ = train(prepare(checked, given, validation, jobs))
+    model, notes, _ = train(prepare(checked, given, validation, jobs), second_scores=second_scores)
     warn_of(notes, Override.as_setting)
     return model
 

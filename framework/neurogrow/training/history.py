@@ -20,6 +20,7 @@ from neurogrow.text import count
 from neurogrow.training.byte_budget import byte_notes
 from neurogrow.training.reach import count_reach
 from neurogrow.training.result import Result
+from neurogrow.training.resuming import checksum
 from neurogrow.training.setup import Setup
 from neurogrow.training.starting import criterion_limit
 
@@ -50,6 +51,7 @@ def assemble(result: Result) -> tuple[Model, list[Note]]:
     roles = {neuron.role for neuron in network.neurons.values()}
     history = History(
         rows=len(setup.rows),
+        checksum=checksum(setup.rows),
         weighted=setup.rows.table.weights is not None,
         stop_reason=reason,
         stop_message=message,

@@ -63,7 +63,8 @@ def _apply(refiner: Refiner, result: Result, rng: Generator, clock: Clock) -> Re
         return _declined(result, refiner, "what worked on the folds did not work on the final network")
 
     [after] = final.networks_at(min(place, len(final.steps) - 1))
-    trials = [Trial(own, trial.fold) for trial, own in zip(result.trials, search.networks_at(place), strict=False)]
+    networks = [after] if final is search else search.networks_at(place)
+    trials = [Trial(own, trial.fold) for trial, own in zip(result.trials, networks, strict=False)]
     parts = [f"Refining with {refiner.name} {refiner.describe(before.network, after)}"]
     if after.n_parameters != before.network.n_parameters:
         parts.append(f"parameters went from {before.network.n_parameters:,} to {after.n_parameters:,}")

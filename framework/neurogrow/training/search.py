@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurogrow.data.task import Task
+from neurogrow.network.budget import Budget
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
 from neurogrow.results.history import Step
@@ -74,11 +75,16 @@ class Search:
             run.network.budget = replace(run.network.budget, deadline=self._clock.deadline)
 
     def networks_at(self, step: int) -> list[Network]:
-        """Each run's network as it was then, without its budget or any unused neuron."""
+        """Each run's network as it was then, without its budget or any unused neuron. It ends the search."""
         networks = []
         for run, snapshot in zip(self.runs, self.snapshots[step], strict=True):
-            networks.append(network := Network.from_snapshot(snapshot, run.network.registry))
+            network = run.network  # a large one is not built a second time if the run has ended on it
+            if self._clock.interrupted or list(network.neurons.items()) != list(snapshot.neurons.items()):
+                network = Network([], network.registry)
+            network.budget = Budget()
+            network.restore(snapshot)
             network.remove_unused()
+            networks.append(network)
         return networks
 
     @property

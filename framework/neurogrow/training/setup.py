@@ -26,6 +26,7 @@ from neurogrow.spec.recipe import Recipe
 from neurogrow.tables.options import TableOptions
 from neurogrow.tables.table import Table, as_table
 from neurogrow.training.loading import load_data
+from neurogrow.training.resuming import checksum, extended_encoding, extended_network
 from neurogrow.training.sizing import ByCriterion, ByErrors, Sizing
 
 BUNDLE = "x"
@@ -74,6 +75,8 @@ def set_up(checked: CheckedSpec, data: Table | Rows | None = None, validation: A
     """`data` takes the place of the spec's own. `validation` is a table in any form that a model takes."""
     jobs = cores(jobs)
     recipe, rows = (checked.recipe(data.encoding.task), data) if isinstance(data, Rows) else _read(checked, data, jobs)
+    if checked.spec.encoding and checked.network:
+        checked = replace(checked, network=extended_network(checked.network, checked.spec.encoding, rows.encoding))
     is_large = len(rows) * len(rows.encoding.features) > MAX_DOUBLES
     if is_large and isinstance(recipe.rule, SmoothRule) and not recipe.stop.exact:
         rows = replace(rows, single=True)
@@ -92,6 +95,8 @@ def set_up(checked: CheckedSpec, data: Table | Rows | None = None, validation: A
     elif _needs_criterion(checked, recipe, rows):
         folds = recipe.criterion.split(rows, generator(recipe.seed, "split"))
         sizing = _by_criterion(recipe, folds or [Fold(rows, rows)])
+        if folds and checked.spec.encoding:
+            notes.append(Note("method", "The held-out scores take these rows to be new to the saved model"))
     else:
         sizing = Sizing([Fold(rows, rows)])
     return Setup(checked, recipe, rows, sizing, exact, notes, jobs)
@@ -126,7 +131,9 @@ def _read(checked: CheckedSpec, given: Table | None, jobs: int = 1) -> tuple[Rec
     table, options = load_data(checked, given)
     declared = checked.network
     if (saved := checked.spec.encoding) is not None:
-        return checked.recipe(saved.task), rows_for(saved, table, options)
+        recipe, rows = checked.recipe(saved.task), rows_for(saved, table, options)
+        extended = extended_encoding(saved, rows.table, checked.registry, recipe.strategy.embeds)
+        return recipe, replace(rows, encoding=extended)
     targets, kind = choose_targets(table, options)
     recipe = checked.recipe(kind)
     if declared is not None and declared.width(*declared.inputs) != len(declared.inputs):
@@ -167,14 +174,23 @@ def _needs_criterion(checked: CheckedSpec, recipe: Recipe, rows: Rows) -> bool:
     wants_held_out = table.groups is not None or table.times is not None or checked.spec.threshold == "auto"
     if not rows.encoding.targets or not (chooses_size or wants_held_out):
         return False
-    if checked.spec.encoding is None:
+    if not _has_seen(checked, rows):
         return True
     if stop.max_neurons or stop.max_parameters or stop.max_bytes or not chooses_size:
         return False
     raise TrainingError(
-        "a saved model has seen its training rows, so holding some out cannot choose its size; give a size "
+        "the saved model was trained on these rows, so holding some out cannot choose its size; give a size "
         "(--max-neurons or --max-parameters), --exact, or a separate --validation table"
     )
+
+
+def _has_seen(checked: CheckedSpec, rows: Rows) -> bool:
+    """Whether these are the rows that a saved model was trained on. Older formats give only their number."""
+    if checked.spec.encoding is None:
+        return False
+    if (history := checked.spec.history) is None:
+        return True
+    return history.rows == len(rows) and history.checksum in (None, checksum(rows))
 
 
 def _validation_rows(checked: CheckedSpec, rows: Rows, given: Any) -> Rows:

@@ -61,8 +61,10 @@ def _two_values(tally: Tally) -> dict[str, Any]:
 
 def _many_values(sample: Sample, plausible: Tally) -> dict[str, Any]:
     tally, seen, limits = sample.tally, _range(plausible), _limits(plausible)
+    if sample.holds == "date":  # so that the very next day counts as later
+        seen[1] = float(np.ceil(plausible.values[-1]))
     if len(plausible) < len(tally):
-        tally = Tally(tally.values.clip(*limits), tally.weights)
+        tally = Tally(tally.values.clip(limits[0], limits[1]), tally.weights)
     elif sample.embedded:
         reach = TREND_SPANS * (seen[1] - seen[0])
         limits = [seen[0] - reach, seen[1] + reach]

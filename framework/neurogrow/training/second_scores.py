@@ -1,11 +1,11 @@
-"""What a grown network is set beside: a linear model, and its own score on later rows or unseen ids.
+"""Scores on the latest rows and on unseen ids.
 
 Shuffled rows flatter a model that will meet later rows, or new people. For those second scores the size is not
 searched again: the chosen steps of growth are repeated on the other side of the new split.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -16,20 +16,16 @@ from neurogrow.arrays import Array, Index
 from neurogrow.components.base import blaming_plugins
 from neurogrow.data.rows import Fold, Rows
 from neurogrow.errors import TrainingError
+from neurogrow.model.model import Model
 from neurogrow.parallel import one_blas_thread
 from neurogrow.results.findings import SecondScore
-from neurogrow.spec.checking import check_spec
-from neurogrow.spec.sources import open_document
 from neurogrow.tables.cells import factorise
 from neurogrow.tables.table import Table
 from neurogrow.training.assessment import Predictions
 from neurogrow.training.clock import Clock
-from neurogrow.training.fitting import Fit, train
 from neurogrow.training.growth import repeat
 from neurogrow.training.refining import refine
 from neurogrow.training.result import Result, Trial
-from neurogrow.training.setup import Setup
-from neurogrow.training.sizing import Sizing
 
 PARTS = 5
 MIN_IDS, MIN_CODES, MIN_DATES = 5, 20, 10
@@ -51,44 +47,22 @@ class Suggested(NamedTuple):
     table: Table
 
 
-def linear_baseline(fit: Fit) -> Fit | None:
-    """A linear model on the same encoded rows, scored on the same folds or table."""
-    setup, registry = fit.result.setup, fit.result.setup.recipe.registry
-    proposals = registry.defaults("baseline")
-    if not proposals or not setup.rows.encoding.targets:
-        return None
-    spec = {**proposals[0], "seed": setup.recipe.seed, "threshold": setup.checked.spec.threshold}
-    checked = check_spec(open_document(spec), registry)
-    sizing = Sizing([trial.fold for trial in fit.result.trials] or [Fold(setup.rows, setup.rows)])
-    recipe = checked.recipe(setup.rows.encoding.task)
-    return train(Setup(checked, recipe, setup.rows, sizing, False, [], setup.jobs), explain=False)
-
-
-def with_baselines(fit: Fit, linear: Fit | None) -> Fit:
-    """The fit, with the linear model's held-out scores and any second scores among its model's findings."""
-    findings = fit.model.findings
-    if findings.held_out is None:
-        return fit
-    theirs = linear.model.findings.held_out if linear else None
-    scores = theirs and theirs.scores.model_copy(update={"confusion": None})
-    held_out = findings.held_out.model_copy(update={"linear": scores, "second": _second_scores(fit)})
-    return fit._replace(model=fit.model.replace(findings=findings.model_copy(update={"held_out": held_out})))
-
-
-def _second_scores(fit: Fit) -> list[SecondScore]:
-    """None unless shuffled rows chose the size."""
-    setup, rows, encoding = fit.result.setup, fit.result.setup.rows, fit.model.encoding
-    if setup.sizing.folds[0].training is rows or rows.table.groups is not None or rows.table.times is not None:
-        return []
-    found = []
-    for split, column, table in _suggested(rows):
-        quick = len(table) * fit.model.network.n_parameters <= QUICK_WORK and not setup.recipe.refiners
+def with_second_scores(model: Model, result: Result, splits: Collection[str]) -> Model:
+    """With the scores for these splits, "time" or "group", if shuffled rows chose its size and it lacks them."""
+    setup, held_out, encoding = result.setup, model.findings.held_out, model.encoding
+    rows, is_shuffled = setup.rows, setup.rows.table.groups is None and setup.rows.table.times is None
+    if held_out is None or not is_shuffled or setup.sizing.folds[0].training is rows:
+        return model
+    found = {second.split: second for second in held_out.second}
+    for split, column, table in _suggested(rows, set(splits) - found.keys()):
+        quick = len(table) * model.network.n_parameters <= QUICK_WORK and not setup.recipe.refiners
         how_many = PARTS if split == "group" and quick else 1
         folds = replace(rows, table=table).split(PARTS, setup.generator("split"), how_many)
-        trials = [trial for fold in folds if (trial := _trial_on(fold, fit.result))]
+        trials = [trial for fold in folds if (trial := _trial_on(fold, result))]
         if trials and (predictions := Predictions.of(trials)).can_be_scored(encoding):
-            found.append(SecondScore(split=split, column=column, scores=predictions.scores(encoding)))
-    return found
+            scores, residuals = predictions.scores(encoding), predictions.residuals(encoding) if split == "time" else {}
+            found[split] = SecondScore(split=split, column=column, scores=scores, residuals=residuals)
+    return model.with_held_out(second=[found[split] for split in sorted(found)])
 
 
 def _trial_on(fold: Fold, result: Result) -> Trial | None:
@@ -104,16 +78,17 @@ def _trial_on(fold: Fold, result: Result) -> Trial | None:
     return None
 
 
-def _suggested(rows: Rows) -> Iterator[Suggested]:
+def _suggested(rows: Rows, splits: Collection[str]) -> Iterator[Suggested]:
     """The column with the most ids, and the one with the latest dates: an order's, say, and not a birth's."""
     table, encoding = rows.table, rows.encoding
     targets = encoding.target_columns(table)
-    ids = {name: groups for name in table.columns if name not in targets and (groups := _ids(table, name)) is not None}
+    candidates = [name for name in table.columns if name not in targets and "group" in splits]
+    ids = {name: groups for name in candidates if (groups := _ids(table, name)) is not None}
     if ids:
         name = max(ids, key=lambda name: ids[name].max())
         yield Suggested("group", name, table.replace(groups=ids[name]))
     named = zip(encoding.used_columns(table), encoding.used, strict=True)
-    days = {name: column.read(table, name) for name, column in named if column.kind == "date"}
+    days = {name: column.read(table, name) for name, column in named if column.kind == "date" and "time" in splits}
     if days := {name: times for name, times in days.items() if _are_times(times)}:
         name = max(days, key=lambda name: np.median(days[name]))
         yield Suggested("time", name, table.replace(times=days[name]))
