@@ -55,10 +55,15 @@ class Tally:
 
     @cached_property
     def median(self) -> float:
+        """The lower one, if there are two."""
+        return self.quantile(0.5)
+
+    def quantile(self, part: float) -> float:
+        """The least value at or below which this part of the weight lies."""
         if (self.weights == 1).all():
-            return float(self.values[(len(self) - 1) // 2])
+            return float(self.values[math.ceil(part * len(self)) - 1])
         running = np.cumsum(self.weights)
-        return float(self.values[np.searchsorted(running, running[-1] / 2)])
+        return float(self.values[np.searchsorted(running, part * running[-1])])
 
     def moments(self) -> tuple[float, float]:
         """The mean and the standard deviation (1 if there is no spread), safe from overflow."""

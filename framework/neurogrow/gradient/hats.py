@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from neurogrow.arrays import Array
 
-ROUGHNESS = 0.35
+ROUGHNESS = 0.45
 """A hat's height is its parameter times its part of the knots to this power. 0.5 would be Brownian motion."""
 HAT = np.dtype([("knot", np.intp), ("left", np.intp), ("right", np.intp), ("along", float), ("scale", float)])
 """The places of a knot and its parents, how far it lies from the left to the right one, and the hat's scale."""

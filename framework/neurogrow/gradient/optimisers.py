@@ -58,7 +58,8 @@ class Descent(NamedTuple):
     @classmethod
     def of(cls, start: Array, *, adaptive: bool = False, momentum: float = 0.0) -> "Descent":
         """At rest: Adam if `adaptive`, else gradient descent with this momentum."""
-        return cls(adaptive, float(momentum), np.ones(start.size), *np.zeros((2, start.size)), np.zeros(1))
+        mean, square = np.zeros((2, start.size))
+        return cls(adaptive, float(momentum), np.ones(start.size), mean, square, np.zeros(1))
 
     def run(self, batches: Iterable[Loss], parameters: Array, rate: float) -> float:
         """Move `parameters` by each batch in turn. Returns the sum of the losses."""

@@ -24,7 +24,7 @@ from neurogrow.tables.table import Table
 def checksum(rows: Rows) -> int:
     """Tells the table that a model was trained on from any other, and holds nothing of its rows."""
     task = rows.distinct
-    return zlib.crc32(np.ascontiguousarray(task.inputs), zlib.crc32(np.ascontiguousarray(task.targets)))
+    return zlib.crc32(np.ascontiguousarray(task.inputs).data, zlib.crc32(task.targets.tobytes()))
 
 
 def extended_encoding(saved: Encoding, table: Table, registry: Registry, embeds: bool) -> Encoding:

@@ -10,8 +10,10 @@ from neurogrow.toolkit import Column, Note, Sample, Tally, transforms
 
 MARGIN = 0.2
 """The limits lie beyond the least and the greatest value, by this share of their distance from the median."""
-TREND_SPANS = 5.0
-"""Where a trend may go on, the limits lie this many ranges out instead: as far as the gap before a gross error."""
+TREND_REACH = {"date": 20.0, "number": 5.0, "duration": 5.0}
+"""Where a trend may go on, the limits lie at least this many interquartile ranges beyond the quartiles.
+
+A number past that is likelier an error than a trend (Tukey's far fences are at 3). A later date is no error."""
 RANGE_STEPS = 50
 """The saved range is rounded outwards to a grid of at least this many steps, which hides the extremes themselves."""
 CODE_SHARE = 0.5
@@ -66,8 +68,9 @@ def _many_values(sample: Sample, plausible: Tally) -> dict[str, Any]:
     if len(plausible) < len(tally):
         tally = Tally(tally.values.clip(limits[0], limits[1]), tally.weights)
     elif sample.embedded:
-        reach = TREND_SPANS * (seen[1] - seen[0])
-        limits = [seen[0] - reach, seen[1] + reach]
+        lower, upper = tally.quantile(0.25), tally.quantile(0.75)
+        reach = TREND_REACH[sample.holds] * (upper - lower)
+        limits = [min(limits[0], -_limit(reach - lower, -lower)), max(limits[1], _limit(upper + reach, upper))]
     offset, scale = tally.moments()
     return {
         "fill": plausible.median,

@@ -7,12 +7,12 @@ from numpy.random import Generator
 from pydantic import Field
 from scipy.optimize import isotonic_regression
 
-from neurogrow import Diverged, Network, Objective, SmoothRule, Task
+from neurogrow import Diverged, Network, Objective, SmoothRule, Task, lbfgs
 from neurogrow.toolkit import Array, Descent, Watch, shuffled_rounds
 
 WEIGHT_DECAY = 2.5
 """The L2 penalty on a hidden or output unit's weights, against the summed log loss. The others are multiples of it."""
-SPARSITY = 0.06
+SPARSITY = 0.04
 """The L1 penalty on those weights."""
 FIRST_PENALTY = {"curve": 2.0, "look-up": 1.2, "linear": 0.8}
 """Where each kind of learned penalty starts."""
@@ -24,14 +24,14 @@ DAMPING = 0.4
 """A penalty moves this part of the way to its new estimate in each round, in logarithms."""
 UPDATES_A_ROUND = 25
 MIN_UPDATES, MAX_UPDATES = 500, 16_000
-MAX_BATCH = 256
-CURVE_PACE = 1.5
+MAX_BATCH = 160
+CURVE_PACE = 1.0
 """Each of a curve's parameters is met by few rows, so it learns faster."""
 WARM_UP = 0.4
 """The penalties rise from 0 over this part of the updates, so that a new unit can find work before it is charged."""
 PRUNING = 0.6, 0.8
 """After these parts of the updates it prunes, at a third of the price and then at all of it."""
-SMOOTHING = 0.003
+SMOOTHING = 0.002
 TEST = {}
 
 
@@ -50,7 +50,7 @@ class Evidence(SmoothRule):
         None, ge=0, description="The scale of all penalties. Default: the strategy's, else 2.5."
     )
     dropout: float = Field(0.1, ge=0, lt=1, description="The share of the hidden units that each row loses.")
-    saliency: float = Field(0.03, ge=0, description="What a parameter must take off the summed log loss to stay.")
+    saliency: float = Field(0.15, ge=0, description="What a parameter must take off the summed log loss to stay.")
     keep: float = Field(1.0, gt=0, le=1, description="The largest share of the parameters that stay.")
 
     @property
@@ -76,7 +76,7 @@ class Evidence(SmoothRule):
         for done, batches in enumerate(shuffled_rounds(objective, rounds, UPDATES_A_ROUND, batch, rng)):
             progress = (done + 0.5) / rounds
             prior.apply(noise.variance * min(progress / WARM_UP, 1))
-            rate = self.learning_rate * min(TEST.get("up", 15) * progress, 1, TEST.get("down", 2) * (1 - progress))
+            rate = self.learning_rate * min(TEST.get("up", 15) * progress, 1, TEST.get("down", 2.5) * (1 - progress))
             loss = adam.run(batches, parameters, rate) / len(batches)
             Diverged.check(done + 1, loss, parameters, lambda: np.inf)
             noise.follow(loss - objective.penalty(parameters))
@@ -87,6 +87,15 @@ class Evidence(SmoothRule):
                 parameters[pruned] = adam.pace[pruned] = 0
             if watch(loss, parameters):
                 break
+        if (iterations := min(int(TEST.get("polish", 0) * self.epochs / 10 / rows), 300)) >= 5:
+            objective.sparsity[:] = 0
+            alive = adam.pace > 0
+
+            def held(p):
+                value, gradient = objective(p)
+                return value, gradient * alive
+
+            parameters = lbfgs(held, parameters, iterations, 1e-5)
         objective.weight_decay = self.decay * noise.variance  # which the network keeps, for criteria and refiners
         return parameters
 

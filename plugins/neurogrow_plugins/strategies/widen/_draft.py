@@ -12,11 +12,11 @@ from neurogrow_plugins.strategies.widen._columns import Columns
 
 MAX_RANK = 4
 """A column has a curve for each output, or this many that the outputs share."""
-CURVES, LOOK_UPS = 3, 4
+CURVES, LOOK_UPS = 2, 2
 """For each column, to feed the hidden units. With several they can mark out a place, such as a town or a rush hour."""
 ALL_CURVES = 90
 """The hidden units of a wide table read about this many curves in all."""
-FIRST_CURVE, FIRST_ENTRY = 1.0, 0.3
+FIRST_CURVE, FIRST_ENTRY = 0.6, 0.3
 CLIP = 4.0
 """Hidden units read each number up to this many standard deviations, and never beyond the training range."""
 TEST = {}
@@ -31,7 +31,7 @@ class Draft:
         self.neurons, self.outputs = network.neurons, network.outputs
 
     def network(self) -> Network:
-        snapshot = replace(self._network.snapshot(), neurons=self.neurons, outputs=tuple(self.outputs))
+        snapshot = replace(self._network.snapshot(), neurons=self._in_order(), outputs=tuple(self.outputs))
         network = Network.from_snapshot(snapshot, self._network.registry)
         network.prefix, network.budget = self._network.prefix, Budget(deadline=self._network.budget.deadline)
         return network
@@ -60,7 +60,7 @@ class Draft:
             activation = self._network.activation("silu")
             new = [Neuron(activation, tuple(sources), *each, role="hidden") for each in zip(weights, biases)]
             sources = [*units, *map(self._add, new)]
-        self._connect(self.outputs, sources, TEST.get("out", 0.0))
+        self._connect(self.outputs, sources, TEST.get("out", 0.1))
 
     def reconnect(self) -> None:
         """Put back, at 0, the edges that pruning has taken from between the neurons that are left."""
@@ -129,6 +129,11 @@ class Draft:
         ends = knots[[0, -1]].clip(-CLIP, CLIP)
         ends = ends if ends[0] < ends[1] else knots[[0, -1]]
         return Neuron(self._linear, (source,), ends, role="clip", frozen=True, knots=ends)
+
+    def _in_order(self) -> dict[str, Neuron]:
+        """From the inputs to the outputs, in which order a network is built soonest."""
+        last = dict.fromkeys(name for layer in (*self._layers(), self.outputs) for name in layer)
+        return {name: self.neurons[name] for name in (*(name for name in self.neurons if name not in last), *last)}
 
     def _layers(self) -> tuple[list[str], list[str]]:
         """The hidden units that read no others, and those that do."""

@@ -16,7 +16,7 @@ from neurogrow_plugins.strategies.widen._pruning import without_clips, without_w
 
 FIRST_WIDTH, WIDENING = 24, 1.63
 """The first hidden layer's width at each step: 24, 39, 64 and so on. The second has half of that."""
-LOOSENING = 0.5
+LOOSENING = 0.45
 """The factor on the penalties at each step: rows that pay for a wider network also bear a looser one."""
 LAST_STEP = 3
 PLATEAU = 0.9
@@ -42,7 +42,7 @@ class Growth:
             if TEST.get("linear", True):
                 draft.neurons = self._trained(draft.network(), 0, effort=0.3, saliency=0.0).neurons
             draft.add_additive_model()
-        self._learn(draft, 0, effort=TEST.get("e0", 1.0))
+        self._learn(draft, 0, effort=TEST.get("e0", 0.6))
         yield None
         if additive:
             return "the additive model is complete"
@@ -59,7 +59,7 @@ class Growth:
                 draft.add_linear_model(self.task)
                 if self.curves:
                     draft.add_additive_model()
-            draft.add_layers([width, width // 2], self.curves, TEST.get("steep", 1.0) * (BOLD if stalled else 1))
+            draft.add_layers([width, width // 2], self.curves, TEST.get("steep", 2.0) * (BOLD if stalled else 1))
             self._learn(draft, step + 2 * stalled, effort=TEST.get("e1", 1.0) * (2 if stalled else 1))
             yield None
         return "the widest network has been tried"
@@ -67,7 +67,7 @@ class Growth:
     def finish(self, step: int) -> None:
         draft = self._draft()
         draft.reconnect()
-        if TEST.get("readd_final", True):
+        if TEST.get("readd_final", False):
             draft.add_linear_model(self.task)
             if self.curves:
                 draft.add_additive_model()
