@@ -1,6 +1,10 @@
-"""Small models of every strategy and task, trained once on a messy table."""
+"""Small saved models of every strategy and task, from a messy table.
 
-from functools import cache
+Training rounds differently on each processor, so the exporters' tests read these files and train nothing.
+`python -m tests.trained` writes those that are missing.
+"""
+
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +12,7 @@ import neurogrow as ng
 from tests.exported import messy_table
 from tests.random_networks import REGISTRY
 
+FOLDER = Path(__file__).parent / "inputs" / "trained"
 TARGETS = {
     "three classes": ("classification", ["kind"]),
     "two classes": ("classification", ["high"]),
@@ -27,12 +32,21 @@ def cases():
     return sorted(set(firsts.values()))
 
 
-@cache
+def path_of(strategy, case):
+    return FOLDER / f"{strategy}-{case.replace(' ', '-')}.json"
+
+
 def trained(strategy, case):
+    assert path_of(strategy, case).exists(), "run python -m tests.trained"
+    return ng.load(path_of(strategy, case))
+
+
+def train(strategy, case):
     task, targets = TARGETS[case]
     stop = {"max_neurons": 30, "exact": task == "classification" or None}  # or few rows would grow little
     spec = {"version": 1, "strategy": strategy, "data": {"task": task, "target": targets}, "stop": stop}
-    return ng.fit(spec, table=messy_table(np.random.default_rng(0), 60)[FEATURES + targets])
+    model = ng.fit(spec, table=messy_table(np.random.default_rng(0), 60)[FEATURES + targets])
+    return ng.Model(model.network, model.encoding)  # without the history, which is most of a file
 
 
 def new_rows():
@@ -43,3 +57,9 @@ def new_rows():
     rows.loc[1::17, "wet"] = "YES"
     rows.iloc[0] = None
     return rows
+
+
+if __name__ == "__main__":
+    for pair in [*cases(), *(("widen", case) for case in ("regression", "multilabel"))]:
+        if not path_of(*pair).exists():
+            train(*pair).save(path_of(*pair))

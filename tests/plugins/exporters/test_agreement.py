@@ -20,6 +20,7 @@ from tests.trained import cases, new_rows, trained
 pytestmark = [
     pytest.mark.parametrize("run", [run_c, run_onnx], ids=["c", "onnx"]),
     pytest.mark.filterwarnings("ignore:column .* not seen in training"),
+    pytest.mark.filterwarnings("ignore:Values outside the training range"),
 ]
 
 
