@@ -89,7 +89,7 @@ def test_clusters_have_their_sizes(report):
 
 
 def test_the_replay_counts_errors_without_a_table_and_says_what_it_skips(report, monkeypatch):
-    monkeypatch.setattr(frames, "MOST_FRAMES", 2)
+    monkeypatch.setattr(frames, "MAX_FRAMES", 2)
     model = ng.fit(EXACT)
     steps, page = model.history.steps, report(model)
     first, last = captions(page)
@@ -106,8 +106,8 @@ def test_weighted_errors_are_not_taken_for_counts(report):
 
 
 def test_a_block_with_no_picture_of_its_own_lists_its_neurons(report, monkeypatch):
-    monkeypatch.setattr(frames, "MOST_VIEWS", 0)
-    monkeypatch.setattr(diagrams, "MOST_WEIGHTS", 30 * 20)
+    monkeypatch.setattr(frames, "MAX_VIEWS", 0)
+    monkeypatch.setattr(diagrams, "MAX_WEIGHTS", 30 * 20)
     layer = {"network": {"layers": [{"size": 30, "activation": "tanh"}]}, "rule": {"name": "backprop", "epochs": 1}}
     model = ng.fit(layer | {"data": {"dataset": "breast-cancer"}})
     (data,) = json.loads(re.search(r'type="application/json">(.*?)</script>', report(model))[1])

@@ -118,7 +118,7 @@ def _plot(model: ng.Model, table: Table | None, facts: dict[str, Any], path: Pat
     if "row" in facts:
         figure = explanations.waterfall(facts)
     elif can_give_effects(model, table):
-        figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MOST_EFFECTS])
+        figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MAX_EFFECTS])
     else:
         tell_notes(["This model's columns interact, so their effects need a table of rows; the plot has importance."])
         figure = explanations.importance(model, table)

@@ -28,7 +28,7 @@ def fit(
     context: typer.Context,
     source: Annotated[str, Argument(help="A table, a spec, a saved model to grow further, or an example's name.")],
     output: Annotated[Path | None, Option("--output", "-o", help="The model's file. Default: STEM.model.json.")] = None,
-    diagram: Annotated[Path | None, Option(help="Also draw the network, as .svg, .png, .pdf or .dot.")] = None,
+    diagram: Annotated[Path | None, Option(help="Also draw the network, as .svg, .png, .pdf, .dot or .gv.")] = None,
     report: Annotated[Path | None, Option(help="Also write the HTML report.")] = None,
     animation: Annotated[Path | None, Option(help="For one or two inputs: also animate the learning, as .gif.")] = None,
     target: o.Target = None,
@@ -95,17 +95,17 @@ def fit(
     if [str(checked.data_file), validation, test].count("-") > 1:
         raise SpecError("only one table can come from standard input")
 
-    camera = None
+    recorder = None
     if animation:
-        from neurogrow.views.animation import Camera
+        from neurogrow.views.animation import Recorder
 
-        camera = Camera(animation)
+        recorder = Recorder(animation)
 
     setup = prepare(checked, validation=validation, jobs=jobs)
     tell_notes(setup.notes)
     unseen = None if test is None else _test_table(test, setup, context)
-    if camera:
-        camera.aim(setup)
+    if recorder:
+        recorder.start(setup)
 
     def save() -> Path:
         return _save(fitted.model, output or unused_path(stem_of(source), ".model.json"))
@@ -121,7 +121,7 @@ def fit(
     assert history is not None
     tell_notes(fitted.notes[len(setup.notes) :])
     try:
-        film = camera.cut(fitted.model) if camera else None  # before it sees the baseline learn
+        film = recorder.finish(fitted.model) if recorder else None  # before it sees the baseline learn
         has_unseen_rows = history.folds or unseen is not None  # a penalised model is no yardstick on training rows
         linear = linear_baseline(fitted) if baseline and has_unseen_rows else None
         fitted = with_baselines(fitted, linear)

@@ -8,13 +8,14 @@ from typer import Argument, Option
 from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell
+from neurogrow.errors import OutputError
 from neurogrow.files import unused_path, write_atomically
 
 
 def render(
     source: Annotated[str, Argument(metavar="SPEC_OR_MODEL", help="A model, or a spec that declares a network.")],
     output: Annotated[
-        Path | None, Option("--output", "-o", help=".svg, .png, .pdf or .dot. Default: STEM.svg.")
+        Path | None, Option("--output", "-o", help=".svg, .png, .pdf, .dot or .gv. Default: STEM.svg.")
     ] = None,
     weights: Annotated[
         bool | None,
@@ -27,6 +28,13 @@ def render(
         bool | None, Option("--vertical/--horizontal", help="Turn the picture. Default: as suits the network.")
     ] = None,
     greyscale: Annotated[bool, Option("--greyscale", help="Use no colour; negative weights are dashed.")] = False,
+    engine: Annotated[
+        str | None, Option(metavar="NAME", help="Graphviz's layout engine, such as dot, neato or circo.")
+    ] = None,
+    unfold: Annotated[bool, Option("--unfold", help="Draw every neuron by itself, however large the picture.")] = False,
+    graph_attr: Annotated[
+        list[str] | None, Option(metavar="KEY=VALUE", help="Set a Graphviz attribute of the graph. Repeatable.")
+    ] = None,
     plugins: o.Plugins = None,
 ) -> None:
     """Draw a network."""
@@ -40,6 +48,7 @@ def render(
 
     output = output or unused_path(stem_of(source), ".svg")
     form = rendering.format_of(output)
+    options = Options(weights, legend, vertical, greyscale, engine, unfold, dict(map(_attribute, graph_attr or ())))
     checked = check_spec(open_document(source), Registry(plugins or ()))
     check_outputs([output], [source, checked.data_file, *(plugins or ())])
     if has_weights(checked) or checked.spec.network is None:
@@ -48,5 +57,12 @@ def render(
         from neurogrow.training.setup import untrained_model
 
         captions = captions_of(untrained_model(checked), weighted=False)
-    write_atomically(output, rendering.draw(captions, form, Options(weights, legend, vertical, greyscale)))
+    write_atomically(output, rendering.draw(captions, form, options))
     tell(f"Wrote {output}")
+
+
+def _attribute(setting: str) -> tuple[str, str]:
+    key, equals, value = setting.partition("=")
+    if not (key and equals):
+        raise OutputError(f"--graph-attr takes KEY=VALUE, such as ranksep=1.5, and not {setting!r}")
+    return key, value

@@ -19,6 +19,7 @@ from neurogrow.text import count, shorten
 from neurogrow.training.assessment import constant_answer, outputs_on
 from neurogrow.training.fitting import Fit
 from neurogrow.training.setup import Setup
+from neurogrow.views.captions import captions_of
 
 MAX_BRANCHES = 40
 MAX_NAMED_COLUMNS, MIN_SHARE = 4, 0.05
@@ -57,7 +58,7 @@ class Summary:
         if recipe.as_spec()["rule"]:
             method += f" with {recipe.strategy.trained_by(network, recipe.rule)}"
         patches = f", {count(network.n_patches, 'patch')}" if network.n_patches else ""
-        hidden = f"{count(network.n_neurons, 'neuron')} ({len(network.hidden):,} hidden{patches})"
+        hidden = f"{count(network.n_neurons, 'neuron')} ({captions_of(model).breakdown}{patches})"
         columns = f"{count(len(model.encoding.used), 'column')} as {count(len(model.encoding.features), 'input')}"
         show_table(
             [
@@ -113,12 +114,16 @@ class Summary:
     def _facts(self) -> dict[str, Any]:
         model, history = self.model, self.model.history
         assert history is not None
+        kinds = Counter(captions_of(model).kinds.values())
         return {
             "rows": history.rows,
             "task": model.encoding.task,
             "strategy": self.setup.recipe.strategy.name,
             "neurons": model.network.n_neurons,
-            "hidden_neurons": len(model.network.hidden),
+            "hidden_neurons": kinds["hidden"],
+            "curves": kinds["curve"],
+            "look_ups": kinds["look-up"],
+            "clips": kinds["clip"],
             "patches": model.network.n_patches,
             "parameters": model.network.n_parameters,
             "stop_reason": history.stop_reason,

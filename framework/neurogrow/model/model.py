@@ -37,7 +37,10 @@ from neurogrow.tables.options import ReadOptions
 from neurogrow.tables.table import Table, as_table
 
 if TYPE_CHECKING:
+    import graphviz
+
     from neurogrow.explanation.effects import Effects
+    from neurogrow.views.rendering import Picture
 
 
 class Model:
@@ -214,16 +217,22 @@ class Model:
         """A plain graph of its own, with a node for each feature and each neuron."""
         return to_networkx(self)
 
-    def render(self, path: str | os.PathLike[str], **options: Any) -> None:
-        """Draw the network to an .svg, .png, .pdf or .dot file, with the options of `neurogrow.render`."""
+    def render(self, path: str | os.PathLike[str] | None = None, **options: Any) -> Picture | None:
+        """Draw the network to a file or, with no path, in a notebook, with the options of `neurogrow.render`."""
         from neurogrow.views.rendering import render
 
-        render(self, path, **options)
+        return render(self, path, **options)
+
+    def to_graphviz(self, **options: Any) -> graphviz.Digraph:
+        """The graph that `render` draws, with the same options."""
+        from neurogrow.views.rendering import to_graphviz
+
+        return to_graphviz(self, **options)
 
     def _repr_svg_(self) -> str:
-        from neurogrow.views.rendering import draw
+        from neurogrow.views.rendering import svg_of
 
-        return draw(self).decode()
+        return svg_of(self)
 
     def __repr__(self) -> str:
         size = f"{self.network.n_neurons} neurons, {self.network.n_parameters} parameters"

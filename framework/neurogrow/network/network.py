@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import accumulate
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import networkx as nx
 import numpy as np
@@ -20,6 +21,11 @@ from neurogrow.errors import NetworkError, listing, suggest
 from neurogrow.network.budget import Budget
 from neurogrow.network.graph import Topology, describe_cycle, find_cycle, show_input, show_neurons
 from neurogrow.network.neuron import Input, Neuron, Snapshot, groups_of
+
+if TYPE_CHECKING:
+    import graphviz
+
+    from neurogrow.views.rendering import Picture
 
 
 class Network:
@@ -139,10 +145,22 @@ class Network:
     def __repr__(self) -> str:
         return f"<Network: {self.width(*self.inputs)} inputs, {self.n_neurons} neurons, {self.n_parameters} parameters>"
 
-    def _repr_svg_(self) -> str:
-        from neurogrow.views.rendering import draw
+    def render(self, path: str | os.PathLike[str] | None = None, **options: Any) -> Picture | None:
+        """Draw the network to a file or, with no path, in a notebook, with the options of `neurogrow.render`."""
+        from neurogrow.views.rendering import render
 
-        return draw(self).decode()
+        return render(self, path, **options)
+
+    def to_graphviz(self, **options: Any) -> graphviz.Digraph:
+        """The graph that `render` draws, with the same options."""
+        from neurogrow.views.rendering import to_graphviz
+
+        return to_graphviz(self, **options)
+
+    def _repr_svg_(self) -> str:
+        from neurogrow.views.rendering import svg_of
+
+        return svg_of(self)
 
     # Editing
 

@@ -19,12 +19,12 @@ from neurogrow.training.fitting import open_source, prepare, train
 from neurogrow.training.setup import Setup
 from neurogrow.training.starting import outlined_network
 from neurogrow.views.decision_regions import can_map
-from neurogrow.views.film import Film, Frame
+from neurogrow.views.film import Film, FilmFrame
 from neurogrow.views.replay import model_at
 
 T = TypeVar("T")
 
-MOST_FRAMES = 48
+MAX_FRAMES = 48
 SPACING = 1.15
 """Learning slows down, so each epoch that is filmed is at least this many times the last."""
 
@@ -38,12 +38,12 @@ def animate(
     plugins: Iterable[object] = (),
 ) -> Model:
     """Train as `fit` does, on two inputs or a curve of one, and write the learning or the growth as a GIF."""
-    camera = Camera(path)
+    recorder = Recorder(path)
     checked, given = open_source(source, settings, Registry(plugins), table)
-    camera.aim(setup := prepare(checked, given))
+    recorder.start(setup := prepare(checked, given))
     result = train(setup)
     warn_of(result.notes, Override.as_setting)
-    camera.cut(result.model).save(path)
+    recorder.finish(result.model).save(path)
     return result.model
 
 
@@ -56,8 +56,8 @@ class _Shot(NamedTuple):
     row: int | None = None
 
 
-class Camera:
-    """`aim` it once the fit is set up, and `cut` when the model is there."""
+class Recorder:
+    """`start` it once the fit is set up, and `finish` when the model is there."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         if Path(path).suffix.lower() != ".gif":
@@ -65,7 +65,7 @@ class Camera:
         self._epochs = _Epochs()
         self._rows: _Corrections | None = None
 
-    def aim(self, setup: Setup) -> None:
+    def start(self, setup: Setup) -> None:
         if not can_map(encoding := setup.rows.encoding) or not encoding.targets:
             raise DataError(
                 "an animation needs a target and two columns of numbers, or one for regression; "
@@ -76,23 +76,23 @@ class Camera:
         if not recipe.strategy.grows:
             self._network = outlined_network(setup)
             recipe.registry.add(self._epochs)
-            if recipe.units == "threshold" and setup.task(setup.rows).by_hand and len(setup.rows) <= MOST_FRAMES:
+            if recipe.units == "threshold" and setup.task(setup.rows).by_hand and len(setup.rows) <= MAX_FRAMES:
                 self._rows = _Corrections(self._network.neurons)
                 recipe.registry.add(self._rows)
 
-    def cut(self, model: Model) -> Film:
+    def finish(self, model: Model) -> Film:
         frames = self._growth(model) if self._setup.recipe.strategy.grows else self._learning(model)
         return Film(frames, model, self._setup.rows.table)
 
-    def _growth(self, model: Model) -> list[Frame]:
+    def _growth(self, model: Model) -> list[FilmFrame]:
         assert model.history is not None
         steps = model.history.steps if model.history.search else model.history.steps[: model.history.chosen + 1]
         earlier = steps if model.history.refinements else steps[:-1]
         saved = _evenly([number for number, step in enumerate(earlier) if step.network])
         models = {number + 1: model_at(model, earlier[number]) for number in saved} | {len(earlier) + 1: model}
-        return [Frame(each, _size(each), number) for number, each in models.items()]
+        return [FilmFrame(each, _size(each), number) for number, each in models.items()]
 
-    def _learning(self, model: Model) -> list[Frame]:
+    def _learning(self, model: Model) -> list[FilmFrame]:
         shots = (self._rows and self._rows.shots) or [shot for own in self._epochs.shots.values() for shot in own]
         frames, neurons = [], dict(self._network.neurons)
         kept = set(_evenly(list(range(len(shots)))))
@@ -101,9 +101,9 @@ class Camera:
             if number in kept:
                 network = self._network.copy()
                 network.edit(neurons)
-                frames.append(Frame(Model(network, model.encoding), shot.caption, shot.epoch, shot.row))
+                frames.append(FilmFrame(Model(network, model.encoding), shot.caption, shot.epoch, shot.row))
         last = model.history.learning_curve[-1][0] if model.history and model.history.learning_curve else 0
-        return [*frames, Frame(model, f"After {count(round(last), 'epoch')}" if last else "Trained", last)]
+        return [*frames, FilmFrame(model, f"After {count(round(last), 'epoch')}" if last else "Trained", last)]
 
 
 class _Epochs:
@@ -135,7 +135,7 @@ class _Corrections:
         if name not in self._seen:
             self._seen.add(name)
             self.shots.append(_Shot("Start", 0, self._with(name, before)))
-        if len(self.shots) < MOST_FRAMES * len(self._seen) and not np.array_equal(before, after):
+        if len(self.shots) < MAX_FRAMES * len(self._seen) and not np.array_equal(before, after):
             self.shots.append(_Shot(f"Epoch {epoch}: row {row + 1} was wrong", epoch, self._with(name, after), row))
 
     def _with(self, name: str, weights: Any) -> dict[str, Neuron]:
@@ -143,7 +143,7 @@ class _Corrections:
 
 
 def _evenly(items: list[T]) -> list[T]:
-    places = np.linspace(0, len(items) - 1, min(len(items), MOST_FRAMES)).round().astype(int)
+    places = np.linspace(0, len(items) - 1, min(len(items), MAX_FRAMES)).round().astype(int)
     return [items[place] for place in places]
 
 

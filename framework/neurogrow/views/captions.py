@@ -13,7 +13,6 @@ from neurogrow.arrays import Array
 from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.targets import Target
-from neurogrow.encoding.transforms import Transform
 from neurogrow.model.loading import plain_encoding
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
@@ -21,7 +20,7 @@ from neurogrow.network.neuron import Neuron
 from neurogrow.text import count, shorten
 from neurogrow.views.labels import shorten_apart
 
-LONGEST_LABEL = 22
+MAX_LABEL = 22
 RESOLUTION = 0.05
 """Values of a column are written to within this much of its coded unit."""
 
@@ -49,15 +48,13 @@ def signed(value: float) -> str:
 
 
 @dataclass(frozen=True)
-class Feature:
+class CodedValue:
     """One value that a neuron reads: an input that a `column` gives, or else another node's output."""
 
     name: str
     column: Any = None
     coded: bool = False
     """Whether it is the column's own value, which `column.decode` gives back."""
-    transforms: Sequence[Transform] = field(default=(), compare=False)
-    """How it is made from the column."""
 
     @property
     def is_input(self) -> bool:
@@ -91,18 +88,18 @@ class Captions:
     encoding: Encoding
     outputs: Mapping[str, str] = field(default_factory=dict)
     """What each output stands for, where its name does not say."""
-    title: str = ""
+    strategy: str = ""
     roles: Mapping[str, str] = field(default_factory=dict)
     reach: Mapping[str, int] = field(default_factory=dict)
     weighted: bool = True
     """False for a network that is declared but not yet trained."""
+    importance: Sequence[str] = ()
+    """The columns, the most important first, if that was measured."""
 
     @cached_property
-    def features(self) -> list[Feature]:
+    def features(self) -> list[CodedValue]:
         return [
-            Feature(
-                made.name, column, place == 0 and column.direct and isinstance(column, NumberColumn), made.transforms
-            )
+            CodedValue(made.name, column, place == 0 and column.direct and isinstance(column, NumberColumn))
             for column in self.encoding.used
             for place, made in enumerate(column.inputs)
         ]
@@ -113,28 +110,73 @@ class Captions:
         return {name: range(span.start, span.stop) for name, span in self.network.spans(self.network.inputs)}
 
     @cached_property
-    def limiters(self) -> dict[str, int]:
-        """The curves that only hold an input within a range, each with that input's place."""
-        network = self.network
-        return {
-            name: self.places[neuron.sources[0]][0]
-            for name in network.hidden
-            if (neuron := network[name]).knots is not None
-            and np.array_equal(neuron.knots, neuron.weights)
-            and (neuron.activation.name, neuron.bias, neuron.gate) == ("linear", 0, None)
-            and neuron.sources[0] in self.places
+    def kinds(self) -> dict[str, str]:
+        """What each neuron that is no output is: a curve, a look-up, a clip, or else "hidden"."""
+        return {name: self._kind(self.network[name]) for name in self.network.hidden}
+
+    @cached_property
+    def column_of(self) -> dict[str, str]:
+        """The column of each curve, look-up and clip that reads one."""
+        neurons = {name: self.network[name] for name, kind in self.kinds.items() if kind != "hidden"}
+        read = {
+            name: self.sources_of(neuron)[0] for name, neuron in neurons.items() if not (neuron.gate or neuron.group)
         }
+        return {name: source.column.name for name, source in read.items() if source.is_input}
+
+    @cached_property
+    def role_counts(self) -> Counter[str]:
+        return Counter(neuron.role for neuron in self.network.neurons.values() if neuron.role)
+
+    @cached_property
+    def role_activations(self) -> dict[str | None, str]:
+        """The activation of each role that has only one. Those of curves, look-ups and competing outputs go unsaid."""
+        found: dict[str | None, set[str]] = {}
+        for name, neuron in self.network.neurons.items():
+            kind = self.kinds.get(name, "output")
+            if neuron.role and (kind == "hidden" or (kind == "output" and not neuron.group)):
+                found.setdefault(neuron.role, set()).add(neuron.activation.name)
+        return {role: min(names) for role, names in found.items() if len(names) == 1}
+
+    @property
+    def breakdown(self) -> str:
+        """Such as "37 hidden, 16 curves, 2 look-ups"."""
+        counts = Counter(self.kinds.values())
+        others = (count(counts[kind], kind) for kind in ("curve", "look-up", "clip") if counts[kind])
+        return ", ".join([f"{counts['hidden']:,} hidden", *others])
+
+    @property
+    def size(self) -> str:
+        neurons = count(self.network.n_neurons, "neuron")
+        if set(self.kinds.values()) - {"hidden"}:
+            neurons += f" ({self.breakdown})"
+        return f"{neurons}, {count(self.network.n_parameters, 'parameter')}"
+
+    @property
+    def title(self) -> str:
+        if self.strategy:
+            return f"{shorten(self.strategy)}: {self.size}"
+        return "" if self.weighted else f"{self.size}, not trained yet"
+
+    def _kind(self, neuron: Neuron) -> str:
+        linear = neuron.activation.name == "linear"
+        if neuron.knots is not None:
+            return "clip" if linear and not neuron.bias and np.array_equal(neuron.knots, neuron.weights) else "curve"
+        if not (linear and neuron.is_sum and neuron.sources):
+            return "hidden"
+        first, *rest = read = self.sources_of(neuron)
+        one_column = first.is_input and all(source.column is first.column for source in rest)
+        return "look-up" if one_column and not any(source.coded for source in read) else "hidden"
 
     def keys_of(self, neuron: Neuron) -> list[int | str]:
         """For each of a neuron's weights, the feature's place or else the node's name."""
         return [key for source in neuron.sources for key in self.places.get(source, [source])]
 
-    def sources_of(self, neuron: Neuron) -> list[Feature]:
-        return [self.features[key] if isinstance(key, int) else Feature(key) for key in self.keys_of(neuron)]
+    def sources_of(self, neuron: Neuron) -> list[CodedValue]:
+        return [self.features[key] if isinstance(key, int) else CodedValue(key) for key in self.keys_of(neuron)]
 
     def label(self, name: str) -> str:
         """A neuron's name, shortened unless another would then look the same."""
-        short = shorten(name, LONGEST_LABEL)
+        short = shorten(name, MAX_LABEL)
         return short if short == name or self._short_names[short] == 1 else name
 
     def short(self, name: str, most: int) -> str:
@@ -151,7 +193,7 @@ class Captions:
 
     @cached_property
     def _short_names(self) -> Counter[str]:
-        return Counter(shorten(name, LONGEST_LABEL) for name in self.network.neurons)
+        return Counter(shorten(name, MAX_LABEL) for name in self.network.neurons)
 
     @property
     def units(self) -> str:
@@ -178,15 +220,12 @@ def captions_of(subject: Model | Network, *, weighted: bool = True) -> Captions:
         meanings = [_question(target) for target in encoding.targets]
     outputs = {name: words for name, words in zip(network.outputs, meanings, strict=False) if words != name}
     strategy = (subject.trained_with or {}).get("strategy")
-    name = strategy.get("name") if isinstance(strategy, dict) else None
-    size = size_of(network)
-    title = f"{name}: {size}" if name else "" if weighted else f"{size}, not trained yet"
+    name = str(strategy.get("name", "")) if isinstance(strategy, dict) else ""
     roles, reach = (history.roles, history.reach) if history else ({}, {})
-    return Captions(network, encoding, outputs, title, roles, reach, weighted)
-
-
-def size_of(network: Network) -> str:
-    return f"{count(network.n_neurons, 'neuron')}, {count(network.n_parameters, 'parameter')}"
+    importance = subject.findings.importance if subject.findings else None
+    return Captions(
+        network, encoding, outputs, name, roles, reach, weighted, list(importance.columns) if importance else ()
+    )
 
 
 def _question(target: Target) -> str:

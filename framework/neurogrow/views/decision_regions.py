@@ -24,10 +24,10 @@ from neurogrow.views.figures import OKABE_ITO, axes_or_new, class_colours, plain
 from neurogrow.views.fonts import choose_fonts
 
 GRID = 260
-MOST_POINTS, FEWEST_OF_A_CLASS = 2000, 50
-MOST_UNITS = 60
-MOST_CENTRES = 400
-MOST_LABELS = 12
+MAX_POINTS, MIN_OF_A_CLASS = 2000, 50
+MAX_UNITS = 60
+MAX_CENTRES = 400
+MAX_LABELS = 12
 FONT_SIZE = 8
 ROLE_STYLES: list[Any] = ["solid", (0, (5, 2.5)), (0, (5, 1.5, 1, 1.5)), (0, (2, 2))]
 PATCH_STYLE = (0, (1, 1.5))
@@ -103,11 +103,11 @@ def shown_rows(model: Model, table: Any) -> tuple[Array, NDArray[Any] | None]:
 
 
 def _sample(classes: Index, rng: Generator) -> Index:
-    """About `MOST_POINTS` rows, in order. Each class has its share of them, or more if that would be few."""
+    """About `MAX_POINTS` rows, in order. Each class has its share of them, or more if that would be few."""
     drawn = [np.empty(0, int)]
     for number in np.unique(classes):
         members = np.flatnonzero(classes == number)
-        share = max(MOST_POINTS * len(members) // len(classes), FEWEST_OF_A_CLASS)
+        share = max(MAX_POINTS * len(members) // len(classes), MIN_OF_A_CLASS)
         drawn.append(rng.permutation(members)[:share])
     return np.sort(np.concatenate(drawn))
 
@@ -189,12 +189,12 @@ def _draw_units(axes: Axes, model: Model, mesh: tuple[Array, ...], inputs: Array
     readers = {name: neuron for name, neuron in network.neurons.items() if not given.isdisjoint(neuron.sources)}
     task = Task("clustering", inputs, inputs[:, :0], np.ones(len(inputs)))
     drawn = [name for name, neuron in readers.items() if neuron.group is None and neuron.gate is None]
-    # Where a smooth unit of a deep network is half on is a tangle that hides the regions.
+    # The contours of deep smooth units would hide the regions, so they are left out.
     deep = {name for name in network.hidden if not given.issuperset(network[name].sources)}
     drawn = [name for name in drawn if name not in deep or readers[name].activation.threshold]
-    styles, faint = _role_styles(model), len(drawn) > MOST_LABELS
+    styles, faint = _role_styles(model), len(drawn) > MAX_LABELS
     lines = {}
-    for name in drawn if len(drawn) <= MOST_UNITS else ():
+    for name in drawn if len(drawn) <= MAX_UNITS else ():
         neuron = readers[name]
         level = task.field(network, name)
         if neuron.centre is not None and not neuron.activation.threshold:
@@ -218,7 +218,7 @@ def _draw_units(axes: Axes, model: Model, mesh: tuple[Array, ...], inputs: Array
     for name in () if faint else lines:
         labels = _label(axes, name, lines[name], labels, legend)
     centres = [n.centre for n in readers.values() if n.centre is not None and list(n.sources) == network.inputs]
-    if 0 < len(centres) <= MOST_CENTRES:
+    if 0 < len(centres) <= MAX_CENTRES:
         x, y = (column.decode(coded) for column, coded in zip(columns, np.array(centres).T, strict=True))
         axes.scatter(x, y, marker="+", color="0.15", s=28, linewidths=0.9, zorder=4)
 
@@ -260,7 +260,7 @@ def _label(axes: Axes, name: str, line: Array, taken: Array, legend: Legend | No
     places = (line - low) / (high - low)
     from_frame = np.minimum(places, 1 - places).min(axis=1)
     from_labels = np.linalg.norm((places[:, None] - taken) * [0.5, 1], axis=2).min(axis=1, initial=1)
-    room = np.minimum(np.minimum(from_frame, from_labels), 0.11) - 0.01 * from_frame  # the rim has fewer rows
+    room = np.minimum(np.minimum(from_frame, from_labels), 0.11) - 0.01 * from_frame  # the edge has fewer rows
     text = plain(name, 16)
     if legend:
         room[_touches(legend, text, axes.transAxes.transform(places))] -= 1
@@ -287,7 +287,7 @@ def _draw_components(axes: Axes, model: Model, ticks: Array, inputs: Array) -> N
     (name,), (target,) = network.outputs, model.encoding.targets
     output, total = network[name], task.signals(network, [name])[:, 0]
     terms = [(unit, span) for unit, span in network.spans(output.sources) if unit in network.neurons]
-    if not (output.is_sum and 1 < len(terms) <= MOST_LABELS and np.allclose(total, task.field(network, name))):
+    if not (output.is_sum and 1 < len(terms) <= MAX_LABELS and np.allclose(total, task.field(network, name))):
         return
     low, high = axes.get_ylim()
     for (unit, span), colour in zip(terms, class_colours(len(terms) + 1)[1:], strict=True):

@@ -19,7 +19,7 @@ from neurogrow.model.scores import format_number
 from neurogrow.views.figures import OKABE_ITO, Plot, axes_or_new, class_colours, plain, plain_apart
 from neurogrow.views.fonts import choose_fonts
 
-MOST_BARS, MOST_EFFECTS, MOST_CATEGORIES, MOST_LINES = 15, 12, 12, 10
+MAX_BARS, MAX_EFFECTS, MAX_CATEGORIES, MAX_LINES = 15, 12, 12, 10
 ACROSS = 3
 LEVEL_LETTERS = 28
 """Categories with more letters in all are written at a slant."""
@@ -29,7 +29,7 @@ BLUE, ORANGE = OKABE_ITO[:2]
 def importance(model: Model, table: Any = None, axes: Axes | None = None) -> Figure:
     """The most important columns. A table is needed only if the model has no saved importance."""
     found = required_importance(model, None if table is None else model.table_of(table))
-    rises = list(found.columns.items())[:MOST_BARS]
+    rises = list(found.columns.items())[:MAX_BARS]
     figure, axes = axes_or_new(axes, (7, 1.2 + 0.28 * len(rises)))
     axes.barh(range(len(rises)), [rise for _, rise in rises], color=BLUE)
     _name_rows(axes, plain_apart(name for name, _ in rises))
@@ -40,8 +40,8 @@ def importance(model: Model, table: Any = None, axes: Axes | None = None) -> Fig
 def effects(model: Model, table: Any = None, columns: Sequence[str] | None = None) -> Figure:
     """A panel for each column, on one scale; by default for the most important. See `Model.effects`."""
     saved = model.findings.importance
-    found = model.effects(table, columns or list(saved.columns if saved else model.encoding.spans)[:MOST_EFFECTS])
-    names = found.names[:MOST_LINES]
+    found = model.effects(table, columns or list(saved.columns if saved else model.encoding.spans)[:MAX_EFFECTS])
+    names = found.names[:MAX_LINES]
     across = 2 if len(found.columns) == 4 else min(ACROSS, len(found.columns))
     down = math.ceil(len(found.columns) / across)
     figure = Plot(figsize=(max(3.4 * across, 6), 0.9 + 2.5 * down), layout="constrained")
@@ -66,7 +66,7 @@ def contributions(model: Model, table: Any, row: int, of: str | None = None, axe
 
 
 def waterfall(facts: Mapping[str, Any], axes: Axes | None = None) -> Figure:
-    names, cells, steps = zip(*leading_contributions(facts, MOST_BARS), strict=True)
+    names, cells, steps = zip(*leading_contributions(facts, MAX_BARS), strict=True)
     figure, axes = axes_or_new(axes, (7.5, 1.6 + 0.3 * len(steps)))
     starts = facts["base"] + np.cumsum([0, *steps[:-1]])
     axes.use_sticky_edges = False
@@ -97,7 +97,7 @@ def draw_effect(axes: Axes, effect: Effect, names: Sequence[str]) -> None:
     style: dict[str, Any] = {"marker": "o", "linestyle": "none"} if len(changes) <= 2 else {}
     x: Any = effect.values
     if effect.kind == "category":
-        shown = np.sort(np.argsort(-np.abs(changes).max(axis=1), kind="stable")[:MOST_CATEGORIES])
+        shown = np.sort(np.argsort(-np.abs(changes).max(axis=1), kind="stable")[:MAX_CATEGORIES])
         title += f" ({len(shown)} of {len(changes)})" if len(shown) < len(changes) else ""
         x, changes, style = np.arange(len(shown)), changes[shown], {"marker": "o", "linestyle": "none"}
         labels = plain_apart((effect.values[place] for place in shown), 18)

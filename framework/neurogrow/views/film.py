@@ -24,7 +24,7 @@ SECONDS, SLOWEST, LAST_FRAME = 7.0, 0.9, 2.5
 
 
 @dataclass(frozen=True)
-class Frame:
+class FilmFrame:
     model: Model
     caption: str
     time: float
@@ -35,7 +35,7 @@ class Frame:
 
 @dataclass(frozen=True)
 class Film:
-    frames: Sequence[Frame]
+    frames: Sequence[FilmFrame]
     model: Model
     table: Table
 
@@ -70,7 +70,7 @@ class Film:
             images.append(Image.open(content).convert("RGB"))
         return images[::-1]
 
-    def _draw_regions(self, axes: Axes, frame: Frame) -> None:
+    def _draw_regions(self, axes: Axes, frame: FilmFrame) -> None:
         regions(frame.model, self.table, axes)
         if frame.row is not None:
             x, y = shown_rows(frame.model, self.table)[0][frame.row]

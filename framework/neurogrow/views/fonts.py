@@ -13,7 +13,8 @@ def families_for(text: str, preferred: Sequence[str]) -> list[str]:
     """The families, in order of preference, that between them have as many of the text's letters as can be had."""
     if not text.isascii():
         _add_new_fonts()
-    files = {font.name: font.fname for font in fontManager.ttflist if font.style == "normal"}
+    regular_last = sorted(fontManager.ttflist, key=lambda font: font.weight in (400, "normal"))
+    files = {font.name: font.fname for font in regular_last if font.style == "normal"}
     others = sorted(name for name in files if not name.startswith("Last Resort"))  # which has a box for every letter
     missing, chosen = set(map(ord, text + " ")), []
     for family in [*(name for name in preferred if name in files), *others]:

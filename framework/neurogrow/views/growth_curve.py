@@ -19,12 +19,12 @@ ROWS_WRONG = "rows wrong"
 
 
 @dataclass(frozen=True)
-class Curve:
+class GrowthCurve:
     model: Model
     history: History
 
     @classmethod
-    def of(cls, model: Model) -> "Curve":
+    def of(cls, model: Model) -> "GrowthCurve":
         if model.history is None or not (model.history.search or model.history.steps):
             raise DataError("this model was not grown, so it has no growth curve")
         return cls(model, model.history)
@@ -106,7 +106,7 @@ def growth(model: Model, axes: Axes | None = None) -> Figure:
     """
     if model.history is not None and model.history.learning_curve:
         return learning_curve(model, axes)
-    curve = Curve.of(model)
+    curve = GrowthCurve.of(model)
     figure, axes = axes_or_new(axes, SIZE)
     history, places = curve.history, curve.places
     rows = "held-out" if history.search else "training"

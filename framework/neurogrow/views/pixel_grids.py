@@ -14,7 +14,7 @@ from neurogrow.model.model import Model
 from neurogrow.views.figures import Plot, plain_apart
 
 PIXEL = re.compile(r"(\D*)(\d{1,3})(\D+)(\d{1,3})")
-ACROSS, MOST_PICTURES, LEAST_SIDE = 10, 20, 3
+ACROSS, MAX_PICTURES, MIN_SIDE = 10, 20, 3
 
 
 def pixel_names(encoding: Encoding) -> NDArray[Any] | None:
@@ -25,7 +25,7 @@ def pixel_names(encoding: Encoding) -> NDArray[Any] | None:
         return None
     places = {(int(match[2]), int(match[4])): match[0] for match in matches}
     rows, columns = (sorted(set(each)) for each in zip(*places, strict=True))
-    if len(places) < len(rows) * len(columns) or min(len(rows), len(columns)) < LEAST_SIDE:
+    if len(places) < len(rows) * len(columns) or min(len(rows), len(columns)) < MIN_SIDE:
         return None
     return np.array([[places[row, column] for column in columns] for row in rows])
 
@@ -55,7 +55,7 @@ def _patterns(model: Model, table: Any, names: NDArray[Any]) -> list[tuple[str, 
     if table is None:
         return []
     encoding, rows = model.encoding, model.table_of(table)
-    rows = rows.take(np.unique(np.linspace(0, len(rows) - 1, MOST_PICTURES).astype(int)))
+    rows = rows.take(np.unique(np.linspace(0, len(rows) - 1, MAX_PICTURES).astype(int)))
     answers = model.predict(rows)
     found = encoding.locate(list(rows.columns), rows.named)
     values = {column.name: column.read(rows, found[column.name]) for column in encoding.used}
@@ -79,7 +79,7 @@ def _weights(model: Model, names: NDArray[Any]) -> list[tuple[str, Array]]:
             weights |= zip(columns.get(source, ()), neuron.weights[span], strict=False)
         if weights:
             pictures.append((titles.get(name, name), _image(weights, names)))
-    return pictures[:MOST_PICTURES]
+    return pictures[:MAX_PICTURES]
 
 
 def _image(values: dict[str, float], names: NDArray[Any]) -> Array:

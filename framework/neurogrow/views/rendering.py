@@ -1,79 +1,126 @@
-"""Drawing a network in the way that suits its shape, as SVG, PNG, PDF or DOT."""
+"""Drawing a network with Graphviz, in the way that suits its shape."""
 
 import os
+import warnings
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from neurogrow.errors import OutputError
+import graphviz
+
+from neurogrow.errors import NeurogrowWarning, OutputError
 from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.network.tree import branches_of
 from neurogrow.views.captions import Captions, captions_of
-from neurogrow.views.diagram.grid import draw_grid, is_cascade
+from neurogrow.views.diagram.diagram import Diagram
+from neurogrow.views.diagram.digraph import digraph_of
+from neurogrow.views.diagram.engine import run_graphviz
+from neurogrow.views.diagram.grid import draw_grid, is_cascade, is_wide_and_linear
 from neurogrow.views.diagram.layers import draw_layers
-from neurogrow.views.diagram.legend import page
-from neurogrow.views.diagram.linear import draw_weights, is_wide_and_linear
+from neurogrow.views.diagram.markup import caption
+from neurogrow.views.diagram.measuring import INCH, fits
 from neurogrow.views.diagram.options import Options
-from neurogrow.views.diagram.shapes import Shape
-from neurogrow.views.diagram.style import Style
-from neurogrow.views.diagram.svg import to_svg
+from neurogrow.views.diagram.svg import annotate
 from neurogrow.views.diagram.tree import draw_tree
 
-FORMATS = ("svg", "png", "pdf", "dot")
+FORMATS = ("svg", "png", "pdf", "dot", "gv")
+SMALL_DRAWING = (860, 520)
+"""A larger one has its legend in two columns."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """A diagram that shows itself in a notebook."""
+
+    svg: str = field(repr=False)
+
+    def _repr_svg_(self) -> str:
+        return self.svg
 
 
 def format_of(path: str | os.PathLike[str]) -> str:
     form = Path(path).suffix.lower().removeprefix(".")
     if form not in FORMATS:
-        raise OutputError(f"{path}: a diagram's name must end in .svg, .png, .pdf or .dot")
+        raise OutputError(f"{path}: a diagram's name must end in .svg, .png, .pdf, .dot or .gv")
     return form
 
 
 def render(
     subject: Model | Network,
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | None = None,
     *,
     weights: bool | None = None,
     legend: bool = True,
     vertical: bool | None = None,
     greyscale: bool = False,
-) -> None:
-    """Write the diagram in the format that the suffix names.
+    engine: str | None = None,
+    unfold: bool = False,
+    graph_attr: Mapping[str, object] | None = None,
+) -> Picture | None:
+    """Write the diagram in the format that the suffix names or, with no path, return it for a notebook to show.
 
-    `weights=True` writes the numbers wherever there is room, and False draws only the structure. `vertical` turns
-    the picture. Left at None, both suit the network.
+    `weights=True` writes the numbers, and False draws only the structure. `vertical` turns the picture. Left at None,
+    both suit the network. `unfold` draws every neuron by itself. `engine` and `graph_attr` are Graphviz's.
     """
-    write_atomically(path, draw(subject, format_of(path), Options(weights, legend, vertical, greyscale)))
+    options = Options(weights, legend, vertical, greyscale, engine, unfold, graph_attr)
+    if path is None:
+        return Picture(draw(captions_of(subject), "svg", options).decode())
+    write_atomically(path, draw(captions_of(subject), format_of(path), options))
+    return None
 
 
-def draw(subject: Model | Network | Captions, form: str = "svg", options: Options | None = None) -> bytes:
-    """The diagram in one of `FORMATS`.
-
-    In SVG, a neuron's group has its name in `data-neuron`, and a folded block's has in `data-block` the key that
-    opens it. A column's plot lists its neurons in `data-neurons`, as JSON. What is new has `data-new`.
-    """
-    captions = subject if isinstance(subject, Captions) else captions_of(subject)
-    style = Style(captions.network, captions, options or Options())
-    if form == "dot":
-        from neurogrow.views.diagram.dot import to_dot
-
-        return to_dot(style)
-    drawing = lay_out(style)
-    picture = page(drawing, captions.title, style.legend) if style.options.legend else page(drawing)
-    if form == "svg":
-        return to_svg(picture)
-    from neurogrow.views.diagram.printing import to_print
-
-    return to_print(picture, form)
+def to_graphviz(subject: Model | Network, **options: Any) -> graphviz.Digraph:
+    return _finished(diagram_of(captions_of(subject), Options(**options)))
 
 
-def lay_out(style: Style) -> list[Shape]:
-    """The network's drawing. What it needs explained is left in `style.legend`."""
-    if style.outputs:
-        if branches := branches_of(style.network):
-            return draw_tree(style, branches)
-        if is_cascade(style.network):
-            return draw_grid(style)
-        if style.weighted and is_wide_and_linear(style.captions):
-            return draw_weights(style)
-    return draw_layers(style)
+def svg_of(subject: Model | Network) -> str:
+    return draw(captions_of(subject), "svg", Options()).decode()
+
+
+def draw(captions: Captions, form: str, options: Options) -> bytes:
+    return paint(diagram_of(captions, options), form)
+
+
+def diagram_of(captions: Captions, options: Options) -> Diagram:
+    """A grid is placed by us, so it is drawn only if no engine is asked for."""
+    network = captions.network
+    if network.outputs and (branches := branches_of(network)):
+        return draw_tree(captions, options, branches)
+    charted = captions.weighted and options.weights is not False and is_wide_and_linear(captions)
+    if network.outputs and not options.engine and (charted or is_cascade(network)):
+        return draw_grid(captions, options)
+    return draw_layers(captions, options)
+
+
+def paint(diagram: Diagram, form: str) -> bytes:
+    """In one of `FORMATS`. A PNG has twice the SVG's resolution."""
+    graph = _finished(diagram)
+    if form in ("dot", "gv"):
+        return str(graph.source).encode()
+    if form == "png":
+        graph.graph_attr.setdefault("dpi", str(2 * INCH))
+    content, messages = run_graphviz(graph.source, form)
+    for message in messages if diagram.options.graph_attr else ():
+        warnings.warn(f"Graphviz: {message}", NeurogrowWarning, stacklevel=4)
+    return annotate(content, diagram) if form == "svg" else content
+
+
+def _finished(diagram: Diagram) -> graphviz.Digraph:
+    """The graph with its caption, and with the user's engine and attributes."""
+    options, title = diagram.options, diagram.captions.title
+    if options.engine not in (None, "dot"):
+        diagram.ranks = []
+        diagram.attributes = {"layout": options.engine, "overlap": "false", "sep": "+12", "rankdir": "LR"}
+    graph = digraph_of(diagram)
+    graph.engine = options.engine or "dot"
+    if options.legend and (title or diagram.legend):
+        columns = 2 if options.unfold or not fits(diagram, SMALL_DRAWING) else 1
+        graph.graph_attr["label"] = f"<{caption(title, diagram.legend, columns)}>"
+    for key, value in (options.graph_attr or {}).items():
+        if str(key).endswith("\\") or str(value).endswith("\\"):
+            raise OutputError(f"the graph attribute {key}={value} ends in a backslash, which DOT cannot hold")
+        graph.graph_attr[str(key)] = str(value)
+    return graph

@@ -1,128 +1,83 @@
-"""Drawing edges between placed nodes: straight unless a node is in the way, with numbers that never overlap."""
+"""The edges of a diagram of layers: a weight's colour, thickness and number, and the lines between blocks."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import math
+from collections import Counter
+from itertools import combinations, product
 
-import numpy as np
-
-from neurogrow.arrays import Array
 from neurogrow.views.captions import number
-from neurogrow.views.diagram.nodes import Node
-from neurogrow.views.diagram.shapes import INK, MUTED, NEUTRAL, SMALL, WHITE, Bounds, Box, Group, Line, Shape, Text
-from neurogrow.views.diagram.style import Style
+from neurogrow.views.diagram.diagram import INK, MUTED, Arc, Attributes, Diagram, LegendKey, Vertex
+from neurogrow.views.diagram.markup import SMALL, patch, text
+from neurogrow.views.diagram.measuring import coordinates, measure
+from neurogrow.views.diagram.wiring import Bundle, Wiring
 
-MOST_ARROWS = 40
-_ALONG = np.linspace(0, 1, 41)[:, None]
-_BENDS = np.array([0.0, *(sign * size for size in (*range(8, 120, 8), *range(120, 400, 20)) for sign in (1, -1))])
-
-
-@dataclass(frozen=True)
-class Edge:
-    source: Node
-    target: Node
-    weight: float | None = None
-    """None where it stands for several, or carries a centre."""
-    gate: bool = False
+MAX_ARROWS = 40
+MIN_THICKNESS, MAX_THICKNESS = 0.4, 3.4
+NUMBER_WIDTH, NUMBER_HEIGHT = 34, 12
+THIN: Attributes = {"arrowhead": "none", "penwidth": 0.6}
 
 
-def route(edge: Edge, between: Sequence[Node], vertical: bool, clearance: float = 4) -> Array:
-    """Points from the source's rim to the target's: the flattest arc that misses the nodes `between`."""
-    start, end = _anchor(edge.source, 1, vertical), _anchor(edge.target, -1, vertical)
-    aside = np.array([1.0, 0] if vertical else [0, 1.0])
-    bends = (_BENDS if between else _BENDS[:1]) * (1 if (start - end) @ aside >= 0 else -1)
-    arcs = start + _ALONG * (end - start) + 2 * _ALONG * (1 - _ALONG) * aside * bends[:, None, None]
-    hits = sum((node.holds(arcs, clearance).sum(axis=1) for node in between), np.zeros(len(bends)))
-    arc = arcs[int(np.argmin(hits + np.abs(bends) / 200))]
-    fine = np.column_stack([np.interp(np.linspace(0, 1, 400), _ALONG[:, 0], axis) for axis in arc.T])
-    outside = fine[~edge.source.holds(fine, -0.5) & ~edge.target.holds(fine, 1)]
-    return np.asarray(outside if len(outside) > 1 else fine)
+def add_edges(diagram: Diagram, wiring: Wiring, nodes: dict[object, Vertex]) -> None:
+    weights = wiring.single_weights() if diagram.weighted else {}
+    largest = max(map(abs, weights.values()), default=0) or 1
+    if weights:
+        diagram.explain_signs(("━━", "╍╍" if diagram.options.greyscale else "━━"), "heavier the line", largest)
+    sides = "ns" if diagram.attributes["rankdir"] == "BT" else "ew"
+    usual: Attributes = {} if wiring.inputs_inside else {"tailport": sides[0], "headport": sides[1]}
+    if len(wiring.bundles) > MAX_ARROWS:
+        usual["arrowhead"] = "none"
+    for (a, b), bundle in wiring.bundles.items():
+        source, target = nodes[a], nodes[b]
+        if bundle.gate:
+            diagram.keys["a gate: the neuron runs where this one is positive"] = LegendKey("╌╌")
+            diagram.edges.append(Arc(source, target, {"color": INK, "style": "dashed"}))
+        if (weight := weights.get((a, b))) is not None:
+            thickness = MIN_THICKNESS + (MAX_THICKNESS - MIN_THICKNESS) * abs(weight) / largest
+            look = usual | {"color": diagram.colour(weight), "penwidth": round(thickness, 2)}
+            if diagram.options.greyscale and weight < 0:
+                look["style"] = "dashed"
+            diagram.edges.append(Arc(source, target, look, weight))
+        elif bundle.weights:
+            looks = _lines(diagram, source, target, bundle, sides)
+            diagram.edges += [Arc(source, target, usual | look) for look in looks]
 
 
-def draw_edges(
-    style: Style, edges: Sequence[Edge], layer: Mapping[Node, int], vertical: bool, numbered: bool
-) -> tuple[list[Shape], int]:
-    """The shapes, and how many numbers found no room."""
-    largest = max((abs(edge.weight or 0) for edge in edges), default=0) or 1
-    shapes: list[Shape] = []
-    arcs: dict[Edge, Array] = {}
-    for edge in sorted(edges, key=lambda edge: abs(edge.weight or 0)):
-        between = [node for node in layer if layer[edge.source] < layer[node] < layer[edge.target]]
-        if max(edge.source.ports, edge.target.ports) > 1 and not between:
-            shapes += _mesh(edge, vertical)
-            continue
-        arcs[edge] = arc = route(edge, between, vertical, 12 if numbered else 4)
-        line = _line(style, edge, arc, largest)
-        line = replace(line, opacity=1 if len(edges) <= MOST_ARROWS else 0.75)
-        parts = _arrow(line, arc) if len(edges) <= MOST_ARROWS or edge.gate else [replace(line, points=_sparse(arc))]
-        shapes.append(Group(parts, tip="" if edge.weight is None else number(edge.weight)))
-    labels = _labels(style, arcs, [node.box.bounds for node in layer]) if numbered else []
-    return shapes + labels, sum(edge.weight is not None for edge in arcs) - len(labels) if numbered else 0
+def write_beside(diagram: Diagram) -> None:
+    """Graphviz makes room for every number, by bending the edges."""
+    diagram.attributes |= {"splines": "true", "nodesep": 0.1}
+    for edge in diagram.edges:
+        if edge.weight is not None:
+            edge.attributes["label"] = f"<{_written(diagram, edge.weight)}>"
 
 
-def _line(style: Style, edge: Edge, arc: Array, largest: float) -> Line:
-    if edge.gate:
-        style.legend.keys["a gate: the neuron runs where this one is positive"] = [
-            Line([(0, 0), (24, 0)], INK, 1, True)
-        ]
-        return Line(arc, INK, dashed=True)
-    if edge.weight:
-        return style.stroke(arc, edge.weight, largest)
-    return Line(arc, NEUTRAL if style.weighted else MUTED, 0.9)
+def write_on(diagram: Diagram) -> bool:
+    """Write each number on its edge, and return whether all are apart."""
+    laid_out = measure(diagram)
+    fan_out, fan_in = Counter(e.source for e in diagram.edges), Counter(e.target for e in diagram.edges)
+    for place, (source, target, look, weight) in enumerate(diagram.edges):
+        if weight is not None:
+            # Between two full layers, the edges are evenly spaced at 1 / (fan + 1) of the way from either end.
+            end, fan = ("tail", fan_out[source]) if fan_out[source] < fan_in[target] else ("head", fan_in[target])
+            tip, start, *_ = laid_out[f"edge{place}"]["pos"].removeprefix("e,").split()
+            distance = math.dist(coordinates(start), coordinates(tip)) / max(fan + 1, 2.5)
+            look[f"{end}label"] = f"<{patch(_written(diagram, weight))}>"
+            look |= {"labelangle": 0, "labeldistance": distance / 10}
+    parts = measure(diagram).values()
+    points = [coordinates(part[key]) for part in parts for key in ("head_lp", "tail_lp") if key in part]
+    return all(abs(x - u) >= NUMBER_WIDTH or abs(y - v) >= NUMBER_HEIGHT for (x, y), (u, v) in combinations(points, 2))
 
 
-def _anchor(node: Node, side: int, vertical: bool) -> Array:
-    """The middle of the node's rounded end, on the side where edges leave (1) or arrive (−1)."""
-    box = node.outline
-    if vertical:
-        return np.array([node.x, node.y - side * (box.height / 2 - box.radius)])
-    return np.array([node.x + side * (box.width / 2 - box.radius), node.y])
+def _written(diagram: Diagram, weight: float) -> str:
+    return text(number(weight), SMALL, INK if diagram.options.greyscale else diagram.colour(weight))
 
 
-def _mesh(edge: Edge, vertical: bool) -> list[Shape]:
-    """A few lines from each side to the other, for all those that the edge stands for."""
-
-    def ports(node: Node, side: int) -> Array:
-        breadth = np.array([node.outline.width, 0] if vertical else [0, node.outline.height])
-        offsets = np.linspace(-0.36, 0.36, node.ports) if node.ports > 1 else np.zeros(1)
-        return np.asarray(_anchor(node, side, vertical) + offsets[:, None] * breadth)
-
-    return [Line(np.array([a, b]), NEUTRAL, 0.6) for a in ports(edge.source, 1) for b in ports(edge.target, -1)]
-
-
-def _sparse(arc: Array) -> Array:
-    """As few points as draw the arc smoothly."""
-    (across, down), (aside, below) = arc[-1] - arc[0], arc[len(arc) // 2] - arc[0]
-    straight = abs(across * below - down * aside) <= 0.3 * np.hypot(across, down)
-    return np.asarray(arc[np.linspace(0, len(arc) - 1, 2 if straight else 24).astype(int)])
-
-
-def _arrow(line: Line, arc: Array) -> list[Shape]:
-    size = 6 + line.thickness
-    shaft = arc[np.linalg.norm(arc - arc[-1], axis=1) >= size]
-    if len(shaft) < 2:
-        return [line]
-    wing = 0.4 * (arc[-1] - shaft[-1])[::-1] * (1, -1)
-    head = np.array([arc[-1], shaft[-1] + wing, shaft[-1] - wing])
-    return [replace(line, points=_sparse(shaft)), Line(head, line.stroke, 0.3, fill=line.stroke)]
-
-
-def _labels(style: Style, arcs: Mapping[Edge, Array], taken: list[Bounds]) -> list[Shape]:
-    """Largest weight first, each number takes the free place on its edge that is farthest from the other edges."""
-    labels: list[Shape] = []
-    shares = np.linspace(0.1, 0.85, 26)
-    for edge, arc in reversed(list(arcs.items())):
-        if edge.weight is None:
-            continue
-        spots = arc[(shares * len(arc)).astype(int)]
-        others = np.vstack([[[1e6, 1e6]], *(points[::8] for other, points in arcs.items() if other != edge)])
-        clear = np.linalg.norm((spots[:, None] - others) / (1.5, 1), axis=2).min(axis=1)
-        for x, y in spots[np.argsort(2 * np.abs(shares - 0.5) - np.minimum(clear, 14))].tolist():
-            text = Text(
-                number(edge.weight), x, y, SMALL, colour=INK if style.options.greyscale else style.colour(edge.weight)
-            )
-            room = text.bounds.padded(1.5)
-            if not any(room.overlaps(other) for other in taken):
-                taken.append(room)
-                labels.append(Group([Box.around(room, WHITE, None, 4), text]))
-                break
-    return labels
+def _lines(diagram: Diagram, source: Vertex, target: Vertex, bundle: Bundle, sides: str) -> list[Attributes]:
+    """One grey line or, to and from the sample units of a layer, a few that show how the layers are joined."""
+    tails: list[Attributes] = [{"tailport": f"unit{port}:{sides[0]}"} for port in range(source.ports)]
+    heads: list[Attributes] = [{"headport": f"unit{port}:{sides[1]}"} for port in range(target.ports)]
+    if bundle.one_to_one and source.data.get("block") in source.neurons:
+        diagram.keys["each neuron of one block feeds one of the next"] = LegendKey("┈┈", MUTED)
+        pairs = [tail | head for tail, head in zip(tails, heads, strict=False)]
+        return [ports | {"style": "dotted", "color": MUTED} for ports in pairs or [{}]]
+    if (tails and heads) or ((tails or heads) and diagram.attributes["splines"] == "line"):
+        return [tail | head | THIN for tail, head in product(tails or [{}], heads or [{}])]
+    return [{}]

@@ -1,168 +1,167 @@
-"""A cascade as Fahlman's grid: a line from each source, a line into each neuron, and a weight where they cross."""
+"""Weights as marks where lines cross: Fahlman's grid for a cascade, and a bar chart for a single layer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from neurogrow.network.network import Network
 from neurogrow.text import count
-from neurogrow.views.captions import number
-from neurogrow.views.diagram.nodes import Node, block_node, input_node, neuron_node
-from neurogrow.views.diagram.shapes import INK, MUTED, NEUTRAL, SMALL, Box, Group, Line, Shape, Text, bounds_of
-from neurogrow.views.diagram.style import Style
+from neurogrow.views.captions import Captions, number
+from neurogrow.views.diagram.diagram import INK, MUTED, NEUTRAL, RULE, Arc, Attributes, Diagram, Vertex
+from neurogrow.views.diagram.folding import Member
+from neurogrow.views.diagram.markup import SMALL, cell, table, text
+from neurogrow.views.diagram.measuring import INCH, check_size, fits, measure
+from neurogrow.views.diagram.nodes import block_node, input_node, inputs_block, neuron_node
+from neurogrow.views.diagram.options import Options
 
-MOST_NUMBERS = 60
-SIZES = [(12, 18, 10), (10, 12, 6), (8, 10, 4), (6, 8, 3), (4, 5, 2)]
+MIN_CHARTED_INPUTS, MAX_NUMBERS, MAX_CATEGORIES = 9, 60, 3
+SIZES = [(20, 18, 10), (18, 12, 8), (12, 12, 6), (10, 10, 5), (8, 8, 4), (6, 6, 3), (4, 4, 2), (3, 2, 1)]
 """How many inputs, hidden neurons and outputs to draw singly: the first of these that fits."""
-BIAS = -1
-Key = int | str
+BIAS, MORE_INPUTS = -1, -2
 
 
 def is_cascade(network: Network) -> bool:
-    """Whether every neuron sums the inputs and all hidden neurons before it, of which there are several."""
-    hidden = network.hidden
-    if len(hidden) < 2:
-        return False
-    earlier = set(network.inputs)
+    """Whether every neuron sums the inputs and the hidden neuron before it, of which there are several."""
+    hidden, inputs = network.hidden, network.inputs
     for place, name in enumerate([*hidden, *network.outputs]):
-        neuron = network[name]
-        if not neuron.is_sum or neuron.gate or set(neuron.sources) != earlier:
+        neuron, earlier = network[name], hidden[:place]
+        if neuron.gate or not neuron.is_sum or not {*inputs, *earlier[-1:]} <= {*neuron.sources} <= {*inputs, *earlier}:
             return False
-        earlier.update(hidden[place : place + 1])
-    return True
+    return len(hidden) >= 2
 
 
-def draw_grid(style: Style) -> list[Shape]:
-    page = style.options.page
-    with style.closed():
-        sizes = next((each for each in SIZES if bounds_of(_Grid(style, *each).draw()).fits(page)), SIZES[-1])
-    style.start_over()
-    return _Grid(style, *sizes).draw()
+def is_wide_and_linear(captions: Captions) -> bool:
+    network = captions.network
+    reads_inputs = (n.is_sum and set(n.sources) <= captions.places.keys() for n in network.neurons.values())
+    return len(captions.features) >= MIN_CHARTED_INPUTS and not network.hidden and all(reads_inputs)
+
+
+def draw_grid(captions: Captions, options: Options) -> Diagram:
+    if options.unfold:
+        n_lines = len(captions.features) + captions.network.n_neurons
+        check_size(captions, 2 * n_lines + captions.network.n_parameters * (2 if options.weights else 1), n_lines)
+    closed = replace(options, opened=(), new=(), unfold=False)
+    sizes = next((each for each in SIZES if fits(_Grid(captions, closed, *each).diagram)), SIZES[-1])
+    return _Grid(captions, options, *sizes).diagram
 
 
 class _Grid:
-    """Upright, the sources' lines run to the right and the neurons' lines up. Turned, they run down and right."""
+    """Upright, the sources' lines are rows that run to the right, and the neurons' lines are columns that run up."""
 
-    def __init__(self, style: Style, most_inputs: int, most_hidden: int, most_outputs: int) -> None:
-        self.style, self.upright = style, style.options.vertical is not False
-        network, captions = style.network, style.captions
-        self.weights: dict[str, dict[Key, float]] = {
+    def __init__(self, captions: Captions, options: Options, n_inputs: int, n_hidden: int, n_outputs: int) -> None:
+        network = captions.network
+        self.diagram = diagram = Diagram(captions, options, layout="nop", splines="line")
+        self.upright = options.vertical is not False or not network.hidden
+        self.weights: dict[Member, dict[Member, float]] = {
             name: dict(zip([BIAS, *captions.keys_of(neuron)], [neuron.bias, *neuron.weights.tolist()], strict=True))
             for name, neuron in network.neurons.items()
         }
-        self.inputs = self._input_nodes(most_inputs)
-        self.hidden = self._neuron_nodes(network.hidden, most_hidden)
-        self.outputs = self._neuron_nodes(network.outputs, most_outputs)
+        self.inputs = self._input_nodes(n_inputs)
+        self.hidden = self._neuron_nodes(network.hidden, n_hidden)
+        self.outputs = self._neuron_nodes(network.outputs, n_outputs)
+        self.bar = 0 if self.hidden else min(170, 330 / len(self.outputs))
+        """The length of a chart's longest bar."""
         crossings = (len(self.inputs) + len(self.hidden) / 2) * (len(self.hidden) + len(self.outputs))
-        self.numbered = style.weighted and (style.options.weights or crossings <= MOST_NUMBERS)
+        few = crossings <= MAX_NUMBERS * (2 if self.bar else 1)
+        self.numbered = diagram.weighted and bool(options.weights or few)
+        self.rows: dict[Member, float] = {}
+        self.columns: dict[Member, float] = {}
+        self._place_nodes()
+        self._add_marks()
 
-    def _input_nodes(self, most: int) -> dict[Key, Node]:
-        """Of many inputs, those with the largest weights."""
-        features = self.style.captions.features
-        sizes = [max(abs(weights[place]) for weights in self.weights.values()) for place in range(len(features))]
-        order = np.argsort(np.negative(sizes), kind="stable").tolist()
-        shown = self.style.options.count_shown([f"input {place}" for place in order], most)
-        nodes: dict[Key, Node] = {BIAS: input_node(self.style, "bias: +1", derived=True)}
-        if rest := order[shown:]:
-            nodes[len(features)] = input_node(self.style, count(len(rest), "more input"))
-            nodes[len(features)].data = {"block": f"input {rest[0]}"}
-        return nodes | {
-            place: input_node(self.style, features[place].name) for place in sorted(order[:shown], reverse=self.upright)
-        }
+    def _input_nodes(self, usual: int) -> dict[Member, Vertex]:
+        """Those with the largest weights, except that one column's many categories do not crowd out the others."""
+        diagram, features = self.diagram, self.diagram.captions.features
+        sizes = [max(abs(weights.get(place, 0)) for weights in self.weights.values()) for place in range(len(features))]
+        by_column: dict[str, list[int]] = {}
+        for place in np.argsort(np.negative(sizes), kind="stable").tolist():
+            by_column.setdefault(features[place].column.name, []).append(place)
+        crowding = {place: n >= MAX_CATEGORIES for places in by_column.values() for n, place in enumerate(places)}
+        order = sorted(crowding, key=lambda place: (crowding[place], -sizes[place]))
+        n_shown = diagram.options.count_shown([f"input {place}" for place in order], usual)
+        shown = [place for place in crowding if place in order[:n_shown]]
+        if diagram.network.hidden:
+            shown.sort(reverse=not self.upright)
+        nodes: dict[Member, Vertex] = {place: input_node(diagram, features[place].name) for place in shown}
+        if rest := order[n_shown:]:
+            nodes[MORE_INPUTS] = inputs_block(f"input {rest[0]}", count(len(rest), "more input"), [], [])
+        if diagram.network.hidden:
+            nodes[BIAS] = input_node(diagram, "bias: +1", derived=True)
+        return {key: diagram.add(node) for key, node in nodes.items()}
 
-    def _neuron_nodes(self, names: Sequence[str], most: int) -> dict[Key, Node]:
-        style = self.style
-        shown = style.options.count_shown(names, most)
-        nodes: dict[Key, Node] = {name: neuron_node(style, name, numbered=False) for name in names[:shown]}
-        for name, node in nodes.items():
-            node.answer = style.captions.short(style.captions.outputs.get(str(name), ""), 24)
-        if rest := names[shown:]:
-            nodes[rest[0]] = block_node(style, rest, depth=1)
-        return nodes
+    def _neuron_nodes(self, names: Sequence[str], usual: int) -> dict[Member, Vertex]:
+        shown = self.diagram.options.count_shown(names, usual)
+        nodes = [neuron_node(self.diagram, name, numbered=not self.diagram.network.hidden) for name in names[:shown]]
+        nodes += [block_node(self.diagram, names[shown:])] if names[shown:] else []
+        return {node.neurons[0]: self.diagram.add(node) for node in nodes}
 
-    def draw(self) -> list[Shape]:
-        rows, columns = self._place()
-        targets, last = self.hidden | self.outputs, max(columns.values()) + 14
-        shapes: list[Shape] = []
-        for key, node in (self.inputs | self.hidden).items():
-            shapes.append(Line([(node.x, node.y), self._point(last, rows[key])], NEUTRAL))
-        for key, node in targets.items():
-            shapes.append(Line([self._point(columns[key], -12), (node.x, node.y)], MUTED))
-        single = {key for key, node in (self.inputs | targets).items() if "block" not in node.data}
-        weights = {
-            (source, target): self.weights[str(target)][source]
-            for target in targets
-            for source in rows
-            if {source, target} <= single and source in self.weights[str(target)]
-        }
-        largest = max(map(abs, weights.values()), default=0) or 1
-        for (source, target), weight in weights.items():
-            mark = self._mark(weight, largest, target in self.hidden)
-            tip = number(weight) if self.style.weighted else ""
-            shapes.append(Group(mark, *self._point(columns[target], rows[source]), tip=tip))
-        self._explain(largest)
-        nodes = (self.inputs | targets).values()
-        return shapes + [node.draw(self.style, "above" if self.upright else "right") for node in nodes]
-
-    def _place(self) -> tuple[dict[Key, float], dict[Key, float]]:
-        """Set the nodes' positions. Returns where each source's line is, and each neuron's."""
-        rows: dict[Key, float] = {}
-        columns: dict[Key, float] = {}
-        least_column, least_row = (64, 30) if self.upright else (30, 64)
-        if not self.numbered:
-            least_column = least_row = 24
-        row = column = 0.0
-        for key, node in self.inputs.items():
-            length, breadth = self._size(node)
-            rows[key] = row = row + max(breadth + 3, least_row) / 2
-            node.x, node.y = self._point(-length / 2 - 4, row)
-            row += max(breadth + 3, least_row) / 2
-        before = 0.0
+    def _place_nodes(self) -> None:
+        """The inputs run down from row 0, and the hidden neurons climb from there like stairs."""
+        nodes = [self._put(node, 0, 0) for node in self.diagram.nodes.values()]
+        measured, sides = measure(self.diagram), ("width", "height") if self.upright else ("height", "width")
+        sizes = {node: [INCH * float(measured[f"node{n}"][side]) for side in sides] for n, node in enumerate(nodes)}
+        min_column, min_row = ((62.0, 28) if self.upright else (30.0, 62)) if self.numbered else (24.0, 24)
+        if self.bar:
+            min_column, min_row = 2 * self.bar + (100 if self.numbered else 10), 24
+        pitch = max(min_row, *(sizes[node][1] + 2 for node in self.inputs.values()))
+        for place, (key, node) in enumerate(self.inputs.items()):
+            self.rows[key] = -(place + 0.5) * pitch
+            self._put(node, -sizes[node][0] / 2, self.rows[key])
+        row, column, before = 12.0, -min_column / 2 if self.bar else 0.0, 0.0
         for key, node in (self.hidden | self.outputs).items():
-            length, breadth = self._size(node)
+            length, breadth = sizes[node]
+            abreast = length if key in list(self.outputs)[1:] else 0
+            self.columns[key] = column = column + max((before + abreast) / 2 + 12, min_column)
+            self._put(node, column, row + breadth / 2)
             if key in self.hidden:
-                column += max(max(length, before) / 2 + 10, least_column)
-                row += 20 if self.numbered and not self.upright else 0
-                rows[key] = row + max(breadth, least_row) / 2
-                row += max(breadth, least_row) + 2
-                node.x, node.y = self._point(column, rows[key])
-            else:
-                length = max(length, Text(node.answer, bold=True).width if self.upright else 0)
-                column += max((length + before) / 2 + 10, least_column)
-                node.x, node.y = self._point(column, row + breadth / 2 + 10)
-            columns[key], before = column, length
-        return rows, columns
+                self.rows[key] = row + breadth / 2
+                row += max(breadth + 3, min_row)
+            before = length
 
-    def _size(self, node: Node) -> tuple[float, float]:
-        """Along the sources' lines, and across them."""
-        box = node.outline
-        return (box.width, box.height) if self.upright else (box.height, box.width)
+    def _add_marks(self) -> None:
+        diagram, sources, targets = self.diagram, self.inputs | self.hidden, self.hidden | self.outputs
+        joined = [(a, b) for b in targets for a in sources if a in self.weights[b] or "block" in sources[a].data]
+        weights = {(a, b): self.weights[b][a] for a, b in joined if "block" not in sources[a].data | targets[b].data}
+        largest = max(map(abs, weights.values()), default=0) or 1
+        for key, node in sources.items():
+            last = max((self.columns[b] for a, b in joined if a == key), default=0) + self.bar + 12
+            end = self._add(f"{node.name} end", last, self.rows[key], {"style": "invis"})
+            diagram.edges.append(Arc(node, end, {"arrowhead": "none", "color": RULE if self.bar else NEUTRAL}))
+        for key, node in targets.items():
+            start = self._add(f"{node.name} start", self.columns[key], min(self.rows.values()) - 12, {"style": "invis"})
+            diagram.edges.append(Arc(start, node, {"color": MUTED}))
+        for (a, b), weight in weights.items():
+            self._mark(f"{sources[a].name} → {targets[b].name}", a, b, weight / largest)
+        if self.hidden:
+            diagram.explain("a weight into a hidden neuron", "■")
+            diagram.explain("a weight into an output", "●")
+            diagram.explain("Each neuron sums the lines that have a mark on the line into it.")
+        if diagram.weighted:
+            diagram.explain_signs(("■", "■"), "longer the bar" if self.bar else "larger the mark", largest)
+            diagram.explain(diagram.captions.units)
 
-    def _point(self, column: float, row: float) -> tuple[float, float]:
-        return (column, -row) if self.upright else (row, column)
+    def _mark(self, name: str, source: Member, target: Member, fraction: float) -> None:
+        """`fraction` is the weight over the largest one."""
+        weighted, weight = self.diagram.weighted, self.weights[target][source]
+        column, row, length = self.columns[target], self.rows[source], self.bar * fraction
+        size = 4 + 12 * abs(fraction) ** 0.5 if weighted else 9
+        width, height = (max(abs(length), 1), 14) if self.bar else (size, size)
+        look: Attributes = {"shape": "box" if self.bar or target in self.hidden else "circle", "penwidth": 0}
+        look |= {"width": width / INCH, "height": height / INCH}
+        look["fillcolor"] = self.diagram.colour(weight) if weighted else INK
+        self._add(name, column + length / 2, row, look).tip = number(weight) if weighted else ""
+        if self.numbered:
+            side = -1 if length < 0 or not self.upright else 1
+            across, up = (length + 30 * side, 0) if self.bar else (35, 9) if self.upright else (-10, -33)
+            written = text("≈ 0" if 0 < abs(fraction) < 1e-4 else number(weight), SMALL)
+            node = self._add(f"{name} weight", column + across, row + up, {"shape": "plain", "style": "solid"})
+            node.label = table([[cell(written, width=52, align="left" if side > 0 else "right")]])
 
-    def _mark(self, weight: float, largest: float, square: bool) -> list[Shape]:
-        if not self.style.weighted:
-            return _symbol(10, INK, square)
-        mark = _symbol(4 + 13 * float(np.sqrt(abs(weight) / largest)), self.style.colour(weight), square)
-        return (
-            [*mark, Text("≈ 0" if 0 < abs(weight) < largest / 1e4 else number(weight), 11, -9, SMALL, "start")]
-            if self.numbered
-            else mark
-        )
+    def _add(self, name: str, column: float, row: float, look: Attributes) -> Vertex:
+        return self._put(self.diagram.add(Vertex(name, "", {"width": 0, "height": 0} | look)), column, row)
 
-    def _explain(self, largest: float) -> None:
-        style, legend = self.style, self.style.legend
-        legend.keys["a weight into a hidden neuron"] = _symbol(10, INK, square=True)
-        legend.keys["a weight into an output"] = _symbol(10, INK, square=False)
-        if style.weighted:
-            style.explain_signs(lambda sign: _symbol(10, style.colour(sign), square=True), "mark", largest)
-        legend.remarks.append("Each neuron sums the lines that cross the line into it.")
-        legend.remarks.append(style.captions.units if style.weighted else "")
-
-
-def _symbol(size: float, colour: str, square: bool) -> list[Shape]:
-    if square:
-        return [Box(0, 0, size, size, fill=colour)]
-    arm = size / 2
-    return [Line([(-arm, side * arm), (arm, -side * arm)], colour, 1 + size / 7) for side in (1, -1)]
+    def _put(self, node: Vertex, column: float, row: float) -> Vertex:
+        x, y = (column, row) if self.upright else (row, -column)
+        node.attributes["pos"] = f"{x:.1f},{y:.1f}"
+        return node

@@ -1,151 +1,162 @@
 """Any network as nodes in layers, folded until it fits the page."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from functools import cached_property
 
-import networkx as nx
+import numpy as np
 
+from neurogrow.errors import listing
 from neurogrow.text import count, shorten
-from neurogrow.views.diagram.edges import draw_edges
-from neurogrow.views.diagram.effects import Effects
-from neurogrow.views.diagram.folding import PANEL, Folding
-from neurogrow.views.diagram.graph import MOST_NUMBERS, Graph
-from neurogrow.views.diagram.nodes import Node
-from neurogrow.views.diagram.panel import effects_panel
-from neurogrow.views.diagram.placement import Layers
-from neurogrow.views.diagram.shapes import FAINT, MUTED, NEUTRAL, SMALL, Box, Shape, Text, bounds_of
-from neurogrow.views.diagram.style import Style
+from neurogrow.views.captions import Captions
+from neurogrow.views.diagram import nodes
+from neurogrow.views.diagram.diagram import FAINT, NEUTRAL, WHITE, Attributes, Diagram, Enclosure, LegendKey, Vertex
+from neurogrow.views.diagram.edges import add_edges, write_beside, write_on
+from neurogrow.views.diagram.folding import INPUTS, Folding, Member, block_key
+from neurogrow.views.diagram.markup import bar_plot, stack
+from neurogrow.views.diagram.measuring import check_size, fits
+from neurogrow.views.diagram.options import Options
+from neurogrow.views.diagram.wiring import Wiring
 
-MOST_BOXED_LANES = 5
-_PANEL_WIDTHS = (4, 3, 2)
+MAX_NODES, MAX_NUMBERS, MAX_BARS = 84, 24, 16
 
 
-def draw_layers(style: Style) -> list[Shape]:
-    effects = Effects(style.captions)
-    folding = Folding(style.network, effects.neurons if style.weighted else (), style.captions.limiters)
-    turns = [True, False] if folding.corrects else [False]
-    if style.options.vertical is not None:
-        turns = [style.options.vertical]
+def draw_layers(captions: Captions, options: Options) -> Diagram:
+    folding = Folding(captions)
+    turns = [True, False] if folding.corrects and options.vertical is None else [bool(options.vertical)]
+    if options.unfold and not folding.corrects:  # before the edges are listed, which takes long
+        n_edges = sum(captions.network.width(*neuron.sources) for neuron in folding.neurons.values())
+        check_size(captions, len(folding.inputs) + len(folding.neurons), n_edges)
+    vertical = turns[0] if options.unfold else _fold_to_fit(folding, replace(options, opened=(), new=()), turns)
+    folding.open(options.opened)
+    wiring = Wiring(folding)
+    check_size(captions, len(wiring.members), wiring.spans())
+    few = len(wiring.bundles) <= MAX_NUMBERS and not (folding.block or folding.column or folding.corrects)
+    if captions.weighted and few and options.weights is not False:
+        diagram = _Layers(folding, wiring, options, vertical, numbered=True).diagram
+        if write_on(diagram) and fits(diagram):
+            return diagram
+    diagram = _Layers(folding, wiring, options, vertical, numbered=bool(options.weights and captions.weighted)).diagram
+    if options.weights:
+        write_beside(diagram)
+    return diagram
+
+
+def _fold_to_fit(folding: Folding, options: Options, turns: Sequence[bool]) -> bool:
+    """Returns whether the picture is to be vertical."""
+    tried = None
     for _ in folding.stages():
-        for vertical in turns:
-            for panel_width in _PANEL_WIDTHS if PANEL in folding.block.values() else [0]:
-                picture = _Picture(style, folding, vertical, effects, panel_width)
-                if picture.fits():
-                    return picture.draw()
-    return picture.draw()
+        members = folding.members()
+        n_nodes = len(members) - len(folding.inputs) * bool(folding.corrects)
+        if members != tried and n_nodes <= MAX_NODES and (wiring := Wiring(folding)).is_readable():
+            for vertical in turns:
+                if fits(_Layers(folding, wiring, options, vertical).diagram):
+                    return vertical
+        tried = members
+    return turns[0]
 
 
-class _Picture:
-    def __init__(self, style: Style, folding: Folding, vertical: bool, effects: Effects, panel_width: int) -> None:
-        self.style, self.folding, self.vertical = style, folding, vertical
-        self.effects, self.panel_width = effects, panel_width
+class _Layers:
+    def __init__(self, folding: Folding, wiring: Wiring, options: Options, vertical: bool, numbered: bool = False):
+        self.folding, self.wiring, self.vertical, self.numbered = folding, wiring, vertical, numbered
+        self.captions, self.layers = folding.captions, wiring.layers()
+        self.diagram = diagram = Diagram(self.captions, options, **self._spacing())
+        self.nodes = {key: diagram.add(self._node(key, members)) for key, members in wiring.members.items()}
+        self._enclose()
+        ranks: dict[Hashable, list[Vertex]] = {}
+        for key, node in self.nodes.items():
+            ranks.setdefault((node.enclosures, self.layers[key]), []).append(node)
+        diagram.ranks = [] if folding.corrects else list(ranks.values())
+        add_edges(diagram, wiring, self.nodes)
+        self._add_remarks()
 
-    def fits(self) -> bool:
-        """With every block closed, so that opening one changes nothing else."""
-        with self.style.closed():
-            self._lay_out()
-        return bounds_of([*self._frames(), *self._nodes()]).fits(self.style.options.page)
+    def _spacing(self) -> Attributes:
+        """In inches. Edges are straight unless some must go around a layer."""
+        n_edges, depth = len(self.wiring.bundles), max([1, *self.layers.values()])
+        along, across = min(0.9 + n_edges / 30, 2), 0.1 if self.folding.column else 0.16
+        if self.numbered:
+            along, across = min(0.7 + n_edges / 7, 3.4), min(0.25 + n_edges / 40, 0.75) * (1.8 if self.vertical else 1)
+        along = min(0.35 if self.folding.corrects else along, (4.2 if self.vertical else 7) / depth)
+        direction, splines = "BT" if self.vertical else "LR", "true" if self.wiring.skips_layers() else "line"
+        return {"rankdir": direction, "splines": splines, "ranksep": along, "nodesep": across, "remincross": "false"}
 
-    def draw(self) -> list[Shape]:
-        style = self.style
-        self.folding.open(style.options.opened)
-        self._lay_out()
-        edges, unplaced = draw_edges(style, self.graph.edges, self.layer, self.vertical, self.graph.numbered)
-        if unplaced and not style.options.weights:
-            self._lay_out(most_numbers=0)
-            edges, unplaced = draw_edges(style, self.graph.edges, self.layer, self.vertical, numbered=False)
-        self._add_remarks(unplaced)
-        return [*self._frames(), *edges, *self._nodes()]
+    def _node(self, key: Hashable, members: Sequence[Member]) -> Vertex:
+        diagram, captions = self.diagram, self.captions
+        features = [captions.features[member] for member in members if isinstance(member, int)]
+        names = [member for member in members if isinstance(member, str)]
+        columns = list(dict.fromkeys(feature.column.name for feature in features))
+        if key == INPUTS:
+            beside = len(self.wiring.inputs) > 1 + len(captions.network.derived_inputs)
+            noun = "input" if len(columns) == len(features) and not names else "column"
+            heading = count(len(columns), f"more {noun}" if beside else noun)
+            return nodes.inputs_block(block_key(members), heading, [] if beside else columns, names)
+        if isinstance(key, int):
+            return nodes.input_node(diagram, features[0].name, width=0 if self.vertical else self._name_width)
+        if features:
+            return nodes.column_node(diagram, columns[0], names, self._name_width)
+        if key in captions.network.derived_inputs:
+            diagram.explain("the sum of the squared inputs", shorten(names[0]))
+            return nodes.input_node(diagram, names[0], derived=True)
+        if key == names[0]:
+            return nodes.neuron_node(diagram, names[0], self.numbered, self._input_weights(names[0]))
+        depth = len({self.folding.height[name] for name in names})
+        in_full = not (self.folding.owner[names[0]] or self.folding.corrects) and max(self.layers.values()) <= 6
+        node = nodes.block_node(diagram, names, depth, self.vertical if in_full else None)
+        answers = (captions.short(captions.outputs[name], 14) for name in names if name in captions.outputs)
+        node.label = stack([node.label, *nodes.answer_line(listing(answers, 3))])
+        return node
 
-    def _lay_out(self, most_numbers: int = MOST_NUMBERS) -> None:
-        style, folding = self.style, self.folding
-        style.start_over()
-        has_panel = PANEL in folding.block.values()
-        self.graph = graph = Graph(
-            style,
-            folding,
-            panel=effects_panel(style, self.effects, self.panel_width) if has_panel else None,
-            direct_inputs=not (has_panel and self.effects.has_direct_inputs),
-            inputs_inside=bool(folding.corrects),
-            vertical=self.vertical,
-            most_numbers=most_numbers,
-        )
-        links: nx.DiGraph[Node] = nx.DiGraph()
-        links.add_nodes_from(graph.nodes.values())
-        links.add_edges_from((edge.source, edge.target) for edge in graph.edges)
-        in_lanes = folding.in_lanes
-        self.lanes: dict[str | None, list[Node]] = {name: [] for name in style.network.outputs if in_lanes}
-        for node in graph.nodes.values():
-            if node.part != "input":
-                self.lanes.setdefault(folding.owner[node.names[0]] if in_lanes else None, []).append(node)
-        self.boxes_layers = len(self.lanes) <= MOST_BOXED_LANES and self._is_layered()
-        layers = Layers(links, list(self.lanes.values()), self.vertical, style.options.page, **self._gaps(has_panel))
-        self.layer: Mapping[Node, int] = layers.place()
+    @cached_property
+    def _name_width(self) -> int:
+        """A least width for the names of inputs or columns, which keeps their nodes in line."""
+        places = [members[0] for key, members in self.wiring.members.items() if key != INPUTS]
+        features = [self.captions.features[place] for place in places if isinstance(place, int)]
+        return 7 * min(max(len(each.column.name if self.folding.column else each.name) for each in features) + 1, 30)
 
-    def _gaps(self, has_panel: bool) -> dict[str, float]:
-        """Where the picture needs more room than usual, or less."""
-        gaps: dict[str, float] = {}
-        if self.folding.corrects:
-            gaps |= {"least_gap": 28, "usual_gap": 44, "most_gap": 60, "spacing": 18 if self.vertical else 9}
-        if self.graph.numbered:
-            gaps |= {"least_gap": 56, "usual_gap": min(60 + 7 * len(self.graph.edges), 260), "spacing": 24}
-        if self.boxes_layers:
-            gaps["lane_gap"] = 46
-        if has_panel:
-            gaps["most_gap"] = 100
-        return gaps
+    def _input_weights(self, name: str) -> list[str]:
+        """A daughter's weights on the inputs, as a plot."""
+        diagram, captions, neuron = self.diagram, self.captions, self.folding.neurons[name]
+        if not (self.folding.corrects and diagram.weighted and neuron.is_sum and len(captions.features) <= MAX_BARS):
+            return []
+        weights = dict(zip(captions.keys_of(neuron), neuron.weights, strict=True))
+        inputs: dict[Member, str] = {place: feature.name for place, feature in enumerate(captions.features)}
+        inputs |= {name: name for name in captions.network.derived_inputs}
+        if inputs.keys().isdisjoint(weights):
+            return []
+        listed = listing((shorten(name, 20) for name in inputs.values()), 6)
+        diagram.keys[f"a neuron's weights for {listed}, on its own scale"] = LegendKey("▃▆▂", diagram.colour(1))
+        return [bar_plot(np.array([weights.get(key, 0) for key in inputs]), diagram.colour, WHITE, gap=1)]
 
-    def _is_layered(self) -> bool:
-        """Whether each layer reads only the one before, and there are several or one could have been the last."""
+    def _enclose(self) -> None:
+        """Frame each output's subnetwork, and the layers of a network in which each could have been the last."""
         folding = self.folding
-        for name, neuron in folding.neurons.items():
-            heights = {folding.height.get(source) for source in neuron.sources}
-            if heights not in ({None}, {folding.height[name] + 1}):
-                return False
-        if any(len({folding.height[name] for name in names}) > 1 for names in folding.members().values()):
-            return False
-        hidden_roles = {(folding.owner[name], folding.neurons[name].role) for name in folding.hidden}
-        output_roles = {(folding.owner[name], role) for name in folding.outputs if (role := folding.neurons[name].role)}
-        drawn_singly = all(node.ports == 1 for node in self.graph.nodes.values() if node.part != "input")
-        return bool(hidden_roles & output_roles) or (drawn_singly and max(folding.height.values(), default=0) > 2)
+        inner = {key: node for key, node in self.nodes.items() if key not in self.wiring.inputs}
+        owners = {key: {folding.owner[name] for name in node.neurons} for key, node in inner.items()}
+        in_lanes = bool(folding.hidden) and all(len(found) == 1 and None not in found for found in owners.values())
+        if in_lanes:
+            self.diagram.keys["the neurons that serve one output"] = LegendKey(colour=NEUTRAL, fill=WHITE)
+        output_roles = {folding.neurons[name].role for name in folding.outputs} - {None}
+        layered = any(folding.neurons[name].role in output_roles for name in folding.hidden)
+        deep = any(len({folding.height[name] for name in node.neurons}) > 1 for node in inner.values())
+        layered &= not (deep or folding.corrects or self.wiring.skips_layers())
+        for key, node in inner.items():
+            owner = folding.owner[node.neurons[0]] if in_lanes else None
+            lane = f"of output {folding.outputs.index(owner) + 1}" if owner else ""
+            node.enclosures = (Enclosure(lane),) if lane else ()
+            if layered and node.neurons[0] not in folding.outputs:
+                first = min(self.layers[other] for other in inner if not in_lanes or owners[other] == {owner})
+                label = f"layer {self.layers[key] - first + 1}"
+                node.enclosures += (Enclosure(f"{label} {lane}", label, FAINT),)
 
-    def _nodes(self) -> list[Shape]:
-        return [node.draw(self.style, "above" if self.vertical else "right") for node in self.graph.nodes.values()]
-
-    def _frames(self) -> list[Shape]:
-        """A frame around each output's subnetwork, and within it around each layer."""
-        shapes: list[Shape] = []
-        for owner, lane in self.lanes.items():
-            inner: list[Shape] = []
-            depths = sorted({self.layer[node] for node in lane if node.part == "hidden"}) if self.boxes_layers else []
-            for number, depth in enumerate(depths, 1):
-                bounds = bounds_of(node.box for node in lane if self.layer[node] == depth).padded(6, top=14)
-                label = Text(f"layer {number}", bounds.left + 6, bounds.top + 10, SMALL, "start", MUTED)
-                inner += [Box.around(bounds_of([Box.around(bounds, None, None), label]), FAINT, None), label]
-            if owner is not None:
-                drawn = [node.draw(self.style, "above" if self.vertical else "right") for node in lane]
-                frame = Box.around(bounds_of([*inner, *drawn]).padded(6), None, NEUTRAL, 10)
-                shapes.append(frame)
-                self.style.legend.keys["the neurons that serve one output"] = [Box(0, 0, 22, 13, 3, None, NEUTRAL)]
-            shapes += inner
-        return shapes
-
-    def _add_remarks(self, unplaced: int) -> None:
-        style, folding, remarks = self.style, self.folding, self.style.legend.remarks
-        outputs = [style.network[name] for name in style.network.outputs]
+    def _add_remarks(self) -> None:
+        diagram, folding = self.diagram, self.folding
+        outputs = [folding.neurons[name] for name in folding.outputs]
         if outputs and all(neuron.group for neuron in outputs):
-            remarks.append(f"The outputs, with thick rims, compete ({shorten(outputs[0].activation.name)}).")
+            diagram.explain(f"The outputs, with thick rims, compete ({shorten(outputs[0].activation.name)}).")
         if folding.corrects:
-            inputs = count(len(style.captions.features), "input")
-            remarks.append(f"Every neuron of a tree also reads the {inputs}; those edges are left out.")
-        sizes = {"input": len(self.graph.folded_inputs), "neuron": sum(key != PANEL for key in folding.block.values())}
-        folded = [count(size, noun) for noun, size in sizes.items() if size]
-        if folded:
-            remarks.append(f"Folded into blocks: {' and '.join(folded)}. Grey lines stand for many edges.")
-        if limiters := len(style.captions.limiters):
-            remarks.append(f"A curve that only keeps an input within a range is drawn as that input ({limiters} here).")
-        if unplaced:
-            remarks.append(f"There is no room for the numbers of {count(unplaced, 'weight')}.")
-        if style.weighted and (
-            folding.corrects or any(e.weight and e.source.part == "input" for e in self.graph.edges)
-        ):
-            remarks.append(style.captions.units)
+            inputs = count(len(folding.inputs), "input")
+            diagram.explain(f"Every neuron of a tree also reads the {inputs}; those edges are left out.")
+        if folding.block or folding.column:
+            diagram.explain("A grey line stands for the edges of a whole block or column.")
+        if diagram.weighted and (folding.corrects or any(e.weight and "input" in e.source.data for e in diagram.edges)):
+            diagram.explain(self.captions.units)

@@ -1,166 +1,138 @@
-"""The nodes of a diagram: inputs, neurons and folded blocks, each with its words."""
+"""The nodes of a diagram: inputs, columns, neurons and folded blocks, each with its words."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal
 
 import numpy as np
 
-from neurogrow.arrays import Array, Mask
-from neurogrow.errors import listing
 from neurogrow.network.neuron import Neuron
 from neurogrow.text import count, shorten
 from neurogrow.views.captions import number, signed
-from neurogrow.views.diagram import plots
+from neurogrow.views.diagram.diagram import FAINT, INK, MUTED, NEUTRAL, PATCH, Attributes, Diagram, Vertex
 from neurogrow.views.diagram.distances import describe_distance
-from neurogrow.views.diagram.shapes import FAINT, INK, NEUTRAL, SMALL, WHITE, Box, Group, Shape, Text, stacked
-from neurogrow.views.diagram.style import PATCH, Style
+from neurogrow.views.diagram.markup import PLOT_HEIGHT, PLOT_WIDTH, SMALL, bar_plot, cell, stack, table, text
 
-Part = Literal["input", "hidden", "output"]
-
-
-@dataclass(eq=False)
-class Node:
-    """Its `outline` and `content` are centred on the origin, and drawn at (x, y)."""
-
-    part: Part
-    outline: Box
-    content: Shape
-    names: Sequence[str] = ()
-    """The neurons that it stands for."""
-    data: dict[str, str] = field(default_factory=dict)
-    tip: str = ""
-    answer: str = ""
-    """What the model says there, written beside the node."""
-    ports: int = 1
-    """How many lines an edge fans into, to show that it stands for many."""
-    x: float = 0.0
-    y: float = 0.0
-
-    @property
-    def box(self) -> Box:
-        return replace(self.outline, x=self.x, y=self.y)
-
-    def length(self, vertical: bool) -> float:
-        """Its size along the picture's flow."""
-        return self.outline.height if vertical else self.outline.width
-
-    def breadth(self, vertical: bool) -> float:
-        """The room that it and its answer take across the flow."""
-        return max(self.outline.width, Text(self.answer, bold=True).width) if vertical else self.outline.height
-
-    def holds(self, points: Array, margin: float = 0.0) -> Mask:
-        box = self.outline
-        beyond = np.abs(points - (self.x, self.y)) - (box.width / 2 - box.radius, box.height / 2 - box.radius)
-        return np.asarray(np.linalg.norm(np.maximum(beyond, 0), axis=-1) <= box.radius + margin)
-
-    def draw(self, style: Style, answer_at: Literal["right", "above", "below"] = "right") -> Group:
-        box, halo = self.outline, style.halo(self.outline, self.names)
-        behind = [replace(box, x=4, y=4, fill=WHITE)] if "block" in self.data and self.ports == 1 else []
-        shapes = [*halo, *behind, box, self.content]
-        if self.answer and answer_at == "right":
-            shapes.append(Text(f"→ {self.answer}", box.width / 2 + 8, anchor="start", bold=True))
-        elif self.answer:
-            shapes.append(Text(self.answer, y=(box.height / 2 + 14) * (-1 if answer_at == "above" else 1), bold=True))
-        return Group(shapes, self.x, self.y, self.data | ({"new": ""} if halo else {}), self.tip, self.names)
+INPUT: Attributes = {"fillcolor": FAINT, "color": NEUTRAL}
+MAX_PLOTS = 4
+PORTS = 4
+PLOT_ALPHA = "90"
 
 
-def words(heading: str, *details: str) -> list[Shape]:
-    return [*([Text(heading)] if heading else []), *(Text(line, size=SMALL) for line in details if line)]
+def words(heading: str, *details: str) -> list[str]:
+    return [text(heading), *(text(line, SMALL) for line in details if line)]
 
 
-def box_for(content: Shape) -> Box:
-    return Box(0, 0, max(content.bounds.width + 16, 30), content.bounds.height + 10, 5)
+def answer_line(answer: str) -> list[str]:
+    return [text(f"→ {answer}", bold=True)] if answer else []
 
 
-def input_node(style: Style, name: str, derived: bool = False) -> Node:
-    content = Text(style.captions.short(name, 30))
-    outline = replace(box_for(content), fill=FAINT, stroke=NEUTRAL, dashed=derived)
-    return Node("input", outline, content, data={"input": name}, tip=name)
+def painted(diagram: Diagram, role: str | None, *styles: str) -> Attributes:
+    rim: Attributes = {"penwidth": 2} if role == PATCH else {}
+    dashes = ["dashed"] if role == PATCH else []
+    return {"fillcolor": diagram.fill(role), "style": ",".join(["filled", *styles, *dashes])} | rim
 
 
-def inputs_block(key: str, names: Sequence[str], heading: str, compact: bool) -> Node:
-    """It lists some of the names: one to a line or, if `compact`, all in one."""
-    lines = [shorten(name, 24) for name in (names if len(names) <= 8 else [*names[:6], "…", names[-1]])]
-    if compact:
-        heading, lines = f"{heading}, read directly", [listing((shorten(name, 16) for name in names), 4)]
-    content = stacked([Text(heading, bold=True), *(Text(line, size=12) for line in lines)], gap=6)
-    outline = replace(box_for(content), fill=FAINT, stroke=NEUTRAL)
-    return Node("input", outline, content, data={"block": key}, ports=2 if compact else 4)
+def input_node(diagram: Diagram, name: str, derived: bool = False, width: int = 0) -> Vertex:
+    look = INPUT | {"style": "filled,dashed" if derived else "filled"}
+    label = table([[cell(text(diagram.captions.short(name, 30)), width=width)]])
+    return Vertex(name, label, look, data={"input": name}, tip=name)
 
 
-def neuron_node(style: Style, name: str, numbered: bool, extra: Sequence[Shape] = ()) -> Node:
+def column_node(diagram: Diagram, column: str, neurons: Sequence[str], name_width: int) -> Vertex:
+    """A column's name, and a plot of each neuron that reads it alone. Empty slots keep several such nodes in line."""
+    slots = min(max(Counter(diagram.captions.column_of.values()).values()), MAX_PLOTS)
+    plotted = neurons if len(neurons) <= slots else neurons[: slots - 1]
+    plots = [cell(plot_of(diagram, diagram.network[name])) for name in plotted if diagram.weighted]
+    if len(plots) < len(neurons):
+        plots.append(cell(text(f"+{len(neurons) - len(plots)}", SMALL, MUTED), width=PLOT_WIDTH + 4))
+    plots += [cell(width=PLOT_WIDTH + 4)] * (slots - len(plots))
+    name = cell(text(diagram.captions.short(column, 24)), align="left", width=name_width, height=PLOT_HEIGHT + 4)
+    data = {"column": column, "neurons": json.dumps(neurons)}
+    look = INPUT | {"margin": "0.06,0"}
+    return Vertex(column, table([[name, *plots]], cellspacing=3), look, neurons, data, column)
+
+
+def inputs_block(key: str, heading: str, names: Sequence[str], neurons: Sequence[str]) -> Vertex:
+    """It lists some of the names, or else counts the curves and look-ups that are folded with them."""
+    listed = [shorten(name, 24) for name in (names if len(names) <= 8 else [*names[:6], "…", names[-1]])]
+    label = stack([text(heading, bold=True), *(text(line, SMALL) for line in listed)])
+    data = {"block": key} | ({"size": str(len(neurons))} if neurons else {})
+    return Vertex(heading, label, INPUT | {"shape": "box3d", "margin": "0.12,0.08"}, neurons, data, heading)
+
+
+def neuron_node(diagram: Diagram, name: str, numbered: bool, extra: Sequence[str] = ()) -> Vertex:
     """A weighted sum is round; a distance unit and a curve have corners. `numbered` adds its threshold or bias."""
-    neuron = style.network[name]
-    competes = name in style.outputs and neuron.group and neuron.role
-    explained = competes or style.shared_activation(neuron.role) or (numbered and neuron.activation.threshold)
+    captions, neuron = diagram.captions, diagram.network[name]
+    is_output = name in diagram.network.outputs
+    competes = is_output and neuron.group and neuron.role
+    explained = competes or neuron.role in captions.role_activations or (numbered and neuron.activation.threshold)
     details = ["" if explained else neuron.activation.name]
     if neuron.centre is not None:
-        details += describe_distance(style, neuron)
-    elif neuron.knots is not None and style.weighted:
-        extra = [plots.curve_of(style, neuron), *extra]
+        details += describe_distance(diagram, neuron)
+    elif neuron.knots is not None:
+        details = [] if neuron.activation.name == "linear" else details
+        extra = [plot_of(diagram, neuron)] if diagram.weighted else [text("curve", SMALL)]
     elif numbered:
-        details.append(_bias(style, neuron))
-    content = stacked([*words(style.captions.label(name), *details), *extra], gap=2)
-    outline = style.outline(_round_for(content) if neuron.is_sum else box_for(content), neuron.role)
-    if name in style.outputs:
-        outline = replace(outline, thickness=2.5)
-    return Node(_part(style, [name]), outline, content, [name], {"neuron": name}, name)
+        details.append(_bias(diagram, neuron))
+    answer = captions.short(captions.outputs.get(name, ""), 30)
+    look = painted(diagram, neuron.role, *(["rounded"] if neuron.is_sum else []))
+    if neuron.is_sum and not (extra or answer) and max(map(len, [name, *details])) <= 5:
+        look |= {"shape": "circle", "margin": 0}
+    if is_output:
+        look["penwidth"] = 2.5
+    label = stack([*words(captions.label(name), *details), *extra, *answer_line(answer)])
+    return Vertex(name, label, look, [name], {"neuron": name}, name)
 
 
-def block_node(style: Style, names: Sequence[str], depth: int, across: Literal["row", "column"] | None = None) -> Node:
-    """Neurons folded together, `depth` layers of them. With `across`, it shows a few as a layer in a textbook does."""
-    neurons = [style.network[name] for name in names]
-    kinds = Counter(neuron.role or neuron.activation.name for neuron in neurons)
+def block_node(diagram: Diagram, names: Sequence[str], depth: int = 1, vertical: bool | None = None) -> Vertex:
+    """Neurons folded together, `depth` layers of them. Given a direction, one layer is drawn as in a textbook."""
+    neurons = [diagram.network[name] for name in names]
+    kinds = Counter(n.role or (n.activation.name if n.knots is None else "curve") for n in neurons)
     listed = sorted(kinds, key=lambda kind: (kind != PATCH, -kinds[kind]))[:3]
     lines = [f"{kinds[kind]:,} × {shorten(kind, 20)}" for kind in listed]
     if rest := len(names) - sum(kinds[kind] for kind in listed):
         lines.append(f"and {rest:,} more")
-    trees = {neuron.group for neuron in neurons if neuron.gate is None and neuron.group}
-    if trees and any(neuron.gate for neuron in neurons):
-        lines = [f"{count(len(trees), 'tree')}, {count(len(names), 'node')}"]
-    elif depth > 1:
+    if depth > 1:
         lines.append(f"{depth} deep")
-    elif 1 < (groups := len({neuron.sources for neuron in neurons})) <= len(names) / 4:
-        lines.append(f"in {groups} groups")
-    style.explain_roles(names)
-    shapes: list[Shape] = [Text(line, size=12) for line in lines]
-    if across:
-        shapes.insert(0, _few_units(style, neurons[0].role, across))
-    content = stacked(shapes, gap=8 if across else 2)
-    outline = style.outline(box_for(content), neurons[0].role if len(kinds) == 1 and not across else None)
-    outline = replace(outline, stroke=NEUTRAL) if across else outline
+    role = neurons[0].role if len(kinds) == 1 else None
     data = {"block": names[0], "size": str(len(names))}
-    return Node(
-        _part(style, names), outline, content, names, data, count(len(names), "neuron"), ports=4 if across else 1
-    )
+    look = painted(diagram, role) | {"shape": "box3d", "margin": "0.12,0.08"}
+    node = Vertex(f"{names[0]} to {names[-1]}", stack(map(text, lines)), look, names, data, count(len(names), "neuron"))
+    if vertical is not None and depth == 1 and len(kinds) == 1 and len(names) > PORTS:
+        node.label, node.ports = _sample_units(node.label, diagram.fill(role), vertical), PORTS
+        node.attributes = {"style": "filled,rounded", "color": NEUTRAL, "margin": "0,0.04"}
+    return node
 
 
-def _few_units(style: Style, role: str | None, across: str) -> Group:
-    unit, dot = style.outline(Box(0, 0, 26, 26, 13), role), Box(0, 0, 3, 3, 1.5, INK)
-    marks = [*((unit, at) for at in (-68, -34, 34, 68)), *((dot, at) for at in (-8, 0, 8))]
-    return Group([replace(mark, x=at) if across == "row" else replace(mark, y=at) for mark, at in marks])
+def plot_of(diagram: Diagram, neuron: Neuron) -> str:
+    """A curve's field across its knots, or a look-up's for each category."""
+    background = diagram.fill(neuron.role) + PLOT_ALPHA
+    if neuron.knots is None:
+        diagram.explain("A look-up's plot has a bar for each category, on its own scale.")
+        entries = neuron.weights + neuron.bias
+        spaced = np.linspace(0, len(entries) - 1, min(len(entries), PLOT_WIDTH // 3)).round().astype(int)
+        return bar_plot(np.sort(entries)[spaced], diagram.colour, background, gap=1)
+    diagram.explain("A curve's plot runs from its first knot to its last, on its own scale.")
+    across = np.linspace(neuron.knots[0], neuron.knots[-1], PLOT_WIDTH // 2)
+    return bar_plot(np.interp(across, neuron.knots, neuron.weights) + neuron.bias, diagram.colour, background)
 
 
-def _part(style: Style, names: Sequence[str]) -> Part:
-    return "hidden" if style.outputs.isdisjoint(names) else "output"
+def _sample_units(heading: str, fill: str, vertical: bool) -> str:
+    unit = table([[cell()]], style="rounded", border=1, color=INK, bgcolor=fill, fixedsize="true", width=24, height=24)
+    cells = [cell(unit, port=f"unit{port}", cellpadding=4) for port in range(PORTS)]
+    cells.insert(PORTS // 2, cell(text("⋯" if vertical else "⋮", 14)))
+    if vertical:
+        return table([[*cells, cell(heading, cellpadding=6)]])
+    return table([each] for each in [*cells, cell(heading, cellpadding=6)])
 
 
-def _round_for(content: Shape) -> Box:
-    width, height = content.bounds.width, content.bounds.height
-    if width < 38:
-        diameter = max(float(np.hypot(width, height)) + 8, 28)
-        return Box(0, 0, diameter, diameter, diameter / 2)
-    return Box(0, 0, width + 20, height + 11, min(height + 11, 34) / 2)
-
-
-def _bias(style: Style, neuron: Neuron) -> str:
+def _bias(diagram: Diagram, neuron: Neuron) -> str:
     if neuron.activation.threshold:
         low, high = map(number, neuron.activation.levels)
         rule = f"gives {high} if the weighted sum reaches this threshold, else {low}"
-        style.legend.symbol("≥", f"a {neuron.activation.name} neuron {rule}")
+        diagram.explain(f"a {neuron.activation.name} neuron {rule}", "≥")
         return f"≥ {number(-neuron.bias)}"
     if neuron.bias:
-        style.legend.symbol("±", "a signed number in a neuron is its bias")
+        diagram.explain("a signed number in a neuron is its bias", "±")
     return signed(neuron.bias) if neuron.bias else ""

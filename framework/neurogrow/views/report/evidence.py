@@ -19,7 +19,7 @@ from neurogrow.views.figures import OKABE_ITO, plain
 from neurogrow.views.report.plots import inline_plot, mark_numbers
 from neurogrow.views.report.rows import GivenRows
 
-MOST_CLASSES, MOST_MISTAKES, MOST_TARGETS = 30, 20, 6
+MAX_CLASSES, MAX_MISTAKES, MAX_TARGETS = 30, 20, 6
 THIS_MODEL, LINEAR, CONSTANT = "this model", "linear baseline", "constant answer"
 
 
@@ -45,7 +45,7 @@ class Trial:
 
     @property
     def shows_matrix(self) -> bool:
-        return 0 < len(self.own.confusion or ()) <= MOST_CLASSES
+        return 0 < len(self.own.confusion or ()) <= MAX_CLASSES
 
     def warnings(self) -> list[str]:
         """What a reader of the scores must not overlook."""
@@ -63,7 +63,7 @@ class Trial:
         """The commonest, each as the true class, the predicted one and their rows."""
         labels, matrix = self.own.labels or [], np.array(self.own.confusion or [[]])
         cells = [(labels[row], labels[column], int(matrix[row, column])) for row, column in np.argwhere(matrix)]
-        return sorted((cell for cell in cells if cell[0] != cell[1]), key=lambda cell: -cell[2])[:MOST_MISTAKES]
+        return sorted((cell for cell in cells if cell[0] != cell[1]), key=lambda cell: -cell[2])[:MAX_MISTAKES]
 
 
 def trials_of(model: Model, given: GivenRows | None) -> list[Trial]:
@@ -81,7 +81,7 @@ def _error(scores: Metrics) -> float:
 
 def _held_out(model: Model, held_out: HeldOut) -> list[Trial]:
     scores = {THIS_MODEL: held_out.scores, LINEAR: held_out.linear, CONSTANT: held_out.constant}
-    plots = [_against_truth(name, bins) for name, bins in list(held_out.bins.items())[:MOST_TARGETS] if bins]
+    plots = [_against_truth(name, bins) for name, bins in list(held_out.bins.items())[:MAX_TARGETS] if bins]
     if held_out.roc:
         plots.append(_roc(np.array(held_out.roc), held_out.scores))
     rows = count(held_out.scores.rows, "held-out row")
@@ -114,7 +114,7 @@ def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -
     encoding, (outputs, truth), weights = model.encoding, given.answers, given.labelled.row_weights
     plots = []
     if detailed and encoding.task == "regression":
-        columns = zip(encoding.targets[:MOST_TARGETS], encoding.decide(outputs).T, truth.T, strict=False)
+        columns = zip(encoding.targets[:MAX_TARGETS], encoding.decide(outputs).T, truth.T, strict=False)
         binned = {target.name: bin_predictions(predicted, true, weights) for target, predicted, true in columns}
         plots = [_against_truth(name, bins) for name, bins in binned.items() if bins]
     elif detailed and encoding.two_classes:

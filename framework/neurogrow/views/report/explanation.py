@@ -13,11 +13,11 @@ from neurogrow.model.model import Model
 from neurogrow.results.findings import Importance
 from neurogrow.tables.table import Table
 from neurogrow.text import printable
-from neurogrow.views.explanations import LEVEL_LETTERS, MOST_LINES, draw_effect
+from neurogrow.views.explanations import LEVEL_LETTERS, MAX_LINES, draw_effect
 from neurogrow.views.figures import class_colours
 from neurogrow.views.report.plots import inline_plot, mark_numbers
 
-MOST_EFFECTS = 6
+MAX_EFFECTS = 6
 
 
 class Explanation:
@@ -33,9 +33,9 @@ class Explanation:
         """None if the columns interact, and there are no rows to average over."""
         self.plots: list[Markup] = []
         if importance and can_give_effects(model, table):
-            self.effects = effects = model.effects(table, list(importance.columns)[:MOST_EFFECTS])
+            self.effects = effects = model.effects(table, list(importance.columns)[:MAX_EFFECTS])
             self.response = describe_response(effects.unit, effects.names)
-            names = effects.names[:MOST_LINES]
+            names = effects.names[:MAX_LINES]
             self.colours = dict(zip(names, class_colours(len(names)), strict=True))
             self.plots = [_plot(effects, effect) for effect in effects.columns]
 
@@ -55,8 +55,8 @@ def _plot(effects: Effects, effect: Effect) -> Markup:
 
 def _draw(effects: Effects, effect: Effect, axes: Axes) -> None:
     """On the scale that all the effects share."""
-    draw_effect(axes, effect, effects.names[:MOST_LINES])
-    changes = [each.changes[:, :MOST_LINES] for each in effects.columns]
+    draw_effect(axes, effect, effects.names[:MAX_LINES])
+    changes = [each.changes[:, :MAX_LINES] for each in effects.columns]
     axes.update_datalim([(0, end) for each in changes for end in (each.min(), each.max())], updatex=False)
     axes.autoscale(axis="y")
     mark_numbers(axes.yaxis)

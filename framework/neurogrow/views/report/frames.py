@@ -14,28 +14,28 @@ from neurogrow.model.scores import format_number, format_score
 from neurogrow.results.history import Step
 from neurogrow.tables.table import Table
 from neurogrow.text import count, printable
-from neurogrow.views.captions import captions_of, size_of
+from neurogrow.views.captions import captions_of
 from neurogrow.views.decision_regions import can_map, regions
-from neurogrow.views.growth_curve import Curve, growth
+from neurogrow.views.growth_curve import GrowthCurve, growth
 from neurogrow.views.replay import model_at
-from neurogrow.views.report.diagrams import Diagram
+from neurogrow.views.report.diagrams import Views
 from neurogrow.views.report.plots import inline_plot
 from neurogrow.views.report.rows import GivenRows
 
-MOST_FRAMES = 24
-MOST_VIEWS, VIEW_BYTES = 40, 700_000
+MAX_FRAMES = 24
+MAX_VIEWS, VIEW_BYTES = 40, 700_000
 """The limits of the pictures with opened blocks."""
 
 
 @dataclass(frozen=True)
-class Frame:
+class ReplayFrame:
     step: int | None
     """Counted from 0. A refined model is no step of growth, nor is one that did not grow."""
     kept: bool
     """Whether it is the saved model."""
     heading: str
     details: str
-    diagram: Diagram
+    diagram: Views
     regions: Markup | None
 
 
@@ -43,8 +43,8 @@ class Replay:
     def __init__(self, model: Model, given: GivenRows | None) -> None:
         self.model, self.given, self.history = model, given, model.history
         self.steps = self.history.steps if self.history else []
-        self.curve = Curve.of(model) if self.history and len(self.history.search or self.steps) > 1 else None
-        self.frames: list[Frame] = []
+        self.curve = GrowthCurve.of(model) if self.history and len(self.history.search or self.steps) > 1 else None
+        self.frames: list[ReplayFrame] = []
         for step, network in self._models().items():
             self.frames.append(self._frame(step, network))
         self.kept = next(number for number, frame in enumerate(self.frames) if frame.kept)
@@ -82,7 +82,7 @@ class Replay:
             return inline_plot(partial(self._draw_curve, self.curve), height, "The score at each step of growth")
         return None
 
-    def _draw_curve(self, curve: Curve, axes: Axes) -> None:
+    def _draw_curve(self, curve: GrowthCurve, axes: Axes) -> None:
         growth(self.model, axes)
         for number, frame in enumerate(self.frames if len(self.frames) > 1 else ()):
             place = curve.places[min(curve.chosen if frame.step is None else frame.step, len(curve.places) - 1)]
@@ -94,7 +94,7 @@ class Replay:
             return {None: self.model}
         chosen = min(self.curve.chosen, len(self.steps) - 1)
         saved = [number for number, step in enumerate(self.steps) if step.network]
-        spaced = np.linspace(0, len(saved) - 1, min(len(saved), MOST_FRAMES)).round().astype(int)
+        spaced = np.linspace(0, len(saved) - 1, min(len(saved), MAX_FRAMES)).round().astype(int)
         shown = {saved[place] for place in spaced} | ({chosen} & set(saved))
         models = {number: model_at(self.model, self.steps[number]) for number in shown}
         if not self.history.refinements:
@@ -102,7 +102,7 @@ class Replay:
         in_order: dict[int | None, Model] = dict(sorted(models.items()))
         return in_order | ({None: self.model} if self.history.refinements else {})
 
-    def _frame(self, step: int | None, model: Model) -> Frame:
+    def _frame(self, step: int | None, model: Model) -> ReplayFrame:
         before = self.frames[-1] if self.frames else None
         own = model.network.neurons
         earlier = before.diagram.captions.network.neurons if before else own
@@ -114,9 +114,9 @@ class Replay:
         if can_map(model.encoding):
             draw = partial(_draw_regions, model, self.given.table if self.given else None)
             picture = inline_plot(draw, 3.5, "What the network answers at each point")
-        heading = f"{self._name(step)}: {size_of(model.network)}"
-        diagram = Diagram(captions_of(model), new if step is not None else ())
-        return Frame(step, model is self.model, heading, " ".join(filter(None, details)), diagram, picture)
+        diagram = Views(captions_of(model), new if step is not None else ())
+        heading = f"{self._name(step)}: {diagram.captions.size}"
+        return ReplayFrame(step, model is self.model, heading, " ".join(filter(None, details)), diagram, picture)
 
     def _name(self, step: int | None) -> str:
         if step is not None and self.curve:
@@ -135,11 +135,11 @@ class Replay:
         """The saved model's blocks first, and then those of the other steps, as far as the limits allow."""
         views, size = 0, 0
         for frame in sorted(self.frames, key=lambda frame: not frame.kept):
-            while views < MOST_VIEWS and size < VIEW_BYTES and (view := frame.diagram.open_next()):
+            while views < MAX_VIEWS and size < VIEW_BYTES and (view := frame.diagram.open_next()):
                 views, size = views + 1, size + len(view.svg)
 
 
-def _training_errors(curve: Curve, step: Step) -> str:
+def _training_errors(curve: GrowthCurve, step: Step) -> str:
     if curve.model.encoding.task == "regression":
         return f"{curve.error_name} {format_number(curve.errors([step])[0])} on the training rows"
     history = curve.history
@@ -149,7 +149,7 @@ def _training_errors(curve: Curve, step: Step) -> str:
     return f"{step.error * history.rows:,.0f} wrong among {count(history.rows, 'training row')}"
 
 
-def _changes(before: Frame, step: int, new: list[str], removed: int) -> str:
+def _changes(before: ReplayFrame, step: int, new: list[str], removed: int) -> str:
     changes = []
     if new:
         changes.append(f"added {listing(map(printable, new)) if len(new) <= 3 else count(len(new), 'neuron')}")

@@ -11,7 +11,7 @@ from neurogrow.views.captions import Captions, number
 DIGITS = 4
 
 
-def describe_neuron(captions: Captions, name: str, most_rows: int) -> dict[str, Any]:
+def describe_neuron(captions: Captions, name: str, max_rows: int) -> dict[str, Any]:
     """Its facts as pairs, and a table of its weights. A row's last item is its weight as a share of the largest."""
     neuron, activation = captions.network[name], captions.network[name].activation
     meaning = captions.roles.get(neuron.role or "")
@@ -32,7 +32,7 @@ def describe_neuron(captions: Captions, name: str, most_rows: int) -> dict[str, 
     largest = max(map(abs, weights), default=0) or 1
     rows = [
         [*map(printable, labels[place]), number(weights[place], DIGITS), round(weights[place] / largest, 2)]
-        for place in shown[:most_rows]
+        for place in shown[:max_rows]
     ]
     return {
         "name": printable(name),
@@ -44,7 +44,7 @@ def describe_neuron(captions: Captions, name: str, most_rows: int) -> dict[str, 
 
 
 def _place(captions: Captions, name: str) -> str:
-    return "output" if name in captions.network.outputs else "hidden"
+    return captions.kinds.get(name, "output")
 
 
 def _weights(captions: Captions, neuron: Neuron) -> tuple[list[str], list[list[str]], list[float]]:

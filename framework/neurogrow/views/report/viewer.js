@@ -1,7 +1,7 @@
 // Zooming and panning. The picture scrolls in its window, so keys, wheels and fingers pan it as they would any page.
 class Viewer {
-  static LEAST_AT_FIRST = 0.83; // at which the smallest text, of 11 pixels, has over 9
-  static MOST_AT_FIRST = 1.4;
+  static MIN_AT_FIRST = 0.83; // at which the smallest text, of 11 pixels, has over 9
+  static MAX_AT_FIRST = 1.4;
 
   constructor(pane) {
     this.pane = pane;
@@ -23,12 +23,12 @@ class Viewer {
 
   get fitting() {
     const { width, height } = this.svg.viewBox.baseVal;
-    return Math.min((this.pane.offsetWidth - 2) / width, (this.pane.offsetHeight - 2) / height, Viewer.MOST_AT_FIRST);
+    return Math.min((this.pane.offsetWidth - 2) / width, (this.pane.offsetHeight - 2) / height, Viewer.MAX_AT_FIRST);
   }
 
   reset() {
     this.zoomed = false;
-    this.resize(Math.max(this.fitting, Viewer.LEAST_AT_FIRST));
+    this.resize(Math.max(this.fitting, Viewer.MIN_AT_FIRST));
   }
 
   resize(scale) {

@@ -1,0 +1,125 @@
+"""What a picture shows: nodes, edges, frames and a legend. Where they stand is for Graphviz to say."""
+
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from neurogrow.text import shorten
+from neurogrow.views.captions import Captions, number
+from neurogrow.views.diagram.options import Options
+
+INK, MUTED, NEUTRAL, FAINT, WHITE = "#202124", "#5f6368", "#9aa0a6", "#f1f3f4", "#ffffff"
+# Okabe and Ito's colours, which colour-blind readers can tell apart
+POSITIVE, NEGATIVE, NEW = "#0072b2", "#d55e00", "#009e73"
+PATCH = "patch"
+COMMON_FILLS = {"hidden": "#fbdc96", "output": "#b5dcf5", PATCH: "#ff9d9d"}
+FILLS = ["#f9c784", "#a8dfcd", "#e8c3da", "#f4ee9a", "#cfc4ec", "#c6e3a4", "#b9cdf2", "#e3d2bd", "#a9e4ea"]
+GREYS = ["#e6e6e6", "#c4c4c4", "#f7f7f7", "#d5d5d5"]
+NEGATIVE_GREY, RULE = "#858585", "#e3e5e8"
+MAX_ROLES = 12
+Attributes = dict[str, object]
+"""Graphviz's own, by their names in DOT."""
+
+
+class Enclosure(NamedTuple):
+    """A frame around the nodes that name it."""
+
+    key: str
+    label: str = ""
+    fill: str | None = None
+
+
+@dataclass(eq=False)
+class Vertex:
+    name: str
+    label: str
+    """In Graphviz's HTML."""
+    attributes: Attributes
+    neurons: Sequence[str] = ()
+    """Those that it stands for."""
+    data: dict[str, str] = field(default_factory=dict)
+    """Its `data-` attributes in an SVG."""
+    tip: str = ""
+    enclosures: tuple[Enclosure, ...] = ()
+    """The outermost first."""
+    ports: int = 0
+    """How many sample units its label has, each a port for edges."""
+
+
+class Arc(NamedTuple):
+    source: Vertex
+    target: Vertex
+    attributes: Attributes
+    weight: float | None = None
+
+
+class LegendKey(NamedTuple):
+    """A sample of a mark: a coloured symbol, or a box that has a fill."""
+
+    symbol: str = ""
+    colour: str = INK
+    fill: str | None = None
+
+
+class Diagram:
+    def __init__(self, captions: Captions, options: Options, **attributes: object) -> None:
+        self.captions, self.network, self.options = captions, captions.network, options
+        self.weighted = captions.weighted and options.weights is not False
+        self.attributes, self._neurons = attributes, self.network.neurons
+        self.nodes: dict[str, Vertex] = {}
+        self.edges: list[Arc] = []
+        self.ranks: list[list[Vertex]] = []
+        """Nodes that stand side by side, in this order."""
+        self.keys: dict[str, LegendKey | None] = {}
+        """The legend's texts. A remark has no sample."""
+
+    @property
+    def legend(self) -> list[tuple[str, LegendKey | None]]:
+        """The roles, then the other marks, then the remarks."""
+        drawn = (self._neurons[name].role for node in self.nodes.values() for name in node.neurons)
+        roles = list(dict.fromkeys(filter(None, drawn)))[:MAX_ROLES]
+        keys = {self._describe(role): LegendKey(fill=self.fill(role)) for role in roles}
+        return sorted((keys | self.keys).items(), key=lambda entry: entry[1] is None)
+
+    def add(self, node: Vertex) -> Vertex:
+        """Only a neuron's node may have a neuron's name."""
+        node.name = shorten(node.name, 1000)  # Graphviz cannot read a very long one
+        while node.name in self.nodes or (node.name in self._neurons and "neuron" not in node.data):
+            node.name += "′"
+        if self.options.new and not set(node.neurons).isdisjoint(self.options.new):
+            node.attributes |= {"color": NEW, "peripheries": 2, "penwidth": 2}
+            node.data["new"] = ""
+            self.keys["new in this step"] = LegendKey(colour=NEW, fill=WHITE)
+        self.nodes[node.name] = node
+        return node
+
+    def explain(self, text: str, symbol: str = "") -> None:
+        if text:
+            self.keys[text] = LegendKey(symbol) if symbol else None
+
+    def explain_signs(self, symbols: tuple[str, str], scale: str, largest: float) -> None:
+        self.keys["positive weight"] = LegendKey(symbols[0], self.colour(1))
+        self.keys["negative weight"] = LegendKey(symbols[1], self.colour(-1))
+        self.explain(f"The {scale}, the larger the weight, up to {number(largest)}.")
+
+    def fill(self, role: str | None) -> str:
+        """In colour it depends only on the name, so a role looks the same in every picture."""
+        if role is None:
+            return WHITE
+        if self.options.greyscale:
+            return GREYS[sorted(self.captions.role_counts).index(role) % len(GREYS)]
+        return COMMON_FILLS.get(role) or FILLS[zlib.crc32(role.encode(errors="replace")) % len(FILLS)]
+
+    def colour(self, weight: float) -> str:
+        if self.options.greyscale:
+            return INK if weight >= 0 else NEGATIVE_GREY
+        return POSITIVE if weight >= 0 else NEGATIVE
+
+    def _describe(self, role: str) -> str:
+        words = f"{self.captions.role_counts[role]:,} × {shorten(role)}"
+        if activation := self.captions.role_activations.get(role):
+            words += f" ({activation})"
+        if meaning := self.captions.roles.get(role):
+            words += f": {shorten(meaning, 110)}"
+        return words
