@@ -60,6 +60,7 @@ def test_text_and_gaps_are_clustered():
     assert adjusted_rand_score(ng.GrowingClusterer(2).fit_predict(X), np.arange(40) % 2) == 1
 
 
+@pytest.mark.filterwarnings("ignore:The tree has too few leaves")
 def test_too_few_rows_for_the_clusters_is_said_and_keeping_leaves_mends_it():
     X = np.arange(6.0)[:, None] ** 2
     with pytest.warns(ConvergenceWarning, match="of 5 clusters"):

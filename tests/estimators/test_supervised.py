@@ -48,6 +48,7 @@ def test_labels_keep_their_type_and_probabilities_follow_classes(labels):
     assert np.array_equal(classifier.classes_[classifier.predict_proba(X).argmax(axis=1)], y)
 
 
+@pytest.mark.filterwarnings("ignore:Left out column .* it is constant")
 def test_it_works_in_a_pipeline_under_a_grid_search():
     pipeline = make_pipeline(PolynomialFeatures(1), ng.GrowingClassifier())
     search = GridSearchCV(pipeline, {"growingclassifier__max_neurons": np.array([1, 12])}, cv=2).fit(*MOONS)
@@ -91,6 +92,7 @@ def test_a_failed_fit_leaves_the_estimator_unfitted():
 
 
 @pytest.mark.parametrize("targets", [2, 3])
+@pytest.mark.filterwarnings("ignore:Values outside the training range")
 def test_several_boolean_targets_work_with_scikit_learn_s_scorers(targets):
     X = np.random.default_rng(0).normal(size=(120, 3))
     Y, classifier = (X[:, :targets] > 0).astype(int), ng.GrowingClassifier(max_neurons=3)

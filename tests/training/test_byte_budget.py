@@ -26,6 +26,7 @@ def size_of(model, folder):
     ],
     ids=["plain", "curved", "sgnt", "netlines"],
 )
+@pytest.mark.filterwarnings("ignore:This network was trained on 80%")
 def test_the_export_fits_and_the_network_has_learned(settings, most, tmp_path):
     table = rings()
     assert size_of(ng.fit(table, settings), tmp_path) > most

@@ -61,6 +61,7 @@ def fit(*refiners, table=None, jobs=1, **stop):
 
 
 @pytest.mark.parametrize("criterion", ["validation", "gcv"])
+@pytest.mark.filterwarnings("ignore:Refining with .* changed nothing")
 def test_a_gain_on_the_training_rows_alone_is_not_kept(criterion):
     model = fit(Memorise, criterion=criterion)
     assert model.network.n_neurons == 1
@@ -69,6 +70,7 @@ def test_a_gain_on_the_training_rows_alone_is_not_kept(criterion):
 
 
 @pytest.mark.parametrize("criterion", ["validation", "gcv"])
+@pytest.mark.filterwarnings("ignore:Refining with .* changed nothing")
 def test_a_real_gain_is_kept_and_has_its_own_held_out_figure(criterion, tmp_path):
     fit(Memorise, Solve, criterion=criterion).save(tmp_path / "model.json")
     model = ng.load(tmp_path / "model.json")
@@ -80,6 +82,7 @@ def test_a_real_gain_is_kept_and_has_its_own_held_out_figure(criterion, tmp_path
     assert all(step.error > 0.9 for step in history.search)
 
 
+@pytest.mark.filterwarnings("ignore:Refining with .* changed nothing")
 def test_each_refiner_is_judged_against_what_the_one_before_it_left():
     class Halve(ng.Refiner):
         name = "halve"
@@ -104,6 +107,7 @@ def test_a_proposal_that_fails_on_the_final_network_gives_way_to_an_earlier_one(
     assert fit(Unlucky).network["y"].weights.tolist() == [0.5]
 
 
+@pytest.mark.filterwarnings("ignore:Refining with .* changed nothing")
 def test_an_exact_fit_stays_exact():
     class Silence(ng.Refiner):
         name = "silence"
@@ -119,10 +123,12 @@ def test_an_exact_fit_stays_exact():
     assert "on the training rows (at best, the error went from 0.0% to 50.0%)" in history.notes[-1]
 
 
+@pytest.mark.filterwarnings("ignore:Refining with .* changed nothing")
 def test_a_proposal_over_the_budget_is_dropped():
     assert "would not fit in max_neurons" in fit(Memorise, max_neurons=5).history.notes[-1]
 
 
+@pytest.mark.filterwarnings("ignore:The budget of .* ran out")
 def test_when_time_runs_out_the_last_accepted_network_stands(monkeypatch):
     class Slow(ng.Refiner):
         name = "slow"
@@ -150,6 +156,7 @@ def test_ctrl_c_leaves_the_last_accepted_network():
     assert caught.value.model.as_spec()["network"] == fit(Solve).as_spec()["network"]
 
 
+@pytest.mark.filterwarnings("ignore:The network was not refined")
 def test_with_no_rows_to_hold_out_nothing_is_refined(monkeypatch):
     monkeypatch.setattr(Validation, "split", lambda *given: [])
     history = fit(Solve).history
@@ -166,6 +173,7 @@ def test_a_saved_model_is_refined_only_against_a_separate_table():
     assert fitted.fit(X, y, validation=(X_new, y_new)).network_.n_parameters == 2
 
 
+@pytest.mark.filterwarnings("ignore:Refining with .* changed nothing")
 def test_the_model_does_not_depend_on_the_number_of_jobs():
     spec = {"version": 1, "data": {"dataset": "iris"}, "strategy": "tower", "stop": {"max_neurons": 4}}
     settings = {"refine": [{"name": "smooth", "epochs": 10}, {"name": "prune", "share": 0.5, "epochs": 5}]}

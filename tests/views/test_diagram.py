@@ -8,12 +8,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pygraphviz
 import pytest
+from neurogrow.views.diagram.shapes import Box, Text
+from neurogrow.views.diagram.style import NEGATIVE, POSITIVE, fill_of
 
 import neurogrow as ng
 from neurogrow.views.diagram.edges import Edge, route
 from neurogrow.views.diagram.nodes import Node
-from neurogrow.views.diagram.shapes import Box, Text
-from neurogrow.views.diagram.style import NEGATIVE, POSITIVE, fill_of
 from neurogrow.views.rendering import draw
 from tests.random_networks import random_network
 from tests.views.networks import LARGE, SVG, groups, layers, parsed, texts

@@ -72,6 +72,7 @@ def test_gcv_counts_the_parameters_of_threshold_units():
     assert [step.score for step in steps] == pytest.approx([s.error / (1 - s.parameters / 194) ** 2 for s in steps])
 
 
+@pytest.mark.filterwarnings("ignore:Growth ended early")
 def test_growth_ends_where_the_criterion_can_go_no_further(monkeypatch):
     spec = {"version": 1, "data": {"dataset": "sine"}, "strategy": "cascade", "stop": {"criterion": "gpe"}}
     monkeypatch.setattr(penalised, "MAX_PARAMETERS", 10)

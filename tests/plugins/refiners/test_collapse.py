@@ -40,6 +40,7 @@ def test_stacked_layers_merge_down_to_a_bottleneck(sizes, hidden):
     assert len(collapsed(stack(*sizes)).hidden) == hidden
 
 
+@pytest.mark.filterwarnings("ignore:Values outside the training range")
 def test_the_example_predicts_as_it_did_before_it_was_collapsed():
     rows = np.random.default_rng(0).uniform(0, 7, (50, 4))
     model, stacked = ng.fit("collapse"), ng.fit("collapse", {"refine": []})
@@ -47,6 +48,7 @@ def test_the_example_predicts_as_it_did_before_it_was_collapsed():
     np.testing.assert_allclose(model.predict_proba(rows), stacked.predict_proba(rows), atol=1e-9)
 
 
+@pytest.mark.filterwarnings("ignore:Refining with .* changed nothing")
 def test_the_user_is_told_when_there_is_nothing_to_merge():
     model = ng.fit("collapse", {"network.layers": [{"size": 2, "activation": "tanh"}]})
     assert not model.history.refinements

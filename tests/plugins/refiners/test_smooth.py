@@ -47,6 +47,7 @@ def test_steep_twins_compute_what_step_sign_distance_and_winner_units_did():
     np.testing.assert_allclose(ng.toolkit.run(ng.toolkit.compile_plan(steep), inputs), hard, atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore:Refining with .* changed nothing")
 def test_smoothing_lowers_the_error_on_new_rows():
     gains = []
     for rng in map(np.random.default_rng, range(4)):  # on any one table, held-out rows may turn it down

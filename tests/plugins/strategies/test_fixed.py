@@ -66,6 +66,7 @@ def test_a_layer_of_perceptrons_competes_for_several_classes():
 
 
 @pytest.mark.parametrize("criterion", [None, "validation"])
+@pytest.mark.filterwarnings("ignore:This network was trained on 80%")
 def test_running_out_of_time_gives_the_network_as_trained_so_far(criterion):
     rule, stop = {"name": "backprop", "learning_rate": 0.01}, {"criterion": criterion}
     late = fit({"dataset": "iris"}, network=LAYER, rule=rule | {"epochs": 10**9}, stop=stop | {"max_seconds": 1e-9})

@@ -220,6 +220,7 @@ def test_a_lower_purity_and_held_out_rows_both_prune_noise():
     assert (whole.history.folds, held_out.history.folds) == (0, 5)
 
 
+@pytest.mark.filterwarnings("ignore:Values outside the training range")
 def test_attribute_weights_see_past_irrelevant_inputs_and_are_chosen_unasked():
     X = np.random.default_rng(0).normal(size=(900, 15))
     y = X[:, 0] > 0
@@ -230,6 +231,7 @@ def test_attribute_weights_see_past_irrelevant_inputs_and_are_chosen_unasked():
     assert min(scores["correlation"], scores["auto"]) > 0.93 > 0.85 > scores["equal"]
 
 
+@pytest.mark.filterwarnings("ignore:Values outside the training range")
 def test_an_ensemble_beats_one_tree_and_does_not_depend_on_jobs():
     X, y = noisy(900)
     one = fit(X[:400], y[:400], options={"purity": 1.0})

@@ -63,6 +63,7 @@ def test_without_patches_the_rule_alone_solves_boolean_functions(strategy):
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.filterwarnings("ignore:the fit is not exact")
 def test_a_dead_rule_stalls_without_patches_and_is_given_away_by_them(strategy):
     X, y = parity(4)
     stalled = exactly({"name": strategy, "patches": False}, X, y, Idle())

@@ -110,6 +110,7 @@ def test_a_budget_between_two_doublings_is_used_up(budget):
     assert model.model_.history.stop_reason in budget
 
 
+@pytest.mark.filterwarnings("ignore:Left out column .* it is constant", "ignore:Values outside the training range")
 def test_a_budget_below_the_linear_model_gets_a_bottleneck():
     X, y = load_digits(return_X_y=True)
     model = grown(X[:700], y[:700], max_parameters=400)
@@ -119,6 +120,7 @@ def test_a_budget_below_the_linear_model_gets_a_bottleneck():
         grown(X[:400], y[:400], max_parameters=50)
 
 
+@pytest.mark.filterwarnings("ignore:This network was trained on 80%")
 def test_no_time_at_all_still_gives_the_linear_model():
     model = grown(*MOONS, max_seconds=1e-6)
     assert (model.model_.history.stop_reason, model.network_.hidden) == ("max_seconds", [])
@@ -173,6 +175,7 @@ def awkward(name):
 
 
 @pytest.mark.parametrize("name", ["ten rows", "lone class", "constant", "wide", "huge", "heavy tails"])
+@pytest.mark.filterwarnings("ignore:Left out column .* it is constant")
 def test_awkward_tables_train(name):
     X, y = awkward(name)
     assert grown(X, y).score(X, y) >= 0.9

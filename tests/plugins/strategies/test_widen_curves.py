@@ -59,6 +59,7 @@ def test_the_curves_can_be_refused():
     assert not roles(ng.GrowingRegressor({"name": "widen", "curves": False}).fit(X, y))["curve"]
 
 
+@pytest.mark.filterwarnings("ignore:Values outside the training range")
 def test_columns_of_noise_are_left_out(additive):
     (X, y), (X_new, y_new) = bends(0), bends(1)
     model = ng.GrowingRegressor(CURVED).fit(with_noise(X, 2), y)
