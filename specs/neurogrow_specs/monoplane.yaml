@@ -1,4 +1,5 @@
 version: 1
-description: Monoplane learns 4-bit parity; each hidden unit corrects the one before.
-data: {dataset: parity, bits: 4}
+description: Monoplane parts the same two spirals as NetLines; each hidden unit corrects the one before.
+data: {dataset: spirals, points: 8}
 strategy: monoplane
+stop: {exact: true}

@@ -1,4 +1,5 @@
 version: 1
-description: NetLines learns 4-bit parity with one hidden layer of four units.
-data: {dataset: parity, bits: 4}
+description: NetLines parts two short spirals; each hidden unit learns where the output is wrong.
+data: {dataset: spirals, points: 8}
 strategy: netlines
+stop: {exact: true}

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.colors import to_hex
-from neurogrow.views.diagram.style import NEGATIVE, POSITIVE
 
 import neurogrow as ng
 from neurogrow.views import explanations
+from neurogrow.views.diagram.diagram import NEGATIVE, POSITIVE
 from tests.exported import regression_on
 from tests.tables import LINEAR
 

@@ -27,6 +27,17 @@ def test_regression_and_unbalanced_classes_get_their_own_scores(cli, here):
     assert "regression of 'rare'" in cli("fit", "t.csv", "--target", "rare", "--task", "regression").out
 
 
+def test_curves_are_counted_apart_from_hidden_neurons(cli, here):
+    (here / "t.csv").write_text("a,y\n" + "".join(f"{n},{abs(n - 60)}\n" for n in range(150)))
+    summary = json.loads(cli("fit", "t.csv", "--json", "-o", "m.json").out)
+    roles = [neuron.role for neuron in ng.load("m.json").network.neurons.values()]
+    assert (summary["hidden_neurons"], summary["curves"]) == (roles.count("hidden"), roles.count("curve"))
+    assert (
+        summary["curves"]
+        and f"({roles.count('hidden')} hidden, {roles.count('curve')} curve" in cli("fit", "t.csv").out
+    )
+
+
 def test_the_linear_baseline_is_shown_only_for_rows_that_it_has_not_seen(cli, here):
     (here / "nand.csv").write_text("a,b,y\n0,0,1\n0,1,1\n1,0,1\n1,1,0\n")
     exact = ("fit", "nand.csv", "--strategy", "tower", "--exact")

@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 import neurogrow as ng
+from neurogrow.views.captions import captions_of
 from neurogrow.views.diagram.options import Options
 from neurogrow.views.rendering import draw
 
@@ -12,7 +13,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def parsed(subject, **options):
-    return ElementTree.fromstring(draw(subject, "svg", Options(**options)))
+    return ElementTree.fromstring(draw(captions_of(subject), "svg", Options(**options)))
 
 
 def texts(element):
@@ -22,6 +23,20 @@ def texts(element):
 def groups(element, attribute):
     """The groups that have that data attribute, by its value."""
     return {group.get(f"data-{attribute}"): group for group in element.iterfind(f".//*[@data-{attribute}]")}
+
+
+def place(element):
+    """Where its first text starts, with y downwards."""
+    text = element.find(SVG + "text")
+    return float(text.get("x")), float(text.get("y"))
+
+
+def outline(node):
+    return next(part for part in node if part.tag != SVG + "title")
+
+
+def edges(picture):
+    return picture.findall(".//*[@class='edge']")
 
 
 def layers(inputs=784, hidden=128):
@@ -69,11 +84,20 @@ def tree():
 
 
 def additive(columns=40):
-    """The later a column, the wider its effect."""
     network = ng.Network({"x": columns})
     inputs = network.split_inputs([1] * columns)
     curves = [network.add_neuron("linear", [name], knots=[-1, 0, 1], weights=[0, 1, 0]) for name in inputs]
     network.set_outputs([network.add_neuron("linear", curves, weights=np.arange(1, columns + 1))])
+    return network
+
+
+def kolmogorov(columns=2):
+    network = ng.Network({"x": columns})
+    inputs, bump, terms = network.split_inputs([1] * columns), {"knots": [-1, 0, 1], "weights": [0, 1, 0]}, []
+    for _ in range(2 * columns + 1):
+        inner = [network.add_neuron("linear", [name], **bump) for name in inputs]
+        terms.append(network.add_neuron("linear", [network.add_neuron("linear", inner, weights=[1] * columns)], **bump))
+    network.set_outputs([network.add_neuron("linear", terms, weights=np.ones(len(terms)))])
     return network
 
 

@@ -85,7 +85,7 @@ def assert_describes(browser, model, name):
 def test_pointing_at_a_neuron_describes_it(browser, visit):
     model = visit("grown")
     for name in (model.network.hidden[0], model.network.outputs[0]):
-        browser.point(browser.middle(f"[data-neuron={name}] rect"))
+        browser.point(browser.middle(f"[data-neuron={name}] text"))
         assert_describes(browser, model, name)
     browser.point((5, 5))
     assert not browser.text("#inspector")
@@ -94,7 +94,7 @@ def test_pointing_at_a_neuron_describes_it(browser, visit):
 def test_tapping_a_neuron_describes_it_within_a_phones_screen(browser, visit):
     model = visit("grown", PHONE)
     (name,) = model.network.outputs
-    browser.tap(browser.middle(f"[data-neuron={name}] rect"))
+    browser.tap(browser.middle(f"[data-neuron={name}] text"))
     assert_describes(browser, model, name)
     assert browser.box("#inspector")["bottom"] <= PHONE[1] + 1
     browser.tap(browser.middle("#close"))
@@ -209,6 +209,6 @@ def test_hostile_names_stay_text(browser, visit):
     model = visit("hostile")
     assert all(name in browser.text("#details") for name in ("<script>alert(1)</script>", "<b>&amp;"))
     assert "<b>&amp;" in browser.text(".confusion")
-    browser.click(f"[data-neuron='{next(iter(model.network.neurons))}'] rect")
+    browser.click(f"[data-neuron='{next(iter(model.network.neurons))}'] text")
     assert "<script>alert(1)</script>" in inspected(browser)[1]
     assert browser.js("[$$('script').length, $$('#inspector b, .confusion b, #diagram b, img').length]") == [2, 0]

@@ -1,38 +1,52 @@
 """What holds for every diagram, whatever its layout."""
 
+import io
 import itertools
+import json
 import re
+import subprocess
+import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import graphviz
 import numpy as np
 import pygraphviz
 import pytest
-from neurogrow.views.diagram.shapes import Box, Text
-from neurogrow.views.diagram.style import NEGATIVE, POSITIVE, fill_of
+from PIL import Image
+from pypdf import PdfReader
 
 import neurogrow as ng
-from neurogrow.views.diagram.edges import Edge, route
-from neurogrow.views.diagram.nodes import Node
+from neurogrow.views.captions import captions_of
+from neurogrow.views.diagram.diagram import NEGATIVE, POSITIVE
+from neurogrow.views.diagram.options import ENGINES, Options
 from neurogrow.views.rendering import draw
 from tests.random_networks import random_network
-from tests.views.networks import LARGE, SVG, groups, layers, parsed, texts
+from tests.views.networks import LARGE, SVG, cascade, daughters, edges, groups, layers, outline, parsed, place, texts
 
 HOSTILE = ["a:b", "<b>x</b>", r"\N \G \l", "&amp; &#60;", 'q"uo\\"te', "end\\", "]]>", "it's", "длина", r"$\oops$"]
+HOSTILE += ["&foo;", "--", "node", '"; a [image="s.png', '<img src="s.png"/>']
 
 
 def weighted_edges(picture):
     """The line of each edge, by the weight in its tooltip."""
-    found = (group for group in picture.iter(SVG + "g") if not group.attrib)
-    return [(group.find(SVG + "title").text, group.find(SVG + "polyline")) for group in found]
+    return [(edge.findtext(SVG + "title"), edge.find(SVG + "path")) for edge in edges(picture)]
+
+
+def by_graphviz(source):
+    """What `dot -Tsvg` makes of it."""
+    return ElementTree.fromstring(pygraphviz.AGraph(string=source).draw(format="svg", prog="dot"))
+
+
+def marks(picture):
+    return [(part.tag, part.text, part.attrib) for part in picture.iter() if part.tag[len(SVG) :] in ("text", "path")]
 
 
 def overlapping_texts(picture):
-    shown = [
-        Text(text.text, *(float(text.get(key)) for key in ("x", "y", "font-size")), text.get("text-anchor"))
-        for text in picture.iter(SVG + "text")
-    ]
-    return [(a.text, b.text) for a, b in itertools.combinations(shown, 2) if a.bounds.overlaps(b.bounds)]
+    """Letters are taken to be half as wide as they are high, which is less than they are."""
+    shown = [(text.text, *(float(text.get(key)) for key in "xy")) for text in picture.iter(SVG + "text")]
+    pairs = itertools.permutations(shown, 2)
+    return [(a, b) for (a, x, y), (b, u, v) in pairs if 0 <= u - x < 5.5 * len(a) and abs(y - v) < 9]
 
 
 def test_xor_shows_its_weights_and_thresholds():
@@ -53,7 +67,8 @@ def test_all_neurons_weights_are_on_one_scale_of_thickness():
 
 
 @pytest.mark.parametrize(
-    ("suffix", "start"), [("svg", b"<svg"), ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("dot", b"digraph")]
+    ("suffix", "start"),
+    [("svg", b"<svg"), ("png", b"\x89PNG"), ("pdf", b"%PDF"), ("dot", b"digraph"), ("gv", b"digraph")],
 )
 def test_each_format_is_written_with_no_outside_program(tmp_path, monkeypatch, suffix, start):
     monkeypatch.setenv("PATH", "")
@@ -68,9 +83,98 @@ def test_names_and_roles_stay_text(name):
     picture = parsed(network)
     assert {name, name + "2", f"1 × {name} (tanh)"} <= set(texts(picture))
     assert list(groups(picture, "neuron")) == [name + "2"]
-    assert draw(network, "png").startswith(b"\x89PNG")
-    by_graphviz = pygraphviz.AGraph(string=draw(network, "dot").decode()).draw(format="svg", prog="dot")
-    assert {name, name + "2"} <= set(texts(ElementTree.fromstring(by_graphviz)))
+    graph = network.to_graphviz()
+    assert {name, name + "2"} <= set(texts(by_graphviz(graph.source)))
+    read = pygraphviz.AGraph(string=graph.source)
+    assert (read.number_of_nodes(), read.number_of_edges()) == (2, 1) and "image" not in read.node_attr
+    printed = PdfReader(io.BytesIO(draw(captions_of(network), "pdf", Options()))).pages[0].extract_text()
+    assert "".join(name.split()) + "2" in "".join(printed.split())
+    assert draw(captions_of(network), "png", Options()).startswith(b"\x89PNG")
+
+
+def test_a_graph_s_nodes_carry_the_neurons_names():
+    network = ng.Network(["temp:C"])
+    network.set_outputs([network.add_neuron("tanh", ["temp:C"], weights=[1], name='the "a:b"')])
+    graph = network.to_graphviz()
+    assert isinstance(graph, graphviz.Digraph)
+    assert pygraphviz.AGraph(string=graph.source).edges() == [("temp:C", 'the "a:b"')]
+
+
+def test_a_column_and_a_neuron_of_one_name_are_two_nodes():
+    network = ng.Network({"x": 2})
+    network.set_outputs([network.add_neuron("tanh", ["x"], weights=[1, 2], name="x1")])
+    picture = parsed(network)
+    assert list(groups(picture, "input")) == ["x1", "x2"] and list(groups(picture, "neuron")) == ["x1"]
+
+
+@pytest.mark.parametrize("build", LARGE)
+def test_the_dot_file_is_the_graph_that_is_drawn(build, tmp_path):
+    build().render(tmp_path / "net.gv")
+    source = (tmp_path / "net.gv").read_text(encoding="utf-8")
+    assert source == build().to_graphviz().source
+    assert marks(by_graphviz(source)) == marks(parsed(build()))
+
+
+def test_a_png_has_twice_the_pixels_and_nothing_at_its_edge(tmp_path):
+    ng.load("xor").render(tmp_path / "xor.png")
+    pixels = np.asarray(Image.open(tmp_path / "xor.png").convert("L"))
+    assert pixels.shape[1] == pytest.approx(2 * float(parsed(ng.load("xor")).get("width")), abs=2)
+    assert pixels[:, -12:].min() == pixels[-12:].min() == 255
+
+
+@pytest.mark.parametrize("fonts", ["/etc/fonts/fonts.conf", "none.conf"])
+def test_nothing_is_written_to_standard_error(here, fonts):
+    program = f"""
+import pathlib, neurogrow as ng, neurogrow.views.diagram.engine as engine
+engine.SYSTEM_FONTS = pathlib.Path({fonts!r})
+ng.load("xor").render("xor.pdf")
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, check=True)
+    assert not done.stderr
+    assert "threshold" in PdfReader(here / "xor.pdf").pages[0].extract_text()
+
+
+@pytest.mark.parametrize("engine", ENGINES[1:])
+def test_any_engine_lays_out_the_same_neurons(engine):
+    for network in (ng.load("xor").network, cascade(4)):
+        usual, other = (groups(parsed(network, engine=each), "neuron") for each in ("dot", engine))
+        assert other.keys() == network.neurons.keys()
+        assert list(map(place, other.values())) != list(map(place, usual.values()))
+
+
+@pytest.mark.parametrize("network", [layers(25, 40), cascade(25), daughters(63)])
+def test_unfolding_draws_every_neuron(network):
+    picture = parsed(network, unfold=True)
+    assert groups(parsed(network), "block") and not groups(picture, "block")
+    assert groups(picture, "neuron").keys() == network.neurons.keys()
+
+
+@pytest.mark.parametrize(
+    ("network", "options", "size"),
+    [(layers(), {}, "101,770 parameters"), (cascade(), {}, "101 neurons"), (layers(9, 30), {"engine": "circo"}, "570")],
+)
+def test_what_is_too_large_to_unfold_is_refused_with_its_size(network, options, size):
+    with pytest.raises(ng.OutputError, match=size):
+        network.to_graphviz(unfold=True, **options)
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--engine", "neto"], "no engine 'neto'; did you mean 'neato'?"),
+        (["--graph-attr", "ranksep"], "takes KEY=VALUE"),
+        (["--graph-attr", "label=a\\"], "ends in a backslash"),
+        (["--graph-attr", "label=<<b>"], "Graphviz could not draw the diagram: syntax error"),
+    ],
+)
+def test_a_bad_option_is_named(cli, here, flags, message):
+    done = cli("render", "xor", *flags)
+    assert done.code == 2 and message in done.err and not list(here.iterdir())
+
+
+def test_graphviz_s_warning_about_an_attribute_is_passed_on():
+    with pytest.warns(ng.NeurogrowWarning, match="mauvish is not a known color"):
+        ng.load("xor").render(graph_attr={"bgcolor": "mauvish"})
 
 
 def test_real_names_roles_and_units_are_shown(tables):
@@ -124,18 +228,18 @@ def test_any_network_is_drawn_with_each_neuron_once():
         network = random_network(np.random.default_rng(seed))
         picture = parsed(network, vertical=bool(seed % 2), weights=[None, True, False][seed % 3])
         folded = sum(int(block.get("data-size", 0)) for block in groups(picture, "block").values())
+        folded += sum(len(json.loads(column.get("data-neurons"))) for column in groups(picture, "column").values())
         assert len(groups(picture, "neuron")) + folded == network.n_neurons, seed
 
 
-def test_numbers_never_overlap_and_those_left_out_are_counted():
+def test_every_weight_is_written_on_request_and_none_overlap():
     network, rng = ng.Network({"x": 9}), np.random.default_rng(0)
     network.set_outputs(network.add_layer("tanh", ["x"], rng.uniform(1, 9, (9, 9)), np.zeros(9)))
     network.set_outputs([network.add_neuron("tanh", network.outputs, weights=rng.uniform(1, 9, 9))])
     picture = parsed(network, weights=True)
     written = sum(bool(re.fullmatch(r"[\d.]+", text)) for text in texts(picture))
-    left_out = re.search(r"numbers of (\d+) weight", " ".join(texts(picture)))
     assert not overlapping_texts(picture)
-    assert written > 45 and written + (int(left_out[1]) if left_out else 0) == 90
+    assert written == 90
 
 
 def test_no_two_neurons_share_a_label():
@@ -149,14 +253,17 @@ def test_a_role_has_one_colour_whatever_other_roles_there_are():
     def fill(*roles):
         network = ng.Network(["a"])
         network.set_outputs([network.add_neuron("tanh", ["a"], role=role) for role in roles])
-        return groups(parsed(network), "neuron")["exciter1"].find(SVG + "rect").get("fill")
+        return outline(groups(parsed(network), "neuron")["exciter1"]).get("fill")
 
     assert fill("exciter") == fill("root", "inhibitor", "exciter")
 
 
 def test_the_roles_of_each_strategy_differ_in_colour():
     for name, strategy in ng.Registry().all(ng.Strategy).items():
-        assert len(set(map(fill_of, strategy.roles))) == len(strategy.roles), name
+        network = ng.Network(["a"])
+        network.set_outputs([network.add_neuron("tanh", ["a"], role=role) for role in strategy.roles])
+        fills = {outline(node).get("fill") for node in groups(parsed(network), "neuron").values()}
+        assert len(fills) == len(strategy.roles), name
 
 
 def test_patches_are_marked_and_counted_even_when_folded():
@@ -164,20 +271,13 @@ def test_patches_are_marked_and_counted_even_when_folded():
     network.edit({name: replace(network[name], role="patch") for name in ("hidden3", "hidden4")})
     picture = parsed(network, greyscale=True)
     assert "2 × patch (relu)" in texts(picture)
-    dashed = {
-        name for name, group in groups(picture, "neuron").items() if group.find(SVG + "rect").get("stroke-dasharray")
-    }
+    dashed = {name for name, group in groups(picture, "neuron").items() if outline(group).get("stroke-dasharray")}
     assert dashed == {"hidden3", "hidden4"}
 
 
 def test_an_output_is_named_by_its_question_and_not_as_a_constant():
     assert "→ y" in texts(parsed(ng.fit("tower")))
     assert "→ is colour white?" in texts(parsed(ng.fit("netspheres")))
-
-
-def test_an_edge_goes_around_a_neuron_in_its_way():
-    a, b, c = (Node("hidden", Box(0, 0, 30, 30, 15), Text(""), x=x) for x in (0, 100, 200))
-    assert not b.holds(route(Edge(a, c), [b], vertical=False)).any()
 
 
 @pytest.mark.parametrize("build", LARGE)
@@ -197,9 +297,10 @@ def test_the_command_and_python_take_the_same_options(cli, here):
         first, last = (groups(picture, "neuron")[name].find(SVG + "text") for name in ("h1", "y"))
         return float(first.get("y")) - float(last.get("y"))
 
-    assert texts(both("--no-weights", "--no-legend", weights=False, legend=False)) == [
-        *("x1", "x2", "h1", "step", "h2", "step", "y", "step")
-    ]
+    bare = both("--no-weights", "--no-legend", weights=False, legend=False)
+    assert sorted(texts(bare)) == ["h1", "h2", "step", "step", "step", "x1", "x2", "y"]
+    both("--engine", "circo", "--unfold", engine="circo", unfold=True)
+    assert "a=b" in texts(both("--graph-attr", "label=a=b", graph_attr={"label": "a=b"}))
     assert rise(both("--vertical", vertical=True)) > 50 and rise(both()) < 0
     dashed = {
         weight for weight, line in weighted_edges(both("--greyscale", greyscale=True)) if line.get("stroke-dasharray")
@@ -214,6 +315,9 @@ def test_a_network_with_no_outputs_yet_is_drawn():
     assert list(groups(parsed(network), "neuron")) == ["h"]
 
 
-def test_models_and_networks_show_themselves_in_jupyter():
+def test_models_networks_and_graphs_show_themselves_in_jupyter(monkeypatch):
+    monkeypatch.setenv("PATH", "")
     model = ng.load("xor")
     assert "<svg" in model._repr_svg_() and "<svg" in model.network._repr_svg_()
+    assert "positive weight" not in model.render(legend=False)._repr_svg_()
+    assert "positive weight" in model.to_graphviz()._repr_mimebundle_()["image/svg+xml"]

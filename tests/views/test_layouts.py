@@ -2,6 +2,8 @@
 
 import json
 import re
+from dataclasses import replace
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -11,8 +13,24 @@ import neurogrow as ng
 from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.targets import Target
-from neurogrow.encoding.transforms import Feature, Indicator, Wrap, cycle
-from tests.views.networks import SVG, additive, cascade, daughters, groups, linear, parsed, texts
+from neurogrow.views.captions import captions_of
+from neurogrow.views.diagram.diagram import NEGATIVE, POSITIVE
+from neurogrow.views.diagram.options import Options
+from neurogrow.views.rendering import draw
+from tests.views.networks import (
+    SVG,
+    additive,
+    daughters,
+    edges,
+    groups,
+    kolmogorov,
+    layers,
+    linear,
+    outline,
+    parsed,
+    place,
+    texts,
+)
 
 
 def numbers(text):
@@ -28,23 +46,43 @@ def test_a_linear_model_shows_its_largest_weights():
     picture = parsed(linear())
     rows = groups(picture, "input")
     assert list(rows) == [f"x{n}" for n in (*range(60, 41, -1), 1)]
-    assert texts(rows["x1"]) == ["x1", "−20.2"]
-    assert "and 40 more inputs, with no weight above 19.8" in texts(picture)
+    assert {"−20.2", "40 more inputs"} <= set(texts(picture))
 
 
-def test_a_cascade_is_a_grid_with_a_mark_for_each_weight():
-    network = cascade(5)
-    marks = [group for group in parsed(network).iter(SVG + "g") if not group.attrib]
-    crosses = [mark for mark in marks if mark.find(SVG + "polyline") is not None]
+@pytest.mark.parametrize("example", ["pyramid", "tower"])
+def test_a_cascade_or_a_tower_is_a_grid_with_a_mark_for_each_weight(example):
+    network = ng.fit(example).network
+    nodes = parsed(network).findall(".//*[@class='node']")
+    marks = [node for node in nodes if node.find(SVG + "text") is None]
+    tips = sorted(numbers(mark.findtext(SVG + "title"))[0] for mark in marks if outline(mark).tag == SVG + "ellipse")
+    output = network[network.outputs[0]]
     assert len(marks) == network.n_parameters
-    assert len(crosses) == network[network.outputs[0]].n_parameters
+    assert tips == pytest.approx(sorted([*output.weights, output.bias]), abs=0.01)
 
 
 def test_daughters_hang_below_their_parents_with_no_edges_from_the_inputs():
     picture = parsed(daughters(7))
-    height = {name: float(group.find(SVG + "rect").get("y")) for name, group in groups(picture, "neuron").items()}
+    height = {name: place(group)[1] for name, group in groups(picture, "neuron").items()}
     assert all(height[f"unit{n}"] > height[f"unit{n // 2}"] for n in range(2, 8))
-    assert len(list(picture.iter(SVG + "polygon"))) == 6
+    assert len(edges(picture)) == 6
+
+
+def test_a_layer_keeps_its_order():
+    model = ng.fit("tiling")
+    picture = parsed(model)
+    first = [name for name, neuron in model.network.neurons.items() if neuron.sources == ("x",)]
+    for nodes in (groups(picture, "input").values(), map(groups(picture, "neuron").get, first)):
+        heights = [place(node)[1] for node in nodes]
+        assert len(heights) > 2 and heights == sorted(heights)
+
+
+def test_a_small_network_has_every_number_on_its_edge():
+    network = layers(4, 4)
+    network.set_outputs([network.add_neuron("tanh", network.hidden, weights=[2, 3, 4, 5])])
+    network.remove(*(name for name in network.hidden if network[name].group))
+    picture = parsed(network)
+    assert [texts(edge) for edge in edges(picture)] == [[edge.findtext(SVG + "title")] for edge in edges(picture)]
+    assert len(edges(picture)) == 20
 
 
 def test_daughters_that_read_the_squared_norm_and_compete_for_classes_are_trees_too():
@@ -101,85 +139,66 @@ def test_a_tree_s_test_counts_and_answers_are_those_of_the_model():
 def test_a_clustering_shows_its_hierarchy_and_frames_its_clusters():
     model = ng.fit("sgnt-clusters")
     picture = parsed(model, vertical=True)
-    assert {text for text in texts(picture) if text.startswith("cluster ")} == set(model.output_names)
+    assert {text[2:] for text in texts(picture) if text.startswith("→ ")} == set(model.output_names)
     assert {"root: 150 rows", "nodes of one cluster"} <= set(texts(picture))
 
 
-def test_an_additive_model_shows_its_widest_effects_first():
-    cards = groups(parsed(additive()), "column")
-    assert list(cards) == [f"x.{n}" for n in range(40, 28, -1)]
-    assert json.loads(cards["x.40"].get("data-neurons")) == ["n40"]
+def default_like():
+    """Six columns: numbers with curves, one with a clip too, and a category with a look-up."""
+    network = ng.Network({"x": 8})
+    *sizes, kind = network.split_inputs([1, 1, 1, 1, 1, 3])
+    read = [network.add_neuron("linear", [name], knots=[-1, 1], weights=[0, 1], role="curve") for name in sizes]
+    read.append(network.add_neuron("linear", sizes[:1], knots=[-4, 4], weights=[-4, 4], role="clip"))
+    read.append(network.add_neuron("linear", [kind], weights=[-1, 0, 1], role="look-up"))
+    hidden = network.add_layer("silu", read, np.ones((5, 7)), np.zeros(5), role="hidden")
+    network.set_outputs([network.add_neuron("linear", [*read, *hidden], weights=np.ones(12))])
+    columns = [NumberColumn(name=name) for name in "abcde"]
+    return model_of(network, *columns, CategoryColumn(name="kind", categories=["flat", "house", "hut"]))
 
 
-def test_effects_are_summed_over_a_column_s_neurons_in_the_user_s_units():
-    network = ng.Network({"x": 3})
-    size, kind = network.split_inputs([1, 2])
-    curves = [network.add_neuron("linear", [size], knots=[-1, 1], weights=[0, top]) for top in (1, 2)]
-    look_up = network.add_neuron("linear", [kind], weights=[-1, 1])
-    network.set_outputs([network.add_neuron("linear", [*curves, look_up], weights=[1, 2, 3])])
-    columns = NumberColumn(name="size", offset=70, scale=20), CategoryColumn(name="kind", categories=["flat", "house"])
-    cards = groups(parsed(model_of(network, *columns, scale=10)), "column")
-    assert texts(cards["kind"]) == ["kind", "house", "30", "flat", "−30"]
-    assert sorted(numbers(" ".join(texts(cards["size"])))) == [-30, 50, 50, 70, 90]
-
-
-def test_bars_are_centred_and_the_legend_has_what_was_taken_off():
-    network = ng.Network({"x": 9})
-    look_up = network.add_neuron("linear", ["x"], weights=range(9), bias=-20)
-    network.set_outputs([network.add_neuron("linear", [look_up], weights=[2])])
-    model = model_of(network, CategoryColumn(name="shop", categories=list("abcdefghi")))
+def test_columns_are_drawn_with_their_curves_and_then_the_layers():
+    model = default_like()
     picture = parsed(model)
-    assert texts(groups(picture, "column")["shop"])[1:] == [
-        "i",
-        "8",
-        "h",
-        "6",
-        "g",
-        "4",
-        "4 more",
-        "b",
-        "−6",
-        "a",
-        "−8",
-    ]
-    assert "add up to −32." in " ".join(texts(picture))
-    assert model.predict({"shop": "i"})[0] == 8 - 32
+    columns = {name: json.loads(node.get("data-neurons")) for name, node in groups(picture, "column").items()}
+    assert list(columns) == [*"abcde", "kind"]
+    assert (columns["a"], columns["kind"]) == (["curve1", "clip1"], ["look-up1"])
+    assert len(groups(picture, "neuron")) == 6 and not groups(picture, "block")
+    assert len(edges(picture)) == 6 * 6 + 5
 
 
-def test_each_part_of_a_date_has_one_plot_with_its_own_title():
-    days = [Feature(name=f"date=d{n}", transforms=[Wrap(period=7), Indicator(number=n)]) for n in range(7)]
-    column = NumberColumn(name="date", kind="date", derived=[*days, *cycle("date: season", 365)], flags_gaps=True)
-    network = ng.Network(column.features)
-    trend = network.add_neuron("linear", ["date"], knots=[-1, 1], weights=[0, 1])
-    read = [trend, "date=d0", "date=d5", "date: season (sin)", "date is missing"]
-    network.set_outputs([network.add_neuron("linear", read, weights=[1, 2, 5, 3, 4])])
-    cards = [texts(group) for group in parsed(model_of(network, column)).iter(SVG + "g") if group.get("data-column")]
-    assert [card[0] for card in cards] == ["date: season (sin)", "date: weekday", "date is missing", "date"]
-    assert cards[1][1:] == ["d5", "4", "d0", "1", *(text for n in (1, 2, 3, 4, 6) for text in (f"d{n}", "−1"))]
+def test_the_title_and_the_legend_count_curves_apart_from_hidden_neurons():
+    captions = captions_of(default_like())
+    assert captions.size.startswith("13 neurons (5 hidden, 5 curves, 1 look-up, 1 clip)")
+    assert {"5 × hidden (silu)", "5 × curve", "1 × look-up", "1 × clip"} <= set(texts(parsed(default_like())))
 
 
-def test_an_input_that_the_output_reads_directly_is_among_the_effects():
-    network = additive(4)
-    network.disconnect("n4", "n5")
-    network.remove("n4")
-    network.connect("x.4", "n5", 8.0)
-    columns = [NumberColumn(name=name) for name in "abc"]
-    picture = parsed(model_of(network, *columns, CategoryColumn(name="sex", categories=["f", "m"], signed=True)))
-    assert texts(next(iter(groups(picture, "column").values()))) == ["sex", "m", "8", "f", "−8"]
-    assert not groups(picture, "block")
+def test_of_many_columns_the_most_important_are_drawn():
+    captions = replace(captions_of(additive()), importance=["x.31", "x.7"])
+    picture = ElementTree.fromstring(draw(captions, "svg", Options()))
+    columns = groups(picture, "column")
+    (rest,) = groups(picture, "block").values()
+    assert list(columns)[:3] == ["x.31", "x.7", "x.1"]
+    assert texts(rest) == [f"{40 - len(columns)} more columns"]
 
 
-def test_a_curve_that_only_limits_an_input_is_drawn_as_that_input():
-    network = ng.Network(["a", "b"])
-    limited = network.add_neuron("linear", ["a"], knots=[-4, 4], weights=[-4, 4], name="clip")
-    network.set_outputs([network.add_neuron("tanh", [limited, "b"], weights=[3, 2])])
-    picture = parsed(network)
-    assert groups(picture, "neuron")["clip"] is groups(picture, "input")["a"]
-    assert {"3", "2"} <= set(texts(picture))
+def test_a_curve_is_drawn_as_its_plot():
+    network = additive(1)
+    network.update("n1", weights=[-1, 3, 1])
+    heights = []
+    for bar in groups(parsed(network), "neuron")["n1"].iter(SVG + "polygon"):
+        if sign := {POSITIVE: 1, NEGATIVE: -1}.get(bar.get("fill")):
+            x, y = np.array([point.split(",") for point in bar.get("points").split()], dtype=float).T
+            heights.append((x.min(), sign * np.ptp(y)))
+    x, y = np.array(sorted(heights)).T
+    expected = np.interp(np.interp(x, x[[0, -1]], [-1, 1]), [-1, 0, 1], [-1, 3, 1])
+    np.testing.assert_allclose(y / y.max() * 3, expected, atol=0.3)
 
 
-def test_a_lone_curve_is_drawn_as_its_plot():
-    curve = groups(parsed(additive(1)), "neuron")["n1"]
-    line = max(curve.iter(SVG + "polyline"), key=lambda line: len(line.get("points")))
-    (_, left), (_, middle), (_, right) = (map(float, point.split(",")) for point in line.get("points").split())
-    assert left == right > middle
+def test_a_curve_of_a_neuron_is_a_curve_and_one_to_one_edges_stay_so():
+    small = kolmogorov()
+    assert texts(groups(parsed(small), "neuron")["n4"]) == ["n4"] and not groups(parsed(small), "block")
+    picture = parsed(kolmogorov(8))
+    assert {"17 × linear", "17 × curve", "each neuron of one block feeds one of the next"} <= set(texts(picture))
+    dotted = [edge.find(SVG + "path") for edge in edges(picture) if edge.find(SVG + "path").get("stroke-dasharray")]
+    rises = [np.ptp([float(y) for y in re.findall(r",(-?[\d.]+)", path.get("d"))]) for path in dotted]
+    assert len(rises) == 4 and max(rises) < 3

@@ -1,5 +1,6 @@
 """What `fit` says at the end."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any

@@ -45,11 +45,8 @@ def describe_prototype(diagram: Diagram, name: str, siblings: Sequence[str]) -> 
     centres = np.array([centre for sibling in siblings if (centre := diagram.network[sibling].centre) is not None])
     distinctive = np.argsort(-centres.var(axis=0) * (neuron.weights if neuron.weights.size else 1), kind="stable")[:2]
     diagram.explain("a centre, in the two inputs that best tell it from its siblings", "≈")
-    features = diagram.captions.features
-    return [
-        f"{diagram.captions.short(features[place].name, 22)} ≈ {features[place].show(neuron.centre[place])}"
-        for place in distinctive
-    ]
+    coordinates = [(diagram.captions.features[place], neuron.centre[place]) for place in distinctive]
+    return [f"{diagram.captions.short(each.name, 22)} ≈ {each.show(value)}" for each, value in coordinates]
 
 
 def _plane(diagram: Diagram, neuron: Neuron) -> Array:

@@ -46,10 +46,8 @@ class Folding:
     def corrects(self) -> dict[str, str]:
         """Each daughter's parent, if the threshold units form binary trees in which every one reads all the inputs."""
         inputs = set(self.captions.network.inputs)
-        deciding = {
-            name for name, n in self.neurons.items() if n.activation.threshold or isinstance(n.activation, Winner)
-        }
-        units = {name for name in deciding if inputs <= set(self.neurons[name].sources) and not self.neurons[name].gate}
+        reading = {name: n.activation for name, n in self.neurons.items() if inputs <= set(n.sources) and not n.gate}
+        units = {name for name, activation in reading.items() if activation.threshold or isinstance(activation, Winner)}
         parents = {name: [reader for reader in self.readers[name] if reader in units] for name in self.hidden}
         if not units.issuperset(parents) or any(len(found) > 1 for found in parents.values()):
             return {}

@@ -40,7 +40,8 @@ def is_wide_and_linear(captions: Captions) -> bool:
 def draw_grid(captions: Captions, options: Options) -> Diagram:
     if options.unfold:
         n_lines = len(captions.features) + captions.network.n_neurons
-        check_size(captions, 2 * n_lines + captions.network.n_parameters * (2 if options.weights else 1), n_lines)
+        n_marks = captions.network.n_parameters * (2 if options.weights else 1)
+        check_size(captions, options, 2 * n_lines + n_marks, n_lines)
     closed = replace(options, opened=(), new=(), unfold=False)
     sizes = next((each for each in SIZES if fits(_Grid(captions, closed, *each).diagram)), SIZES[-1])
     return _Grid(captions, options, *sizes).diagram

@@ -26,11 +26,11 @@ def draw_layers(captions: Captions, options: Options) -> Diagram:
     turns = [True, False] if folding.corrects and options.vertical is None else [bool(options.vertical)]
     if options.unfold and not folding.corrects:  # before the edges are listed, which takes long
         n_edges = sum(captions.network.width(*neuron.sources) for neuron in folding.neurons.values())
-        check_size(captions, len(folding.inputs) + len(folding.neurons), n_edges)
+        check_size(captions, options, len(folding.inputs) + len(folding.neurons), n_edges)
     vertical = turns[0] if options.unfold else _fold_to_fit(folding, replace(options, opened=(), new=()), turns)
     folding.open(options.opened)
     wiring = Wiring(folding)
-    check_size(captions, len(wiring.members), wiring.spans())
+    check_size(captions, options, len(wiring.members), wiring.spans())
     few = len(wiring.bundles) <= MAX_NUMBERS and not (folding.block or folding.column or folding.corrects)
     if captions.weighted and few and options.weights is not False:
         diagram = _Layers(folding, wiring, options, vertical, numbered=True).diagram
@@ -48,7 +48,7 @@ def _fold_to_fit(folding: Folding, options: Options, turns: Sequence[bool]) -> b
     for _ in folding.stages():
         members = folding.members()
         n_nodes = len(members) - len(folding.inputs) * bool(folding.corrects)
-        if members != tried and n_nodes <= MAX_NODES and (wiring := Wiring(folding)).is_readable():
+        if members != tried and n_nodes <= MAX_NODES and (wiring := Wiring(folding)).is_readable(options.max_spans):
             for vertical in turns:
                 if fits(_Layers(folding, wiring, options, vertical).diagram):
                     return vertical

@@ -9,11 +9,11 @@ from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.diagram import Diagram
 from neurogrow.views.diagram.digraph import digraph_of
 from neurogrow.views.diagram.engine import run_graphviz
+from neurogrow.views.diagram.options import Options
 
 INCH = 72
 """Graphviz gives sizes in inches and positions in points. A point is a pixel of our SVG."""
-MAX_NODES, MAX_SPANS = 1000, 2500
-"""What Graphviz lays out in seconds. An edge has a span for each layer that it crosses."""
+MAX_NODES = 1000
 
 
 def measure(diagram: Diagram) -> dict[str, dict[str, Any]]:
@@ -31,12 +31,10 @@ def fits(diagram: Diagram, room: tuple[float, float] | None = None) -> bool:
     return right - left <= width and top - bottom <= height
 
 
-def check_size(captions: Captions, nodes: int, spans: int) -> None:
-    if nodes > MAX_NODES or spans > MAX_SPANS:
-        raise OutputError(
-            f"a network of {captions.size} is too large to draw unfolded: it needs {nodes:,} nodes and {spans:,} edge "
-            f"segments, and the limits are {MAX_NODES:,} and {MAX_SPANS:,}. Draw it folded, or export it as GraphML"
-        )
+def check_size(captions: Captions, options: Options, nodes: int, spans: int) -> None:
+    if nodes > MAX_NODES or spans > options.max_spans:
+        needs = f"{nodes:,} nodes and {spans:,} edge segments, of at most {MAX_NODES:,} and {options.max_spans:,}"
+        raise OutputError(f"a network of {captions.size} is too large to draw unfolded: it has {needs}. Draw it folded")
 
 
 @lru_cache(maxsize=32)  # the report folds a network again for each block that it opens

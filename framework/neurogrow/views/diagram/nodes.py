@@ -58,7 +58,7 @@ def inputs_block(key: str, heading: str, names: Sequence[str], neurons: Sequence
     listed = [shorten(name, 24) for name in (names if len(names) <= 8 else [*names[:6], "…", names[-1]])]
     label = stack([text(heading, bold=True), *(text(line, SMALL) for line in listed)])
     data = {"block": key} | ({"size": str(len(neurons))} if neurons else {})
-    return Vertex(heading, label, INPUT | {"shape": "box3d", "margin": "0.12,0.08"}, neurons, data, heading)
+    return Vertex(heading, label, INPUT | {"shape": "box3d", "margin": "0.12,0.05"}, neurons, data, heading)
 
 
 def neuron_node(diagram: Diagram, name: str, numbered: bool, extra: Sequence[str] = ()) -> Vertex:

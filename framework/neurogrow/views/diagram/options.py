@@ -30,6 +30,11 @@ class Options:
         if self.engine is not None and self.engine not in ENGINES:
             raise OutputError(f"Graphviz has no engine {self.engine!r}{suggest(self.engine, ENGINES)}")
 
+    @property
+    def max_spans(self) -> int:
+        """The edges that the engine lays out in a few seconds, each counted for every layer that it crosses."""
+        return 200 if self.engine == "circo" else 4000
+
     def count_shown(self, blocks: Sequence[str], usual: int) -> int:
         """How many items of a list to draw, where `blocks[n]` would name the block of those from n on."""
         shown = usual

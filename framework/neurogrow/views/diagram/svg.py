@@ -13,7 +13,6 @@ def annotate(svg: bytes, diagram: Diagram) -> bytes:
     root = ElementTree.fromstring(svg)
     for element in root.iter():
         element.tag = element.tag.removeprefix(f"{{{NAMESPACE}}}")
-        element.attrib.pop("{http://www.w3.org/XML/1998/namespace}space", None)
     root.set("xmlns", NAMESPACE)
     for side in ("width", "height"):
         root.set(side, root.attrib[side].removesuffix("pt"))

@@ -24,7 +24,7 @@ def draw_tree(captions: Captions, options: Options, branches: Branches) -> Diagr
     """From the top or from the left, whichever shows more of it."""
     tree = Subtrees(captions, branches)
     if options.unfold:
-        check_size(captions, len(tree.order) + 1, len(tree.order))
+        check_size(captions, options, len(tree.order) + 1, len(tree.order))
         return _Crown(tree, options, len(tree.order), tree.order).diagram
     turns = [True, False] if options.vertical is None else [options.vertical]
     crowns = [_fitted(tree, replace(options, vertical=vertical, opened=(), new=())) for vertical in turns]

@@ -61,7 +61,7 @@ class Wiring:
         return {key: layers.get(key, 0) for key in self.members}
 
     def spans(self) -> int:
-        """The edges, each counted once for every layer that it crosses."""
+        """The edges, each counted for every layer that it crosses."""
         layers = self.layers()
         return sum(layers[target] - layers[source] for source, target in self.bundles)
 
@@ -70,8 +70,8 @@ class Wiring:
         earliest = {key: n for n, keys in enumerate(nx.topological_generations(self.graph)) for key in keys}
         return all(any(rank[b] - rank[a] > 1 for a, b in self.bundles) for rank in (earliest, self.layers()))
 
-    def is_readable(self) -> bool:
+    def is_readable(self, max_spans: int) -> bool:
         if not nx.is_directed_acyclic_graph(self.graph):
             return False
         breadth = max(Counter(self.layers().values()).values(), default=0)
-        return breadth <= MAX_BREADTH and self.spans() <= MAX_READABLE_SPANS
+        return breadth <= MAX_BREADTH and self.spans() <= min(max_spans, MAX_READABLE_SPANS)
