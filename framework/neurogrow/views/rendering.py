@@ -112,8 +112,7 @@ def _finished(diagram: Diagram) -> graphviz.Digraph:
     """The graph with its caption, and with the user's engine and attributes."""
     options, title = diagram.options, diagram.captions.title
     if options.engine not in (None, "dot"):
-        diagram.ranks = []
-        diagram.attributes = {"layout": options.engine, "overlap": "false", "sep": "+12", "rankdir": "LR"}
+        _hand_to_engine(diagram)
     graph = digraph_of(diagram)
     graph.engine = options.engine or "dot"
     if options.legend and (title or diagram.legend):
@@ -124,3 +123,14 @@ def _finished(diagram: Diagram) -> graphviz.Digraph:
             raise OutputError(f"the graph attribute {key}={value} ends in a backslash, which DOT cannot hold")
         graph.graph_attr[str(key)] = str(value)
     return graph
+
+
+def _hand_to_engine(diagram: Diagram) -> None:
+    """Leave out what only makes sense in layers: ranks, frames, and the sides at which edges meet nodes."""
+    diagram.attributes = {"layout": diagram.options.engine, "overlap": "false", "sep": "+12"}
+    diagram.ranks = []
+    for node in diagram.nodes.values():
+        node.enclosures = ()
+    for edge in diagram.edges:
+        edge.attributes.pop("tailport", None)
+        edge.attributes.pop("headport", None)

@@ -5,8 +5,8 @@ from collections import Counter
 from itertools import combinations, product
 
 from neurogrow.views.captions import number
-from neurogrow.views.diagram.diagram import INK, MUTED, Arc, Attributes, Diagram, LegendKey, Vertex
-from neurogrow.views.diagram.markup import SMALL, patch, text
+from neurogrow.views.diagram.diagram import INK, MUTED, WHITE, Arc, Attributes, Diagram, LegendKey, Vertex
+from neurogrow.views.diagram.markup import SMALL, cell, table, text
 from neurogrow.views.diagram.measuring import coordinates, measure
 from neurogrow.views.diagram.wiring import Bundle, Wiring
 
@@ -41,12 +41,13 @@ def add_edges(diagram: Diagram, wiring: Wiring, nodes: dict[object, Vertex]) -> 
             diagram.edges += [Arc(source, target, usual | look) for look in looks]
 
 
-def write_beside(diagram: Diagram) -> None:
-    """Graphviz makes room for every number, by bending the edges."""
+def write_beside(diagram: Diagram) -> bool:
+    """The numbers are always apart, since Graphviz bends the edges to make room for them."""
     diagram.attributes |= {"splines": "true", "nodesep": 0.1}
     for edge in diagram.edges:
         if edge.weight is not None:
             edge.attributes["label"] = f"<{_written(diagram, edge.weight)}>"
+    return True
 
 
 def write_on(diagram: Diagram) -> bool:
@@ -59,7 +60,7 @@ def write_on(diagram: Diagram) -> bool:
             end, fan = ("tail", fan_out[source]) if fan_out[source] < fan_in[target] else ("head", fan_in[target])
             tip, start, *_ = laid_out[f"edge{place}"]["pos"].removeprefix("e,").split()
             distance = math.dist(coordinates(start), coordinates(tip)) / max(fan + 1, 2.5)
-            look[f"{end}label"] = f"<{patch(_written(diagram, weight))}>"
+            look[f"{end}label"] = f"<{table([[cell(_written(diagram, weight))]], bgcolor=WHITE)}>"
             look |= {"labelangle": 0, "labeldistance": distance / 10}
     parts = measure(diagram).values()
     points = [coordinates(part[key]) for part in parts for key in ("head_lp", "tail_lp") if key in part]

@@ -117,7 +117,7 @@ class _Grid:
             self._put(node, column, row + breadth / 2)
             if key in self.hidden:
                 self.rows[key] = row + breadth / 2
-                row += max(breadth + 3, min_row)
+                row += max(breadth + (14 if self.numbered else 3), min_row)
             before = length
 
     def _add_marks(self) -> None:

@@ -32,14 +32,13 @@ def draw_layers(captions: Captions, options: Options) -> Diagram:
     wiring = Wiring(folding)
     check_size(captions, options, len(wiring.members), wiring.spans())
     few = len(wiring.bundles) <= MAX_NUMBERS and not (folding.block or folding.column or folding.corrects)
-    if captions.weighted and few and options.weights is not False:
-        diagram = _Layers(folding, wiring, options, vertical, numbered=True).diagram
-        if write_on(diagram) and fits(diagram):
-            return diagram
-    diagram = _Layers(folding, wiring, options, vertical, numbered=bool(options.weights and captions.weighted)).diagram
-    if options.weights:
-        write_beside(diagram)
-    return diagram
+    sparse = few and len(wiring.bundles) <= len(wiring.members)
+    for write, suits in ((write_on, few), (write_beside, sparse or options.weights)):
+        if suits and captions.weighted and options.weights is not False:
+            diagram = _Layers(folding, wiring, options, vertical, numbered=True).diagram
+            if write(diagram) and (options.weights or fits(diagram)):
+                return diagram
+    return _Layers(folding, wiring, options, vertical).diagram
 
 
 def _fold_to_fit(folding: Folding, options: Options, turns: Sequence[bool]) -> bool:

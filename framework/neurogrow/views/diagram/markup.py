@@ -8,7 +8,7 @@ import numpy as np
 
 from neurogrow.arrays import Array
 from neurogrow.text import printable
-from neurogrow.views.diagram.diagram import INK, MUTED, WHITE, LegendKey
+from neurogrow.views.diagram.diagram import INK, MUTED, LegendKey
 
 NORMAL, SMALL = 12, 11
 PLOT_WIDTH, PLOT_HEIGHT = 48, 20
@@ -35,11 +35,6 @@ def table(rows: Iterable[Iterable[str]], **attributes: object) -> str:
 
 def stack(lines: Iterable[str]) -> str:
     return table([cell(line)] for line in lines)
-
-
-def patch(content: str) -> str:
-    """On white, which hides the edge behind it."""
-    return table([[cell(content)]], bgcolor=WHITE)
 
 
 def bar_plot(values: Array, colour: Callable[[float], str], background: str, gap: int = 0) -> str:

@@ -128,11 +128,12 @@ def _sample_units(heading: str, fill: str, vertical: bool) -> str:
 
 
 def _bias(diagram: Diagram, neuron: Neuron) -> str:
+    bias = round(neuron.bias, 12)
     if neuron.activation.threshold:
         low, high = map(number, neuron.activation.levels)
         rule = f"gives {high} if the weighted sum reaches this threshold, else {low}"
         diagram.explain(f"a {neuron.activation.name} neuron {rule}", "≥")
-        return f"≥ {number(-neuron.bias)}"
-    if neuron.bias:
+        return f"≥ {number(-bias)}"
+    if bias:
         diagram.explain("a signed number in a neuron is its bias", "±")
-    return signed(neuron.bias) if neuron.bias else ""
+    return signed(bias) if bias else ""

@@ -9,12 +9,13 @@ from neurogrow.text import count
 from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.conditions import describe_prototype, describe_test
 from neurogrow.views.diagram.diagram import FAINT, MUTED, NEUTRAL, Arc, Diagram, Enclosure, LegendKey, Vertex
-from neurogrow.views.diagram.markup import SMALL, patch, stack, text
+from neurogrow.views.diagram.markup import SMALL, stack, text
 from neurogrow.views.diagram.measuring import check_size, fits
 from neurogrow.views.diagram.nodes import answer_line, painted, words
 from neurogrow.views.diagram.options import Options
 from neurogrow.views.diagram.subtrees import Subtrees
 
+LAYOUT = {"nodesep": 0.12, "ordering": "out", "splines": "line"}
 MAX_FORKS = 20
 MAX_CHILDREN = (12, 9, 7, 6, 5, 4, 3)
 """How many children of one node to draw singly: the first of these that fits."""
@@ -54,8 +55,8 @@ class _Crown:
         self.tree, self.n_children, self.unfolded = tree, n_children, unfolded
         self.vertical = options.vertical is not False
         self.is_clustering = tree.captions.encoding.task == "clustering"
-        direction, gap = ("TB", 0.45) if self.vertical else ("LR", 0.6)
-        self.diagram = Diagram(tree.captions, options, rankdir=direction, ranksep=gap, nodesep=0.12, ordering="out")
+        direction, gap = ("TB", 0.55) if self.vertical else ("LR", 0.7)
+        self.diagram = Diagram(tree.captions, options, rankdir=direction, ranksep=gap, **LAYOUT)
         self.diagram.explain("A row goes down one branch at each node, and gets the answer at its leaf.")
         self._add_fork(None)
 
@@ -106,5 +107,5 @@ class _Crown:
         tail, head = ("s", "n") if self.vertical else ("e", "w")
         look: dict[str, object] = {"color": MUTED, "arrowhead": "none", "tailport": tail, "headport": head}
         if outcome:
-            look |= {"headlabel": f"<{patch(text(outcome, SMALL))}>", "labelangle": 0, "labeldistance": 1.5}
+            look["xlabel"] = f"<{text(outcome, SMALL)}>"
         self.diagram.edges.append(Arc(parent, child, look))
