@@ -24,7 +24,7 @@ THIS_MODEL, LINEAR, CONSTANT = "this model", "linear baseline", "constant answer
 
 
 @dataclass(frozen=True)
-class Trial:
+class ScoredRows:
     """How the model and its baselines did on one set of rows."""
 
     rows: str
@@ -66,7 +66,7 @@ class Trial:
         return sorted((cell for cell in cells if cell[0] != cell[1]), key=lambda cell: -cell[2])[:MAX_MISTAKES]
 
 
-def trials_of(model: Model, given: GivenRows | None) -> list[Trial]:
+def trials_of(model: Model, given: GivenRows | None) -> list[ScoredRows]:
     """The held-out rows come first, since any other table may be one that the model has seen."""
     held_out = model.findings.held_out
     trials = _held_out(model, held_out) if held_out else _in_history(model)
@@ -79,27 +79,27 @@ def _error(scores: Metrics) -> float:
     return (scores.rmse or 0) if scores.accuracy is None else 1 - scores.accuracy
 
 
-def _held_out(model: Model, held_out: HeldOut) -> list[Trial]:
+def _held_out(model: Model, held_out: HeldOut) -> list[ScoredRows]:
     scores = {THIS_MODEL: held_out.scores, LINEAR: held_out.linear, CONSTANT: held_out.constant}
     plots = [_against_truth(name, bins) for name, bins in list(held_out.bins.items())[:MAX_TARGETS] if bins]
     if held_out.roc:
         plots.append(_roc(np.array(held_out.roc), held_out.scores))
     rows = count(held_out.scores.rows, "held-out row")
-    trials = [Trial(rows, _how_held_out(model), {name: own for name, own in scores.items() if own}, plots)]
+    trials = [ScoredRows(rows, _how_held_out(model), {name: own for name, own in scores.items() if own}, plots)]
     for second in held_out.second:
         which = "the latest by" if second.split == "time" else "with unseen values of"
         rows = f"{count(second.scores.rows, 'row')}, {which} {printable(second.column)}"
         caveat = "The same growth, repeated without these rows."
-        trials.append(Trial(rows, caveat, {THIS_MODEL: second.scores}, detailed=False))
+        trials.append(ScoredRows(rows, caveat, {THIS_MODEL: second.scores}, detailed=False))
     return trials
 
 
-def _in_history(model: Model) -> list[Trial]:
+def _in_history(model: Model) -> list[ScoredRows]:
     """A model of format 1 has one held-out score."""
     if not (score := model.held_out_score):
         return []
     figures = Metrics.model_validate({"rows": 0, score[0]: score[1]})
-    return [Trial("held-out rows", _how_held_out(model), {THIS_MODEL: figures}, detailed=False)]
+    return [ScoredRows("held-out rows", _how_held_out(model), {THIS_MODEL: figures}, detailed=False)]
 
 
 def _how_held_out(model: Model) -> str:
@@ -110,7 +110,7 @@ def _how_held_out(model: Model) -> str:
     return f"{words} They also chose the size, so the scores may be a little high." if chose else words
 
 
-def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -> Trial:
+def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -> ScoredRows:
     encoding, (outputs, truth), weights = model.encoding, given.answers, given.labelled.row_weights
     plots = []
     if detailed and encoding.task == "regression":
@@ -125,7 +125,7 @@ def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -
     if given.trained_on:
         caveat = "The model has seen them, so these scores say little about new rows."
     compared = {THIS_MODEL: scores, CONSTANT: given.constant()}
-    return Trial(given.words_for(scores.rows), caveat, compared, plots, detailed)
+    return ScoredRows(given.words_for(scores.rows), caveat, compared, plots, detailed)
 
 
 def _roc(points: Array, scores: Metrics) -> Markup:
