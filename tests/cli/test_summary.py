@@ -27,15 +27,26 @@ def test_regression_and_unbalanced_classes_get_their_own_scores(cli, here):
     assert "regression of 'rare'" in cli("fit", "t.csv", "--target", "rare", "--task", "regression").out
 
 
+CURVED = """
+version: 1
+data: {file: t.csv}
+strategy: fixed
+network:
+  inputs: [a]
+  neurons:
+    bend: {activation: linear, curve: {source: a, knots: [-2, 0, 2], heights: [1, 0, 1]}}
+    h: {activation: tanh, weights: {bend: 1}}
+    y: {activation: linear, weights: {h: 1}}
+  outputs: [y]
+"""
+
+
 def test_curves_are_counted_apart_from_hidden_neurons(cli, here):
-    (here / "t.csv").write_text("a,y\n" + "".join(f"{n},{abs(n - 60)}\n" for n in range(150)))
-    summary = json.loads(cli("fit", "t.csv", "--json", "-o", "m.json").out)
-    roles = [neuron.role for neuron in ng.load("m.json").network.neurons.values()]
-    assert (summary["hidden_neurons"], summary["curves"]) == (roles.count("hidden"), roles.count("curve"))
-    assert (
-        summary["curves"]
-        and f"({roles.count('hidden')} hidden, {roles.count('curve')} curve" in cli("fit", "t.csv").out
-    )
+    (here / "t.csv").write_text("a,y\n" + "".join(f"{n},{abs(n - 20.25)}\n" for n in range(40)))
+    (here / "s.yaml").write_text(CURVED)
+    assert "3 neurons (1 hidden, 1 curve)" in cli("fit", "s.yaml").out
+    summary = json.loads(cli("fit", "s.yaml", "--json").out)
+    assert (summary["neurons"], summary["hidden_neurons"], summary["curves"]) == (3, 1, 1)
 
 
 def test_the_linear_baseline_is_shown_only_for_rows_that_it_has_not_seen(cli, here):

@@ -66,6 +66,7 @@ def test_models_saved_in_format_1_still_open():
     [path for path in sorted(INPUTS.glob("format-2/*.json")) if path.stem != "predictions"],
     ids=lambda p: p.stem,
 )
+@pytest.mark.filterwarnings("ignore:Values outside the training range", "ignore:Column .* not seen in training")
 def test_models_saved_in_format_2_predict_as_they_did(path):
     case = json.loads(path.with_stem("predictions").read_text(encoding="utf-8"))[path.name]
     model = ng.load(path)
