@@ -25,9 +25,9 @@ def test_each_correction_of_the_delta_rule_is_a_frame(here):
 
 
 def test_each_step_of_growth_is_a_frame(cli):
-    done = cli("fit", "netlines", "--set", "data.bits=2", "--animation", "xor.gif", "-o", "model.json")
-    assert "xor.gif" in done.out
-    assert len(frames("xor.gif")) == len(ng.load("model.json").history.steps) > 1
+    done = cli("fit", "netlines", "--animation", "spirals.gif", "-o", "model.json")
+    assert "spirals.gif" in done.out
+    assert len(frames("spirals.gif")) == len(ng.load("model.json").history.steps) > 1
 
 
 def test_a_smooth_rule_is_filmed_by_epoch_and_learns_the_same(here):
