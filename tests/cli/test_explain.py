@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 
 import neurogrow as ng
 from neurogrow.views import explanations
-from neurogrow.views.diagram.style import NEGATIVE, POSITIVE
+from neurogrow.views.diagram.diagram import NEGATIVE, POSITIVE
 from tests.exported import regression_on
 from tests.tables import LINEAR
 

@@ -19,12 +19,12 @@ from neurogrow.views.figures import OKABE_ITO, plain
 from neurogrow.views.report.plots import inline_plot, mark_numbers
 from neurogrow.views.report.rows import GivenRows
 
-MOST_CLASSES, MOST_MISTAKES, MOST_TARGETS = 30, 20, 6
+MAX_CLASSES, MAX_MISTAKES, MAX_TARGETS = 30, 20, 6
 THIS_MODEL, LINEAR, CONSTANT = "this model", "linear baseline", "constant answer"
 
 
 @dataclass(frozen=True)
-class Trial:
+class ScoredRows:
     """How the model and its baselines did on one set of rows."""
 
     rows: str
@@ -45,7 +45,7 @@ class Trial:
 
     @property
     def shows_matrix(self) -> bool:
-        return 0 < len(self.own.confusion or ()) <= MOST_CLASSES
+        return 0 < len(self.own.confusion or ()) <= MAX_CLASSES
 
     def warnings(self) -> list[str]:
         """What a reader of the scores must not overlook."""
@@ -63,10 +63,10 @@ class Trial:
         """The commonest, each as the true class, the predicted one and their rows."""
         labels, matrix = self.own.labels or [], np.array(self.own.confusion or [[]])
         cells = [(labels[row], labels[column], int(matrix[row, column])) for row, column in np.argwhere(matrix)]
-        return sorted((cell for cell in cells if cell[0] != cell[1]), key=lambda cell: -cell[2])[:MOST_MISTAKES]
+        return sorted((cell for cell in cells if cell[0] != cell[1]), key=lambda cell: -cell[2])[:MAX_MISTAKES]
 
 
-def trials_of(model: Model, given: GivenRows | None) -> list[Trial]:
+def trials_of(model: Model, given: GivenRows | None) -> list[ScoredRows]:
     """The held-out rows come first, since any other table may be one that the model has seen."""
     held_out = model.findings.held_out
     trials = _held_out(model, held_out) if held_out else _in_history(model)
@@ -79,27 +79,27 @@ def _error(scores: Metrics) -> float:
     return (scores.rmse or 0) if scores.accuracy is None else 1 - scores.accuracy
 
 
-def _held_out(model: Model, held_out: HeldOut) -> list[Trial]:
+def _held_out(model: Model, held_out: HeldOut) -> list[ScoredRows]:
     scores = {THIS_MODEL: held_out.scores, LINEAR: held_out.linear, CONSTANT: held_out.constant}
-    plots = [_against_truth(name, bins) for name, bins in list(held_out.bins.items())[:MOST_TARGETS] if bins]
+    plots = [_against_truth(name, bins) for name, bins in list(held_out.bins.items())[:MAX_TARGETS] if bins]
     if held_out.roc:
         plots.append(_roc(np.array(held_out.roc), held_out.scores))
     rows = count(held_out.scores.rows, "held-out row")
-    trials = [Trial(rows, _how_held_out(model), {name: own for name, own in scores.items() if own}, plots)]
+    trials = [ScoredRows(rows, _how_held_out(model), {name: own for name, own in scores.items() if own}, plots)]
     for second in held_out.second:
         which = "the latest by" if second.split == "time" else "with unseen values of"
         rows = f"{count(second.scores.rows, 'row')}, {which} {printable(second.column)}"
         caveat = "The same growth, repeated without these rows."
-        trials.append(Trial(rows, caveat, {THIS_MODEL: second.scores}, detailed=False))
+        trials.append(ScoredRows(rows, caveat, {THIS_MODEL: second.scores}, detailed=False))
     return trials
 
 
-def _in_history(model: Model) -> list[Trial]:
+def _in_history(model: Model) -> list[ScoredRows]:
     """A model of format 1 has one held-out score."""
     if not (score := model.held_out_score):
         return []
     figures = Metrics.model_validate({"rows": 0, score[0]: score[1]})
-    return [Trial("held-out rows", _how_held_out(model), {THIS_MODEL: figures}, detailed=False)]
+    return [ScoredRows("held-out rows", _how_held_out(model), {THIS_MODEL: figures}, detailed=False)]
 
 
 def _how_held_out(model: Model) -> str:
@@ -110,11 +110,11 @@ def _how_held_out(model: Model) -> str:
     return f"{words} They also chose the size, so the scores may be a little high." if chose else words
 
 
-def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -> Trial:
+def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -> ScoredRows:
     encoding, (outputs, truth), weights = model.encoding, given.answers, given.labelled.row_weights
     plots = []
     if detailed and encoding.task == "regression":
-        columns = zip(encoding.targets[:MOST_TARGETS], encoding.decide(outputs).T, truth.T, strict=False)
+        columns = zip(encoding.targets[:MAX_TARGETS], encoding.decide(outputs).T, truth.T, strict=False)
         binned = {target.name: bin_predictions(predicted, true, weights) for target, predicted, true in columns}
         plots = [_against_truth(name, bins) for name, bins in binned.items() if bins]
     elif detailed and encoding.two_classes:
@@ -125,7 +125,7 @@ def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -
     if given.trained_on:
         caveat = "The model has seen them, so these scores say little about new rows."
     compared = {THIS_MODEL: scores, CONSTANT: given.constant()}
-    return Trial(given.words_for(scores.rows), caveat, compared, plots, detailed)
+    return ScoredRows(given.words_for(scores.rows), caveat, compared, plots, detailed)
 
 
 def _roc(points: Array, scores: Metrics) -> Markup:
