@@ -159,6 +159,8 @@ class Captions:
 
     def _kind(self, neuron: Neuron) -> str:
         linear = neuron.activation.name == "linear"
+        if neuron.look_up:
+            return "look-up"
         if neuron.knots is not None:
             return "clip" if linear and not neuron.bias and np.array_equal(neuron.knots, neuron.weights) else "curve"
         if not (linear and neuron.is_sum and neuron.sources):
@@ -173,6 +175,13 @@ class Captions:
 
     def sources_of(self, neuron: Neuron) -> list[CodedValue]:
         return [self.features[key] if isinstance(key, int) else CodedValue(key) for key in self.keys_of(neuron)]
+
+    def entries_of(self, look_up: Neuron) -> list[str]:
+        """What each of a look-up's entries stands for."""
+        index, texts = self.sources_of(look_up)[0], []
+        if isinstance(column := index.column, CategoryColumn):
+            texts = [*column.categories, "(missing)"] if index.name == column.name else column.words
+        return [*texts, *map(str, range(len(texts), look_up.weights.size))][: look_up.weights.size]
 
     def label(self, name: str) -> str:
         """A neuron's name, shortened unless another would then look the same."""
@@ -204,7 +213,7 @@ class Captions:
             "numbers are standardised": any(not c.two_valued and (c.offset, c.scale) != (0, 1) for c in numbers),
             "heavy-tailed ones on a log scale": any(column.log_scale for column in numbers),
             "two-valued columns are ±1": any(c.two_valued for c in numbers) or any(c.signed for c in categories),
-            "categories are 0 or 1": any(not column.signed for column in categories),
+            "categories are 0 or 1": any(not (c.signed or c.indexed) and c.categories for c in categories),
             "the target is standardised": any((t.offset, t.scale) != (0, 1) for t in self.encoding.targets),
         }
         used = [words for words, applies in codings.items() if applies]

@@ -87,7 +87,10 @@ class Evidence(SmoothRule):
                 parameters[pruned] = adam.pace[pruned] = 0
             if watch(loss, parameters):
                 break
-        if (iterations := min(int(TEST.get("polish", 0) * self.epochs / 10 / rows), 300)) >= 5:
+        if (
+            objective.probability is None
+            and (iterations := min(int(TEST.get("polish", 50000) * self.epochs / 10 / rows), 300)) >= 10
+        ):
             objective.sparsity[:] = 0
             alive = adam.pace > 0
 

@@ -62,7 +62,7 @@ def inputs_block(key: str, heading: str, names: Sequence[str], neurons: Sequence
 
 
 def neuron_node(diagram: Diagram, name: str, numbered: bool, extra: Sequence[str] = ()) -> Vertex:
-    """A weighted sum is round; a distance unit and a curve have corners. `numbered` adds its threshold or bias."""
+    """A weighted sum is round; any other unit has corners. `numbered` adds its threshold or bias."""
     captions, neuron = diagram.captions, diagram.network[name]
     is_output = name in diagram.network.outputs
     competes = is_output and neuron.group and neuron.role
@@ -70,9 +70,11 @@ def neuron_node(diagram: Diagram, name: str, numbered: bool, extra: Sequence[str
     details = ["" if explained else neuron.activation.name]
     if neuron.centre is not None:
         details += describe_distance(diagram, neuron)
-    elif neuron.knots is not None:
+    elif not neuron.is_sum:
         details = [] if neuron.activation.name == "linear" else details
-        extra = [plot_of(diagram, neuron)] if diagram.weighted else [text("curve", SMALL)]
+        extra = (
+            [plot_of(diagram, neuron)] if diagram.weighted else [text("look-up" if neuron.look_up else "curve", SMALL)]
+        )
     elif numbered:
         details.append(_bias(diagram, neuron))
     answer = captions.short(captions.outputs.get(name, ""), 30)
@@ -88,7 +90,9 @@ def neuron_node(diagram: Diagram, name: str, numbered: bool, extra: Sequence[str
 def block_node(diagram: Diagram, names: Sequence[str], depth: int = 1, vertical: bool | None = None) -> Vertex:
     """Neurons folded together, `depth` layers of them. Given a direction, one layer is drawn as in a textbook."""
     neurons = [diagram.network[name] for name in names]
-    kinds = Counter(n.role or (n.activation.name if n.knots is None else "curve") for n in neurons)
+    kinds = Counter(
+        n.role or ("look-up" if n.look_up else n.activation.name if n.knots is None else "curve") for n in neurons
+    )
     listed = sorted(kinds, key=lambda kind: (kind != PATCH, -kinds[kind]))[:3]
     lines = [f"{kinds[kind]:,} × {shorten(kind, 20)}" for kind in listed]
     if rest := len(names) - sum(kinds[kind] for kind in listed):
@@ -109,7 +113,7 @@ def plot_of(diagram: Diagram, neuron: Neuron) -> str:
     """A curve's field across its knots, or a look-up's for each category."""
     background = diagram.fill(neuron.role) + PLOT_ALPHA
     if neuron.knots is None:
-        diagram.explain("A look-up's plot has a bar for each category, on its own scale.")
+        diagram.explain("A look-up's plot has a bar for each category or word, on its own scale.")
         entries = neuron.weights + neuron.bias
         spaced = np.linspace(0, len(entries) - 1, min(len(entries), PLOT_WIDTH // 3)).round().astype(int)
         return bar_plot(np.sort(entries)[spaced], diagram.colour, background, gap=1)

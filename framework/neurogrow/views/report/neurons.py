@@ -52,6 +52,8 @@ def _weights(captions: Captions, neuron: Neuron) -> tuple[list[str], list[list[s
     sources = captions.sources_of(neuron)
     if neuron.knots is not None:
         return [sources[0].name, "height"], [[sources[0].show(knot)] for knot in neuron.knots], neuron.weights.tolist()
+    if neuron.look_up:
+        return [sources[0].name, "entry"], [[text] for text in captions.entries_of(neuron)], neuron.weights.tolist()
     if neuron.centre is None:
         return ["from", "weight"], [[source.name] for source in sources], neuron.weights.tolist()
     cells = [[source.name, source.show(value)] for source, value in zip(sources, neuron.centre, strict=True)]

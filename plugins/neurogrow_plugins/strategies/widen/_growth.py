@@ -35,7 +35,7 @@ class Growth:
     def __post_init__(self) -> None:
         self._columns = Columns(self.network, self.task)
 
-    def steps(self, additive: bool) -> Steps:
+    def steps(self) -> Steps:
         draft = self._draft()
         draft.add_linear_model(self.task)
         if self.curves and self._columns.knots:
@@ -44,8 +44,6 @@ class Growth:
             draft.add_additive_model()
         self._learn(draft, 0, effort=TEST.get("e0", 0.6))
         yield None
-        if additive:
-            return "the additive model is complete"
         sample = self.task.thinned(2000)
         before, stalled = _variance(sample), 0
         for step in count(1):

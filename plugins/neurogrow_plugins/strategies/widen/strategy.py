@@ -1,68 +1,93 @@
-"""Widen, the default: held-out rows choose between a plain hidden layer and a network on learned curves."""
+"""Widen, the default strategy. `_growth.py` has the method."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import ClassVar
 
 from numpy.random import Generator
 from pydantic import Field
 
 from neurogrow import Network, Rule, Steps, Strategy, Task, TrainingError
-from neurogrow.toolkit import Stopping
-from neurogrow_plugins.strategies.fixed import Fixed
+from neurogrow.toolkit import Part, Stopping, grow_together
+from neurogrow_plugins.rules.evidence import Evidence
+from neurogrow_plugins.strategies.fixed import Fixed, randomise
 from neurogrow_plugins.strategies.widen._growth import Growth
+from neurogrow_plugins.strategies.widen._members import MEMBER, joined, members_of, share_of
 
 MIN_GAIN = 0.005
-"""A larger network must lower the held-out score by this fraction, which is about what another seed moves it by."""
+"""A wider network must lower the held-out score by this fraction, or the smaller one stays."""
 
 
 class Widen(Strategy):
-    """Grow from a linear model through a curve for each column to hidden layers, while the held-out score improves.
+    """Grow from a curve for each column to ever wider hidden layers, while the held-out score improves.
 
-    A second path refuses the curves, and doubles one plain hidden layer; smooth, clean data often prefers that.
-    Both prune as they go. Nothing is guaranteed: each size is trained to a local minimum at best.
+    Each step goes on from the last, and prunes. Nothing is guaranteed: each is trained to a local minimum at best.
     """
 
     name = "widen"
     tasks = frozenset({"classification", "multilabel", "regression"})
     two_class = False
     units = "smooth"
-    default_rule = "evidence"
-    max_neurons = 2400
+    default_rule = Evidence.name
+    max_neurons = 20_000
     patience = 2
     resumes = True
     embeds = True
     roles: ClassVar[Mapping[str, str]] = {
         "curve": "a learned function of one column",
-        "look-up": "a learned number for each category",
+        "look-up": "a learned number for each category or word",
         "clip": "keeps a far-out value from dominating",
         "hidden": "combines the columns",
+        MEMBER: "one network's answer, of which the output takes the mean",
         "output": "gives the answer",
     }
 
     curves: bool | None = Field(
-        None,
-        description="Whether each column gets learned curves or look-ups. "
-        "Default: held-out rows choose, unless you set the rule, which trains only the network without them.",
+        None, description="Whether numbers get learned curves. Default: yes, unless you choose another rule."
     )
     members: int = Field(1, ge=1, le=64, description="How many networks are averaged: more accurate, and larger.")
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
-        return Growth(network, task, rule, rng, self.curves is not False).steps(False)
+        if network.n_neurons and not network.weight_decay:  # it is declared, and has never been trained
+            Fixed().outline(network, task, rule)
+            randomise(network, [name for name, unit in network.neurons.items() if not unit.frozen], rng)
+        if not (growths := self._members(network, task, rule, rng)):
+            return self._growth(network, task, rule, rng).steps()
+        parts = [Part(growth.network, growth.task, growth.steps()) for growth in growths]
+        share = partial(share_of, count=len(parts), n_outputs=task.n_outputs)
+        join = partial(joined, network)
+        return grow_together(network, parts, join, lambda _: share(network.budget), stops_at_zero=task.exact)
 
     def finish(self, network: Network, task: Task, rule: Rule, rng: Generator, step: int) -> None:
-        Growth(network, task, rule, rng, self.curves is not False).finish(step)
+        if not (growths := self._members(network, task, rule, rng)):
+            self._growth(network, task, rule, rng).finish(step)
+            return
+        for growth in growths:
+            growth.network.budget = share_of(network.budget, len(growths), task.n_outputs)
+        task.map(lambda growth: growth.finish(step), growths)
+        network.restore(joined(network, [growth.network.snapshot() for growth in growths]))
 
     def check(self, network: Network, task: Task, rule: Rule) -> None:
-        if not network.n_neurons:
-            return
-        Fixed().outline(network, task, rule)
         for name in network.outputs:
             output = network[name]
             if output.frozen or not output.is_sum or not output.activation.differentiable:
                 raise TrainingError(
                     f"widen needs outputs that are smooth weighted sums and not frozen, unlike {name!r}"
                 )
-        rule.check(network, network.outputs, task)
+        if not isinstance(rule, Evidence):  # which suits every task
+            Fixed().outline(network, task, rule)
+            rule.check(network, network.outputs, task)
 
     def stopping(self) -> Stopping:
         return Stopping(min_gain=MIN_GAIN, at_zero_errors=False)
+
+    def _growth(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Growth:
+        curves = isinstance(rule, Evidence) if self.curves is None else self.curves
+        return Growth(network, task, rule, rng, curves)
+
+    def _members(self, network: Network, task: Task, rule: Rule, rng: Generator) -> list[Growth]:
+        members = members_of(network, self.members)
+        return [
+            self._growth(member, task.subset(slice(None)), rule, own_rng)
+            for member, own_rng in zip(members, rng.spawn(len(members)), strict=True)
+        ]
