@@ -2,9 +2,11 @@
 
 import itertools
 import time
+from pathlib import Path
 from typing import NamedTuple
 
 import catboost
+import joblib
 import lightgbm
 import numpy as np
 import pandas as pd
@@ -14,6 +16,8 @@ import neurogrow as ng
 
 NOISE_COLUMNS = 20
 LEAVES, RATES = (2, 4, 8, 16), (0.1, 0.3, 0.6)
+CACHE = joblib.Memory(Path(__file__).parent / ".cache" / catboost.__version__, verbose=0)
+"""CatBoost takes most of the time, and the same rows and seed always give it the same loss."""
 
 
 class Split(NamedTuple):
@@ -45,6 +49,7 @@ def widen_with_noise(split, seed):
     return widen(split._replace(X=X, X_test=X_test), seed)
 
 
+@CACHE.cache
 def default_catboost(split, seed):
     """A tree stores its leaves, and a column and a threshold for each of its six levels."""
     split = _for_trees(split)

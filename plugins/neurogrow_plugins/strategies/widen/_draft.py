@@ -1,4 +1,4 @@
-"""Widening a network: new curves, look-ups and units, which at first leave its function as it was."""
+"""Widening a network: new curves, look-ups and units, which at first change its function little."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -16,10 +16,10 @@ CURVES, LOOK_UPS = 2, 2
 """For each column, to feed the hidden units. With several they can mark out a place, such as a town or a rush hour."""
 ALL_CURVES = 90
 """The hidden units of a wide table read about this many curves in all."""
-FIRST_CURVE, FIRST_ENTRY = 0.6, 0.3
+FIRST_CURVE, FIRST_ENTRY, FIRST_BIAS, FIRST_SAY = 0.6, 0.3, 0.3, 0.1
+"""The spreads of a new curve's heights, a look-up's entries, a unit's bias, and its weights to the outputs."""
 CLIP = 4.0
 """Hidden units read each number up to this many standard deviations, and never beyond the training range."""
-TEST = {}
 
 
 class Draft:
@@ -54,13 +54,18 @@ class Draft:
         layers = self._layers()
         sources = [*self._columns.flags, *self._add_embeddings(self._sources(layers[0]), with_curves)]
         for width, units in zip(widths, layers, strict=True):
+            if not width:
+                break
             self._connect(units, sources)
             weights = self._rng.normal(0, steepness * len(sources) ** -0.5, (max(width - len(units), 0), len(sources)))
-            biases = self._rng.normal(0, 0.3 * steepness, len(weights))
+            biases = self._rng.normal(0, FIRST_BIAS * steepness, len(weights))
             activation = self._network.activation("silu")
-            new = [Neuron(activation, tuple(sources), *each, role="hidden") for each in zip(weights, biases)]
+            new = [
+                Neuron(activation, tuple(sources), own, bias, role="hidden")
+                for own, bias in zip(weights, biases, strict=True)
+            ]
             sources = [*units, *map(self._add, new)]
-        self._connect(self.outputs, sources, TEST.get("out", 0.1))
+        self._connect(self.outputs, sources, FIRST_SAY)
 
     def reconnect(self) -> None:
         """Put back, at 0, the edges that pruning has taken from between the neurons that are left."""
@@ -119,7 +124,7 @@ class Draft:
                 names.append(self._add(replace(curve, weights=walk - walk.mean())))
         for source, rows in columns.rows.items():
             look_up = Neuron(self._linear, (source,), np.zeros(len(rows) - 1), role="look-up", look_up=True)
-            wanted = max(min(LOOK_UPS, len(rows) - 2, ALL_CURVES // n_columns + TEST.get("lk", 1)), 1)
+            wanted = max(min(LOOK_UPS, len(rows) - 2, ALL_CURVES // n_columns + 1), 1)
             for _ in range(wanted - len(self._like(look_up, present))):
                 entries = rng.normal(0, FIRST_ENTRY, len(rows) - 1) * (rows[:-1] > 0)
                 names.append(self._add(replace(look_up, weights=entries)))
@@ -162,9 +167,7 @@ class Draft:
         for name in readers:
             own = set(self.neurons[name].sources)
             if missing := [source for source in sources if source not in own]:
-                self._extend(
-                    name, missing, self._rng.normal(0, spread, len(missing)) if spread else np.zeros(len(missing))
-                )
+                self._extend(name, missing, self._rng.normal(0, spread, len(missing)))
 
     def _extend(self, name: str, sources: Sequence[str], weights: Array) -> None:
         neuron = self.neurons[name]

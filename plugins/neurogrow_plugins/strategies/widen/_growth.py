@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -14,14 +13,20 @@ from neurogrow_plugins.strategies.widen._columns import Columns
 from neurogrow_plugins.strategies.widen._draft import Draft
 from neurogrow_plugins.strategies.widen._pruning import without_clips, without_weakest, without_zeros
 
-FIRST_WIDTH, WIDENING = 24, 1.63
-"""The first hidden layer's width at each step: 24, 39, 64 and so on. The second has half of that."""
+WIDTHS = (24, 39, 64)
+"""Of the first hidden layer at each step. The second has half as many units."""
 LOOSENING = 0.45
 """The factor on the penalties at each step: rows that pay for a wider network also bear a looser one."""
-LAST_STEP = 3
+STEEPNESS = 2.0
+"""The spread of a new unit's field. Units that start out nearly linear find no interaction."""
 PLATEAU = 0.9
-BOLD = 2.0
-TEST = {}
+"""A network that leaves this part of the variance is on a plateau, as with parity. The next step is bolder."""
+TREND_EFFORT, ADDITIVE_EFFORT, SHRINKING_EFFORT = 0.3, 0.6, 0.4
+"""Parts of the rule's epochs: for the linear model, for the additive one, and for each cut towards a budget."""
+DEEPEST_CUT = 0.4
+"""A cut keeps at least this part of the parameters, since saliency holds only for small changes."""
+SAMPLE_ROWS = 2000
+EXACT_DECAY = 1e-4
 
 
 @dataclass
@@ -34,42 +39,36 @@ class Growth:
 
     def __post_init__(self) -> None:
         self._columns = Columns(self.network, self.task)
+        self._sample = self.task.thinned(SAMPLE_ROWS)
 
     def steps(self) -> Steps:
+        """The additive model, and then ever wider hidden layers beside it."""
         draft = self._draft()
         draft.add_linear_model(self.task)
-        if self.curves and self._columns.knots:
-            if TEST.get("linear", True):
-                draft.neurons = self._trained(draft.network(), 0, effort=0.3, saliency=0.0).neurons
+        if self.curves and self._columns.knots:  # the trend comes first, or the curves would take it up
+            draft.neurons = self._trained(draft.network(), 0, TREND_EFFORT, saliency=0.0).neurons
             draft.add_additive_model()
-        self._learn(draft, 0, effort=TEST.get("e0", 0.6))
+        self._learn(draft, 0, ADDITIVE_EFFORT)
         yield None
-        sample = self.task.thinned(2000)
-        before, stalled = _variance(sample), 0
-        for step in count(1):
-            if step > LAST_STEP and not self.task.exact:
-                break
-            error = sample.squared_error(self.network)
-            stalled, before = stalled + 1 if error > PLATEAU * _variance(sample) else 0, error
-            width = round(FIRST_WIDTH * WIDENING ** (step - 1))
+        plateaus = 0
+        layers = ([2**step, 0] for step in count(1)) if self.task.exact else ([width, width // 2] for width in WIDTHS)
+        for step, widths in enumerate(layers, 1):
+            plateaus = plateaus + 1 if self._unexplained() > PLATEAU else 0
+            boldness = 2 if plateaus else 1
             draft = self._draft()
-            if TEST.get("readd", True):
-                draft.add_linear_model(self.task)
-                if self.curves:
-                    draft.add_additive_model()
-            draft.add_layers([width, width // 2], self.curves, TEST.get("steep", 2.0) * (BOLD if stalled else 1))
-            self._learn(draft, step + 2 * stalled, effort=TEST.get("e1", 1.0) * (2 if stalled else 1))
+            draft.add_linear_model(self.task)
+            if self.curves:
+                draft.add_additive_model()
+            draft.add_layers(widths, self.curves, STEEPNESS * boldness)
+            self._learn(draft, step + 2 * plateaus, effort=boldness)
             yield None
         return "the widest network has been tried"
 
     def finish(self, step: int) -> None:
+        """Go on for as long again, with the knots and edges that were pruned, since more rows may pay for them."""
         draft = self._draft()
         draft.reconnect()
-        if TEST.get("readd_final", False):
-            draft.add_linear_model(self.task)
-            if self.curves:
-                draft.add_additive_model()
-        self._learn(draft, step, effort=TEST.get("ef", 1.0))
+        self._learn(draft, step, effort=1)
 
     def _draft(self) -> Draft:
         draft = Draft(self.network, self._columns, self.rng)
@@ -85,23 +84,28 @@ class Growth:
             if (excess := network.n_neurons - budget.max_neurons) > 0:
                 network.restore(without_weakest(network, self.task, min(excess, network.n_neurons // 3 + 1)))
                 room = 1
-            pruned = without_zeros(self._trained(network, step + 1, 0.4, keep=np.clip(room, 0.4, 1)).snapshot())
+            self._trained(network, step + 1, SHRINKING_EFFORT, keep=max(room, DEEPEST_CUT))
+            pruned = without_zeros(network.snapshot())
         self.network.restore(pruned)
 
-    def _trained(self, network: Network, step: int, effort: float, **options: Any) -> Network:
-        (rule,) = self.rule.with_decays([WEIGHT_DECAY * TEST.get("wd", 1.0) * LOOSENING ** max(step - 1, 0)])
-        if isinstance(rule, Evidence):
-            rule = rule.model_copy(
-                update={
-                    "epochs": effort * rule.epochs,
-                    "dropout": rule.dropout * TEST.get("dl", 1.0) ** max(step - 1, 0),
-                    **TEST.get("rule", {}),
-                    **options,
-                }
-            )
+    def _trained(self, network: Network, step: int, effort: float, **options: float) -> Network:
+        """`options` are for the rule `evidence`. Any other rule trains in its own way, and prunes nothing."""
+        decay = EXACT_DECAY if self.task.exact else WEIGHT_DECAY * LOOSENING ** max(step - 1, 0)
+        if isinstance(rule := self.rule, Evidence):
+            rule = rule.model_copy(update={"epochs": effort * rule.epochs, **options})
+        elif not self.task.has_labels:  # a squared error is a log loss once it is divided by the noise's variance
+            decay *= self._unexplained() if self.network.n_neurons else 1 / len(self.task)
+        (rule,) = rule.with_decays([decay])
         names = [name for name, unit in network.neurons.items() if unit.activation.differentiable and not unit.frozen]
         rule.train(network, names, self.task, self.rng)
         return network
+
+    def _unexplained(self) -> float:
+        """The part of the targets' variance that the network leaves."""
+        targets, weights = self._sample.targets, self._sample.weights
+        deviations = targets - np.average(targets, axis=0, weights=weights)
+        variance = np.average(np.square(deviations).sum(axis=1), weights=weights)
+        return float(self._sample.squared_error(self.network) / variance) if variance else 0.0
 
 
 def _room(budget: Budget, snapshot: Snapshot) -> float:
@@ -110,8 +114,3 @@ def _room(budget: Budget, snapshot: Snapshot) -> float:
     if room < 1 or budget.max_bytes is None or budget.bytes_of is None:
         return room
     return budget.max_bytes / budget.bytes_of(snapshot)
-
-
-def _variance(task: Task) -> float:
-    mean = np.average(task.targets, axis=0, weights=task.weights)
-    return float(np.average(np.square(task.targets - mean).sum(axis=1), weights=task.weights))

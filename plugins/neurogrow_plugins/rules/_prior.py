@@ -1,0 +1,88 @@
+"""The penalties of the rule `evidence`: how they are learned, and what they say a parameter is worth."""
+
+from collections.abc import Hashable
+
+import numpy as np
+from scipy.optimize import isotonic_regression
+
+from neurogrow import Objective
+from neurogrow.toolkit import Array
+
+SPARSITY = 0.04
+"""The L1 penalty on a hidden or output unit's weights, over their L2 penalty."""
+FIRST_PENALTY = {"curve": 2.0, "look-up": 1.2, "linear": 0.8}
+"""Where each kind of learned penalty starts, over that L2 penalty."""
+PRIOR_WEIGHT = 0.4
+"""A column's penalty is drawn towards the others' as if by this many well-determined parameters."""
+POOLING = 0.8
+"""How far that prior follows the other columns, from 0 to 1."""
+DAMPING = 0.4
+"""A penalty moves this part of the way to its new estimate in each round, in logarithms."""
+
+
+class Prior:
+    """The L2 penalty of each parameter.
+
+    A *group* shares one learned factor: a column's linear weights, its curves or look-ups that the outputs read, or
+    those that hidden units read. The groups of one kind are a *family*. Group 0 is the rest, whose factor stays 1.
+    """
+
+    def __init__(self, objective: Objective, decay: float) -> None:
+        function, network = objective.function, objective.network
+        self._objective, self.rows = objective, float(objective.task.weights.sum())
+        self._group, held, families = _groups(objective)
+        self._family = np.unique([f"{kind} {direct}" for kind, direct in families], return_inverse=True)[1]
+        self.is_learned = ~held
+        self._penalised = (function.is_weight | function.is_height) & self.is_learned
+        first = decay * np.array([1, *(FIRST_PENALTY[kind] for kind, _ in families)])
+        self._first = first[self._group] * self._penalised
+        self._sparsity = SPARSITY * self._first * (self._group == 0)
+        self._factors = np.ones(len(first))
+        self._look_ups = [span for name, span in function.curves.items() if network[name].look_up]
+
+    @property
+    def _penalties(self) -> Array:
+        return self._first * self._factors[self._group]
+
+    def apply(self, scale: float) -> None:
+        self._objective.decay[:] = self._penalties * (scale / self.rows)
+        self._objective.sparsity[:] = self._sparsity * (scale / self.rows)
+
+    def learn(self, parameters: Array, curvature: Array) -> None:
+        """Move each factor towards γ / Σ penalty·w², where γ counts the parameters that the rows determine."""
+        if (size := len(self._factors)) == 1:
+            return
+        determined = np.bincount(self._group, curvature / (curvature + self._penalties + 1e-300), size)[1:]
+        squares = np.bincount(self._group, self._first * np.square(parameters), size)[1:]
+        logs = np.log(self._factors[1:])
+        typical = np.exp(POOLING * np.bincount(self._family, logs) / np.bincount(self._family))[self._family]
+        estimates = (determined + PRIOR_WEIGHT) / (squares + PRIOR_WEIGHT / typical)
+        self._factors[1:] = np.exp(logs + DAMPING * (np.log(estimates) - logs))
+
+    def least_salient(self, parameters: Array, curvature: Array, price: float, keep: float) -> Array:
+        """Optimal Brain Damage: the parameters whose loss would raise the summed log loss least, to second order."""
+        saliency = (curvature + self._first) * np.square(parameters) / 2
+        for span in self._look_ups:  # only the last entries can be left out of a table
+            saliency[span] = isotonic_regression(saliency[span], increasing=False).x
+        if keep < 1 and (counted := self._penalised & (np.abs(self._objective.start) > 1e-9)).any():
+            price = max(price, np.quantile(saliency[counted], 1 - keep, method="lower") * (1 + 1e-9))
+        return self._penalised & (saliency <= price)
+
+
+def _groups(objective: Objective) -> tuple[Array, Array, list[tuple[str, bool]]]:
+    """Each parameter's group; whether it is held; and each group's kind, and whether the outputs read it."""
+    function, network = objective.function, objective.network
+    outputs = set(network.outputs)
+    direct = {source for name in outputs for source in network[name].sources}
+    direct_slots = [function.plan.slots[name].start for name in direct & function.curves.keys()]
+    numbers: dict[tuple[str, bool, Hashable], int] = {}
+    group, held = np.zeros(len(function.store), np.intp), np.zeros(len(function.store), bool)
+    for layer, (own, *_), (redundant, *_) in zip(function.layers, *map(function.split, (group, held)), strict=True):
+        if (name := layer.names[0]) in function.curves:
+            kind = "look-up" if layer.look_up else "curve"
+            own[:] = numbers.setdefault((kind, name in direct, layer.sources[0]), len(numbers) + 1)
+        elif name in outputs and layer.is_sum:
+            for place, slot in enumerate(layer.sources[layer.sources < function.plan.n_inputs]):
+                own[:, place] = numbers.setdefault(("linear", True, slot), len(numbers) + 1)
+            redundant[:, np.isin(layer.sources, direct_slots)] = len(outputs) == 1  # a curve has its own scale
+    return group[function.free], held[function.free], [(kind, is_direct) for kind, is_direct, _ in numbers]
