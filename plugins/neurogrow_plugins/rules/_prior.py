@@ -77,12 +77,14 @@ def _groups(objective: Objective) -> tuple[Array, Array, list[tuple[str, bool]]]
     direct_slots = [function.plan.slots[name].start for name in direct & function.curves.keys()]
     numbers: dict[tuple[str, bool, Hashable], int] = {}
     group, held = np.zeros(len(function.store), np.intp), np.zeros(len(function.store), bool)
-    for layer, (own, *_), (redundant, *_) in zip(function.layers, *map(function.split, (group, held)), strict=True):
+    for layer, (own, *_), (stays, *_) in zip(function.layers, *map(function.split, (group, held)), strict=True):
         if (name := layer.names[0]) in function.curves:
             kind = "look-up" if layer.look_up else "curve"
             own[:] = numbers.setdefault((kind, name in direct, layer.sources[0]), len(numbers) + 1)
+            if layer.look_up:  # an entry that no row names keeps what earlier rows taught it
+                stays[:] = ~np.isin(np.arange(stays.size), objective.task.inputs[:, layer.sources].astype(np.intp))
         elif name in outputs and layer.is_sum:
             for place, slot in enumerate(layer.sources[layer.sources < function.plan.n_inputs]):
                 own[:, place] = numbers.setdefault(("linear", True, slot), len(numbers) + 1)
-            redundant[:, np.isin(layer.sources, direct_slots)] = len(outputs) == 1  # a curve has its own scale
+            stays[:, np.isin(layer.sources, direct_slots)] = len(outputs) == 1  # a curve has its own scale
     return group[function.free], held[function.free], [(kind, is_direct) for kind, is_direct, _ in numbers]

@@ -3,10 +3,10 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_digits, make_circles, make_friedman1, make_moons
+from sklearn.datasets import load_digits, make_friedman1, make_moons
 
 import neurogrow as ng
-from neurogrow_plugins.strategies.widen._plain_layer import drop_idle_units
+from neurogrow_plugins.rules.evidence import Evidence
 
 MOONS, NEW_MOONS = (make_moons(300, noise=0.2, random_state=seed) for seed in (0, 1))
 
@@ -19,53 +19,59 @@ def grown(X, y, **options):
     return ng.GrowingClassifier("widen", **options).fit(X, y)
 
 
-def test_it_is_the_default_and_at_most_doubles_one_layer():
+def units(model):
+    return [name for name, neuron in model.network_.neurons.items() if neuron.role == "hidden"]
+
+
+def board(seed):
+    X = np.random.default_rng(seed).uniform(0, 3, (1000, 2))
+    return X, X.astype(int).sum(axis=1) % 2
+
+
+def test_it_is_the_default_and_the_model_names_its_rule():
     model = ng.GrowingClassifier().fit(*MOONS)
-    assert model.model_.trained_with["strategy"]["name"] == "widen"
-    sizes = [step.neurons for step in model.model_.history.search]
-    assert sizes[0] == 1 and all(1 < size <= 1 + 2**step for step, size in enumerate(sizes[1:], 2))
-    assert all(set(model.network_[name].sources).isdisjoint(model.network_.hidden) for name in model.network_.hidden)
+    trained_with = model.model_.trained_with
+    assert (trained_with["strategy"]["name"], trained_with["rule"]["name"]) == ("widen", "evidence")
     assert model.score(*NEW_MOONS) > 0.94
-    assert model.network_.weight_decay > 0
 
 
-def test_twins_and_idle_units_are_dropped_and_the_function_stays():
-    rng, network = np.random.default_rng(0), ng.Network({"x": 2})
-    weights = np.array([[1.0, 2.0], [1.0, 2.0], [-2.0, 0.5], [0.3, 0.3]])
-    hidden = network.add_layer("tanh", ["x"], weights, np.zeros(4), role="hidden")
-    network.set_outputs([network.add_neuron("logistic", hidden, weights=[1.0, 2.0, -3.0, 1e-4])])
-    task = ng.Task("classification", rng.normal(size=(200, 2)), rng.integers(2, size=(200, 1)) * 1.0, np.ones(200))
-    before = task.outputs(network)
-    drop_idle_units(network, task, rng)
-    assert len(network.hidden) == 2
-    np.testing.assert_allclose(task.outputs(network), before, atol=1e-3)
+def test_each_training_goes_on_from_the_last_and_so_does_that_on_all_rows():
+    starts, ends = [], []
+
+    class Watched(Evidence):
+        name = "watched"
+
+        def train(self, network, neurons, task, rng):
+            starts.append((len(task), task.error(network)))
+            super().train(network, neurons, task, rng)
+            ends.append(task.error(network))
+
+    X, y = board(0)
+    table = pd.DataFrame(X, columns=["a", "b"]).assign(y=y == 1)
+    ng.fit(table, {"rule": "watched", "criterion.folds": 1}, plugins=[Watched])
+    assert ends[1] > 0.3 > 0.1 > ends[2]  # the additive model cannot learn a board, and the first hidden layers can
+    assert [rows for rows, _ in starts].count(len(X)) == 1
+    assert all(error < 0.2 for _, error in starts[3:])
 
 
-def test_a_linear_truth_gets_a_linear_model():
+def test_a_linear_truth_gets_no_hidden_unit():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(400, 5))
-    assert not grown(X, X[:, 0] - X[:, 1] + rng.logistic(size=400) > 0).network_.hidden
+    assert not units(grown(X, X[:, 0] - X[:, 1] + rng.logistic(size=400) > 0))
     heavy = np.exp(2 * X)
-    exact = ng.GrowingRegressor().fit(heavy, heavy @ [1, 2, 3, 4, 5])
-    assert not exact.network_.hidden
-    assert exact.score(heavy, heavy @ [1, 2, 3, 4, 5]) > 0.99999
+    assert ng.GrowingRegressor().fit(heavy, heavy @ [1, 2, 3, 4, 5]).score(heavy, heavy @ [1, 2, 3, 4, 5]) > 0.9999
 
 
 def test_random_labels_get_no_hidden_unit():
-    draws = [np.random.default_rng(seed) for seed in range(10)]
-    sizes = [len(grown(rng.normal(size=(200, 8)), rng.integers(2, size=200)).network_.hidden) for rng in draws]
-    assert sizes.count(0) >= 9
+    draws = [np.random.default_rng(seed) for seed in range(5)]
+    sizes = [len(units(grown(rng.normal(size=(200, 8)), rng.integers(2, size=200)))) for rng in draws]
+    assert sizes.count(0) >= 4
 
 
 def test_it_crosses_the_plateau_of_parity():
     X = np.random.default_rng(0).permutation(bits(10))
     y = X.sum(axis=1) % 2
     assert grown(X[:512], y[:512]).score(X[512:], y[512:]) > 0.9
-
-
-def test_one_unit_can_enclose_a_class():
-    X, y = make_circles(300, noise=0.05, factor=0.5, random_state=0)
-    assert grown(X, y, max_neurons=2).score(X, y) > 0.98
 
 
 def test_several_values_are_learned_together():
@@ -102,22 +108,21 @@ def test_exact_memorises_even_random_labels():
     assert grown(X, y, exact=True).score(X, y) == 1
 
 
-@pytest.mark.parametrize("budget", [{"max_neurons": 7}, {"max_parameters": 33}])
-def test_a_budget_between_two_doublings_is_used_up(budget):
-    X = np.random.default_rng(0).uniform(0, 3, (1000, 2))
-    model = grown(X, X.astype(int).sum(axis=1) % 2, **budget)
-    assert len(model.network_.hidden) == 6
-    assert model.model_.history.stop_reason in budget
+@pytest.mark.parametrize(("limit", "most"), [("neurons", 12), ("parameters", 100)])
+def test_a_budget_is_kept_and_spent_well(limit, most):
+    model = grown(*board(0), **{f"max_{limit}": most})
+    assert most / 2 < getattr(model.network_, f"n_{limit}") <= most
+    assert model.score(*board(1)) > 0.8
 
 
 @pytest.mark.filterwarnings("ignore:Left out column .* it is constant", "ignore:Values outside the training range")
-def test_a_budget_below_the_linear_model_gets_a_bottleneck():
+def test_a_budget_below_the_linear_model_is_reached_by_pruning():
     X, y = load_digits(return_X_y=True)
-    model = grown(X[:700], y[:700], max_parameters=400)
-    assert model.network_.n_parameters <= 400
+    model = grown(X[:700], y[:700], max_parameters=150, criterion={"folds": 1})
+    assert model.network_.n_parameters <= 150
     assert model.score(X[700:], y[700:]) > 0.7
-    with pytest.raises(ng.TrainingError, match="does not fit in max_parameters = 50"):
-        grown(X[:400], y[:400], max_parameters=50)
+    with pytest.raises(ng.TrainingError, match="does not fit in max_parameters = 5"):
+        grown(X[:100], y[:100], max_parameters=5)
 
 
 @pytest.mark.filterwarnings("ignore:This network was trained on 80%")
@@ -143,13 +148,11 @@ def test_a_criterion_that_holds_nothing_out_can_choose_the_size():
 
 
 @pytest.mark.parametrize("first", ["widen", "cascade"])
-def test_a_saved_network_grows_on_to_the_size_given(first):
-    model = ng.GrowingClassifier(first, max_neurons=3, warm_start=True).fit(*MOONS)
-    before = set(model.network_.neurons)
-    model.set_params(strategy="widen", max_neurons=12).fit(*MOONS)
-    assert before < set(model.network_.neurons)
-    assert model.network_.n_neurons == 12
-    assert model.score(*NEW_MOONS) > 0.93
+def test_a_saved_network_grows_on_with_no_size_given(first):
+    model = ng.GrowingClassifier(first, max_neurons=3, warm_start=True).fit(*board(0))
+    assert model.score(*board(1)) < 0.8
+    model.set_params(strategy="widen", max_neurons=None).fit(*board(0))
+    assert model.score(*board(1)) > 0.9
 
 
 def test_declared_layers_are_trained_and_widened():

@@ -1,5 +1,7 @@
 """What a network's inputs are to widen: numbers with their knots, indices, and two-valued flags."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from neurogrow import Network, Task
@@ -9,6 +11,18 @@ KNOTS_PER_ROOT, MIN_KNOTS, MAX_KNOTS = 0.6, 4, 64
 """A curve starts with this times √rows knots. Pruning removes those that the rows do not need."""
 SAMPLE_ROWS = 50_000
 """Knots are placed by at most about this many rows."""
+MIN_NEUTRAL_ROWS = 5
+"""As for any category: the answer for an unseen one must not be that of a few known rows."""
+
+
+def without_lone_neutrals(task: Task) -> Task:
+    """Rows that name no category are read as the commonest, if they are so few that the rest would give them away."""
+    inputs, starts = task.inputs, np.cumsum([0, *(width for width, _ in task.layout)])
+    for place, (width, entries) in zip(starts, task.layout, strict=False):
+        if entries and width == 1 and 0 < (neutral := inputs[:, place] < 0).sum() < min(MIN_NEUTRAL_ROWS, len(task)):
+            inputs = inputs.copy()
+            inputs[neutral, place] = np.bincount(inputs[~neutral, place].astype(np.intp)).argmax()
+    return task if task.exact or inputs is task.inputs else replace(task.subset(slice(None)), inputs=inputs)
 
 
 class Columns:

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from neurogrow import Network, Rule, Steps, Task
 from neurogrow.toolkit import Budget, Snapshot
 from neurogrow_plugins.rules.evidence import WEIGHT_DECAY, Evidence
-from neurogrow_plugins.strategies.widen._columns import Columns
+from neurogrow_plugins.strategies.widen._columns import Columns, without_lone_neutrals
 from neurogrow_plugins.strategies.widen._draft import Draft
 from neurogrow_plugins.strategies.widen._pruning import without_clips, without_weakest, without_zeros
 
@@ -26,7 +26,9 @@ TREND_EFFORT, ADDITIVE_EFFORT, SHRINKING_EFFORT = 0.3, 0.6, 0.4
 DEEPEST_CUT = 0.4
 """A cut keeps at least this part of the parameters, since saliency holds only for small changes."""
 SAMPLE_ROWS = 2000
+"""A plateau is judged on at most this many rows."""
 EXACT_DECAY = 1e-4
+"""An exact fit needs no penalty but to keep its weights finite. It starts from two units, and doubles them."""
 
 
 @dataclass
@@ -38,6 +40,7 @@ class Growth:
     curves: bool
 
     def __post_init__(self) -> None:
+        self.task = without_lone_neutrals(self.task)
         self._columns = Columns(self.network, self.task)
         self._sample = self.task.thinned(SAMPLE_ROWS)
 
