@@ -10,6 +10,7 @@ import onnx
 import pandas as pd
 
 import neurogrow as ng
+from tests.conftest import INPUTS
 from tests.programs import package, program
 from tests.random_networks import random_network
 
@@ -133,7 +134,8 @@ def readings_of(model, rows, folder, precision, **options):
     units = dict(re.findall(r"#define NET_UNIT_(\w+) (.*)", header))
     names = re.findall(r"^    NET_COLUMN_(\w+),", header, re.MULTILINE)
     ends = np.iinfo(re.search(r"typedef (\w+)_t net_reading", header)[1])
-    readings = model.encoding.raw_rows(model.table_of(rows)) / [float(units.get(name, 1)) for name in names]
+    readings = model.encoding.raw_rows(model.table_of(rows))
+    readings[:, : len(names)] /= [float(units.get(name, 1)) for name in names]
     return np.nan_to_num(readings.round().clip(-ends.max, ends.max), nan=ends.min).astype(ends.dtype)
 
 
@@ -239,16 +241,13 @@ def messy_table(rng, size):
 
 @cache
 def curved_model():
-    """Sparse layers on curves and look-ups, as the default makes, over every kind of input; and rows for it."""
+    """Sparse layers on curves, over every kind of input; and rows for it."""
     rng, size = np.random.default_rng(0), 400
     frame = messy_table(rng, size).drop(columns=["kind", "high", "odd", "depth"])
     frame["day"] += pd.to_timedelta(rng.integers(0, 24, size), unit="h")
     frame["gauge"] = np.where(rng.random(size) < 0.2, -999, rng.normal(size=size))
     frame["side"] = rng.choice(["left", "right"], size)
-    spec = {"version": 1, "strategy": "widen", "data": {"target": "price"}, "stop": {"max_neurons": 1}}
-    learned = ng.fit(spec, table=frame).encoding.model_dump()
-    learned["columns"][3] |= {"log_scale": {"centre": 1.0, "spread": 2.0}, "offset": 0.5, "scale": 1.5}
-    encoding = ng.toolkit.Encoding.model_validate(learned)
+    encoding = ng.toolkit.Encoding.model_validate_json((INPUTS / "trained" / "every-input.encoding.json").read_text())
     ops = {step.op for features in encoding.inputs for feature in features for step in feature.transforms}
     assert len(ops) == 9
 
@@ -267,6 +266,31 @@ def curved_model():
     sources = [*sources, *inputs]
     network.set_outputs([network.add_neuron("linear", sources, weights=rng.normal(size=len(sources)) * 0.4)])
     return ng.Model(network, encoding), frame.drop(columns="price")
+
+
+def look_up_model(towns=3000, read=("town", "subject")):
+    """Look-ups of a category with gaps and of a text's words, as the default makes them; and rows for it."""
+    rng, words = np.random.default_rng(0), ["late", "parcel", "bill", "grösse", "refund", "ёж", "7"]
+    names = [f"town {n}" for n in range(towns)]
+    number = {"fill": 0.0, "range": [-3.0, 3.0], "limits": [-33.0, 33.0]}
+    columns = [
+        {"kind": "category", "name": "town", "categories": names, "indexed": True, "flags_gaps": True, "partial": True},
+        {"kind": "category", "name": "note", "words": ["urgent", "old"], "max_words": 2, "partial": True},
+        {"kind": "number", "name": "x", **number},
+        {"kind": "category", "name": "subject", "words": words, "max_words": 3, "partial": True},
+    ]
+    network = ng.Network({"town": 1, "note": 2, "x": 1, "subject": 3})
+    sizes = {"town": towns + 1, "note": 2, "subject": len(words) - 1}  # the last word is past the table's end
+    entries = {name: rng.normal(size=size) for name, size in sizes.items()}
+    tables = [network.add_neuron("linear", [name], weights=entries[name], look_up=True, bias=0.25) for name in read]
+    network.set_outputs([network.add_neuron("linear", [*tables, "x"], weights=np.ones(len(read) + 1))])
+    rows = {
+        "town": [None, "elsewhere", names[0], names[-1], *rng.choice(names, 96)],
+        "note": rng.choice(["urgent", "old, urgent", ""], 100),
+        "x": rng.uniform(-3, 3, 100),
+        "subject": [", ".join(rng.choice([*words, "Late", "other"], n % 7)) for n in range(100)],
+    }
+    return regression_on(network, columns), pd.DataFrame(rows)
 
 
 HOSTILE = [

@@ -9,7 +9,7 @@ REGISTRY = ng.Registry()
 SMOOTH = ["linear", "tanh", "logistic", "relu", "gaussian"]
 
 
-def random_network(rng, smooth=False):
+def random_network(rng, smooth=False, look_ups=False):
     """Bundles, ‖x‖², skip edges, distance units, curves, groups and gates; unless `smooth`, steps and trees too."""
     network = ng.Network({f"x{n}": int(rng.integers(1, 4)) for n in range(rng.integers(1, 4))}, REGISTRY)
     nodes = network.inputs + ([network.add_squared_norm()] if rng.random() < 0.3 else [])
@@ -32,6 +32,9 @@ def random_network(rng, smooth=False):
         below = [branch(sources, distance, name, depth - 1) for name in members if depth and rng.random() < 0.6]
         return members + [name for names in below for name in names]
 
+    for source in network.inputs if look_ups else ():
+        table = {"weights": rng.normal(size=rng.integers(1, 4)), "bias": rng.normal(), "look_up": True}
+        nodes.append(network.add_neuron(str(rng.choice(["linear", "tanh"])), [source], **table))
     for _ in range(rng.integers(2, 9)):
         kind, distance = rng.random(), rng.random() < 0.25
         gate = str(rng.choice(gates)) if gates and rng.random() < 0.25 else None
@@ -69,6 +72,8 @@ def naive_outputs(network, row):
         for source, _, edge in graph.in_edges(name, data=True):
             if "knots" in edge:
                 total += np.interp(np.sum(value(source)), edge["knots"], edge["heights"])
+            elif "entries" in edge:
+                total += sum(edge["entries"][int(x)] for x in value(source) if 0 <= x < len(edge["entries"]))
             elif "centre" in edge:
                 total += np.sum(edge.get("weight", 1) * (value(source) - edge["centre"]) ** 2)
             elif "weight" in edge:

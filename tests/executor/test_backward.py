@@ -18,7 +18,7 @@ def rows_for(network, rng):
 @pytest.mark.parametrize("seed", range(40))
 def test_gradients_agree_with_finite_differences(seed, by_field):
     rng = np.random.default_rng(seed)
-    network = random_network(rng, smooth=True)
+    network = random_network(rng, smooth=True, look_ups=seed % 4 > 1)
     if seed % 2:  # an output may feed other neurons too
         network.set_outputs([*network.hidden[:1], *network.outputs])
     function = ng.Differentiable(network, list(network.neurons) if seed % 3 else some_neurons(network, rng))
@@ -37,7 +37,7 @@ def test_gradients_agree_with_finite_differences(seed, by_field):
 @pytest.mark.parametrize("seed", range(20))
 def test_written_parameters_give_the_same_outputs_and_touch_only_the_trained_neurons(seed):
     rng = np.random.default_rng(seed)
-    network = random_network(rng, smooth=True)
+    network = random_network(rng, smooth=True, look_ups=seed % 4 > 1)
     before, trained, inputs = network.neurons, some_neurons(network, rng), rows_for(network, rng)
     function = ng.Differentiable(network, trained)
     moved = function.parameters + rng.normal(0, 0.1, len(function.free))
@@ -50,7 +50,7 @@ def test_written_parameters_give_the_same_outputs_and_touch_only_the_trained_neu
 @pytest.mark.parametrize("seed", range(30))
 def test_skipping_frozen_neurons_does_not_change_a_step(seed):
     rng = np.random.default_rng(seed)
-    network = random_network(rng, smooth=True)
+    network = random_network(rng, smooth=True, look_ups=seed % 4 > 1)
     trained, inputs = some_neurons(network, rng)[:2], rows_for(network, rng)
     slopes = rng.normal(size=(len(inputs), len(network.outputs)))
     task = ng.Task("regression", inputs, slopes, np.ones(len(inputs)))

@@ -15,7 +15,7 @@ def test_agrees_with_a_naive_evaluator_on_random_dags(trees):
     stages = set()
     for seed in range(120):
         rng = np.random.default_rng(seed)
-        network = random_network(rng)
+        network = random_network(rng, look_ups=seed % 2)
         rows, plan = rows_for(network, rng, 6), ng.toolkit.compile_plan(network, trees=trees)
         stages |= set(map(type, plan.stages))
         expected = [naive_outputs(network, row) for row in rows]

@@ -10,7 +10,7 @@ ROWS = 300  # more than one block
 
 
 def random_problem(seed):
-    """A DAG of sums and curves with skip edges and scattered sources, some of its neurons, and rows for it to learn."""
+    """A DAG of sums, curves and look-ups with skip edges and scattered sources, some of its neurons, and rows."""
     rng = np.random.default_rng(seed)
     network = ng.Network({f"x{n}": int(rng.integers(1, 4)) for n in range(3)}, REGISTRY)
     nodes = [*network.inputs, network.add_squared_norm()]
@@ -22,8 +22,11 @@ def random_problem(seed):
         return network.add_layer(activation, sources, weights, rng.normal(0, 0.5, size), group=group)
 
     for source in (name for name in network.inputs * 2 if network.width(name) == 1):
-        knots = np.linspace(-1, 2, rng.integers(2, 6))
+        knots = np.sort(rng.uniform(-1, 2, rng.integers(2, 12)))
         nodes.append(network.add_neuron("linear", [source], knots=knots, weights=rng.normal(size=len(knots)), bias=0.3))
+    for source in network.inputs[: seed % 3] * 2:
+        entries = rng.normal(size=rng.integers(1, 4))
+        nodes.append(network.add_neuron("linear", [source], weights=entries, bias=0.2, look_up=True))
     kinds = [*SMOOTH, "silu", "softmax", Logistic(slope=1.7)]
     for _ in range(rng.integers(5)):
         nodes += add(kinds[rng.integers(len(kinds))], rng.integers(2, 5))
@@ -67,7 +70,7 @@ def test_it_has_the_gradient_that_it_claims_across_blocks(monkeypatch, seed):
 @pytest.mark.parametrize("seed", range(20))
 def test_standardising_changes_the_parameters_and_not_the_function(seed):
     rng = np.random.default_rng(seed)
-    network = random_network(rng, smooth=True)  # with gates and distance units
+    network = random_network(rng, smooth=True, look_ups=seed % 3 == 0)  # with gates and distance units
     inputs = rng.normal(1, 1.5, (30, network.width(*network.inputs)))
     task = ng.Task("regression", inputs, rng.normal(size=(30, len(network.outputs))), np.ones(30))
     trained = list(network.neurons)[seed % 2 :]

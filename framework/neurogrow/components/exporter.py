@@ -47,6 +47,10 @@ class Exporter(Component):
     def export(self, model: Model, stem: str) -> Export:
         """Translate the model. `stem` is the output's file name without its suffix."""
 
+    def weight_bytes(self, model: Model) -> int | None:
+        """Those of its export. A fit under `max_bytes` asks often, so override this if it can skip the files."""
+        return self.export(model, "net").weight_bytes
+
     def run(self, model: Model, rows: Array) -> tuple[Array, str]:
         """Run the exported model itself, so that it can be checked. Leave this out if it cannot run.
 

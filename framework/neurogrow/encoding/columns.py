@@ -86,6 +86,8 @@ class NumberColumn(_UsedColumn):
     offset: float = 0.0
     scale: Positive = 1.0
     two_valued: bool = False
+    integer: bool = False
+    """Whether every value in training was a whole number."""
     decimal: Decimal | None = None
     day_first: bool | None = None
 

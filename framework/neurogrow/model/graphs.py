@@ -46,6 +46,8 @@ def to_networkx(model: Model) -> nx.DiGraph[str]:
         edges: list[dict[str, Any]] = [{"weight": weight} for weight in neuron.weights.tolist() or [1.0] * len(sources)]
         if neuron.knots is not None:
             edges = [{"knots": _spaced(neuron.knots), "heights": _spaced(neuron.weights)}]
+        if neuron.look_up:
+            edges = [{"look_up": True}] * len(sources)
         if neuron.centre is not None:
             edges = [edge | {"centre": centre} for edge, centre in zip(edges, neuron.centre.tolist(), strict=True)]
         graph.add_edges_from((source, name, edge) for source, edge in zip(sources, edges, strict=True))
@@ -70,7 +72,14 @@ def _spaced(numbers: Array) -> str:
 def _describe_features(column: NumberColumn | CategoryColumn) -> Iterator[dict[str, Any]]:
     """The inputs of the value itself have plain attributes. Any other has its `transforms`, as JSON."""
     direct: list[dict[str, Any]] = []
-    if isinstance(column, CategoryColumn) and column.direct:
+    if isinstance(column, CategoryColumn) and column.indexed:
+        direct = [
+            {
+                "categories": json.dumps(column.categories),
+                "fill": float(len(column.categories) if column.flags_gaps else -1),
+            }
+        ]
+    elif isinstance(column, CategoryColumn) and column.direct:
         direct = [
             {"category": text, "signed": column.signed} for text in column.categories[-1 if column.signed else 0 :]
         ]
@@ -82,7 +91,10 @@ def _describe_features(column: NumberColumn | CategoryColumn) -> Iterator[dict[s
         direct = [{key: value for key, value in attributes.items() if value is not None}]
     yield from direct
     for feature in column.inputs[len(direct) :]:
-        yield {"transforms": json.dumps(feature.model_dump()["transforms"])}
+        if feature.word is None:
+            yield {"transforms": json.dumps(feature.model_dump()["transforms"])}
+        elif isinstance(column, CategoryColumn):
+            yield {"word": feature.word} | ({"words": json.dumps(column.words)} if feature.word == 0 else {})
 
 
 def _describe_neuron(neuron: Neuron) -> dict[str, Any]:
@@ -92,6 +104,7 @@ def _describe_neuron(neuron: Neuron) -> dict[str, Any]:
         "bias": neuron.bias,
         "role": neuron.role,
         "group": neuron.group,
+        "entries": _spaced(neuron.weights) if neuron.look_up else None,
     }
     for option, value in neuron.activation:
         attributes[f"activation_{option}"] = value if isinstance(value, int | float | None) else str(value)

@@ -43,7 +43,7 @@ def _measure(registry: Registry, encoding: Encoding) -> Callable[[Snapshot], int
     exporter = _exporter(registry)
 
     def bytes_of(snapshot: Snapshot) -> int:
-        size = exporter.export(Model(Network.from_snapshot(snapshot, registry), encoding), "net").weight_bytes
+        size = exporter.weight_bytes(Model(Network.from_snapshot(snapshot, registry), encoding))
         if size is None:
             raise TrainingError(f"the {exporter.name} exporter counts no bytes, so it cannot serve max_bytes")
         return size

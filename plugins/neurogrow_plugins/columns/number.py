@@ -78,6 +78,7 @@ def _many_values(sample: Sample, plausible: Tally) -> dict[str, Any]:
         "limits": _finite(limits),
         "offset": offset,
         "scale": scale,
+        "integer": not (plausible.values % 1).any(),
     }
 
 

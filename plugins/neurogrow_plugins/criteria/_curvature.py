@@ -20,7 +20,7 @@ class Curvature:
 
     This Gauss-Newton form is exact for a linear model, and is never negative, even where training stopped short
     of a minimum. The loss is backprop's default. Only the parameters of `neurons` count, by default those of all.
-    They are the `objective`'s, so a curve has rises.
+    They are the `objective`'s, so a curve has hats.
     """
 
     def __init__(self, network: Network, task: Task, neurons: Iterable[str] | None = None) -> None:
@@ -113,6 +113,9 @@ def _row_gradients(function: Differentiable, values: Array, deltas: Array) -> Ar
         delta, signals = deltas.T[layer.slots, None], values.T[None, layer.sources]
         if layer.knots is not None:
             parts += [delta * hat_functions(signals[0, 0], layer.knots).T, delta]
+        elif layer.look_up:
+            times_named = sum(np.floor(indices) == np.arange(layer.weights.size)[:, None] for indices in signals[0])
+            parts += [delta * times_named, delta]
         elif layer.centres is None:
             parts += [delta * signals, delta]
         else:

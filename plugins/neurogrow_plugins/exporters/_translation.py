@@ -19,25 +19,42 @@ def require_forms(model: Model, form: Literal["c_form", "onnx_form"], precision:
                 f"{form.removesuffix('_form').upper()} form; give its class the method `{form}`"
             )
     least = float(np.finfo(precision).tiny)
-    for wire in wires_of(model.encoding):
-        if any(getattr(transform, "scale", 1) < least for transform in wire.transforms):
-            name = model.encoding.columns[wire.column].name
-            raise OutputError(f"the column {name!r} varies too little for {precision}")
+    for column, features in zip(model.encoding.used, model.encoding.inputs, strict=True):
+        if any(getattr(step, "scale", 1) < least for feature in features for step in feature.transforms):
+            raise OutputError(f"the column {column.name!r} varies too little for {precision}")
 
 
 class Wire(NamedTuple):
-    """How one input is made: from which place in a raw row, through which transforms, to which slot."""
+    """How one input is made: from which place in an export's row, through which transforms, to which slot."""
 
     column: int
     transforms: Sequence[transforms.Transform]
     slot: int
 
 
-def wires_of(encoding: Encoding) -> list[Wire]:
-    places = {column.name: place for place, column in enumerate(encoding.columns)}
-    columns = zip(encoding.used, encoding.inputs, strict=True)
-    made = [(places[column.name], feature.transforms) for column, features in columns for feature in features]
-    return [Wire(place, chain, slot) for slot, (place, chain) in enumerate(made)]
+class RowLayout:
+    """An export's row: a raw number for each column, and then the words of those texts whose words are read."""
+
+    def __init__(self, model: Model) -> None:
+        self.encoding = encoding = model.encoding
+        self.read = {slot for stage in model.plan.stages for slot in stage.sources.tolist()}
+        """The slots that a neuron reads."""
+        self.wires: list[Wire] = []
+        self.words: dict[int, CategoryColumn] = {}
+        """The columns whose words it has, by the place of the first word."""
+        self.places = list(range(len(encoding.columns)))
+        """Where each of its places is in `Encoding.raw_rows`, which has the words of every text."""
+        own_places = {column.name: place for place, column in enumerate(encoding.columns)}
+        raw_place = len(self.places)
+        for column, features in zip(encoding.used, encoding.inputs, strict=True):
+            slots = dict(enumerate(features, encoding.spans[column.name].start))
+            words = [slot for slot, feature in slots.items() if feature.word is not None]
+            self.wires += [Wire(own_places[column.name], f.transforms, n) for n, f in slots.items() if f.word is None]
+            if self.read.intersection(words):
+                self.words[len(self.places)] = column
+                self.wires += [Wire(place, slots[n].transforms, n) for place, n in enumerate(words, len(self.places))]
+                self.places += range(raw_place, raw_place + len(words))
+            raw_place += len(words)
 
 
 def alike(wires: Sequence[Wire]) -> list[list[Wire]]:

@@ -84,15 +84,17 @@ class Prune(Refiner):
 
 
 def _unbundled(network: Network) -> Network:
-    """A copy in which each column of the inputs is a node of its own."""
-    copy = network.copy()
-    copy.split_inputs([1] * copy.width(*copy.inputs))
+    """A copy in which each column of the inputs is a node of its own, but for the bundles that look-ups read."""
+    copy, whole = network.copy(), {neuron.sources[0] for neuron in network.neurons.values() if neuron.look_up}
+    widths = [[copy.width(name)] if name in whole else [1] * copy.width(name) for name in copy.inputs]
+    copy.split_inputs([width for own in widths for width in own])
     copy.budget = network.budget
     return copy
 
 
 def _editable(neuron: Neuron) -> bool:
-    return neuron.is_sum and not neuron.frozen
+    """Whether its edges can be cut one by one."""
+    return neuron.is_sum and not neuron.frozen and len(neuron.sources) == len(neuron.weights)
 
 
 def _edges(network: Network) -> int:
@@ -171,7 +173,7 @@ def _optimal_brain_surgeon(network: Network, task: Task, share: float, epochs: i
         return loss, gradient[alive]
 
     while (cuttable := function.is_weight[alive]).any():
-        # Curves are held still. Growing one would seem to make up for its edge, at any size down to 0.
+        # Curves and look-ups are held still. Growing one would seem to make up for its edge, at any size.
         moving, adjusted = ~function.is_height[alive], values.copy()
         inverse = curvature.inverse(whole(values), alive[moving])[0]
         kept, count = ~moving, math.ceil(share * cuttable.sum())

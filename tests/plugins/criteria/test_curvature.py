@@ -21,12 +21,12 @@ def numerical_jacobian(function, inputs, of="values"):
 def test_effective_parameters_agree_with_a_numerical_jacobian_on_any_dag(seed, monkeypatch):
     monkeypatch.setattr(_curvature, "BLOCK_VALUES", 1000)
     rng = np.random.default_rng(seed)
-    network = random_network(rng, smooth=True)
+    network = random_network(rng, smooth=True, look_ups=seed % 2)
     network.weight_decay = 0.5
     inputs, weights = rng.normal(size=(80, network.width(*network.inputs))), rng.uniform(0.5, 3, 80)
     task = ng.Task("regression", inputs, np.zeros((80, len(network.outputs))), weights)
     function = ng.Differentiable(network, list(network.neurons))
-    objective = ng.Objective(network, list(network.neurons), task)  # which puts the decay on a curve's rises
+    objective = ng.Objective(network, list(network.neurons), task)  # which puts the decay on a curve's hats
     jacobian = numerical_jacobian(function, inputs) @ objective.hats.to_heights(np.eye(len(function.free))).T
     gram = np.einsum("n,nkp,nkq->pq", weights, jacobian, jacobian)
     spreads = np.ones(function.plan.n_slots)  # a weight on ‖x‖² decays as if that input were standardised
@@ -34,7 +34,7 @@ def test_effective_parameters_agree_with_a_numerical_jacobian_on_any_dag(seed, m
         spreads[function.plan.slots[name]] = max(np.cov(task.signals(network, [name]).T, aweights=weights, ddof=0), 1)
     stiffness = np.zeros(len(function.store))
     for layer, parts in zip(function.layers, function.split(stiffness), strict=True):
-        parts[0][:] = spreads[layer.sources] if layer.is_sum else layer.knots is not None
+        parts[0][:] = spreads[layer.sources] if layer.is_sum else layer.centres is None
     hessian = gram + np.diag(
         0.5 * (function.is_weight | function.is_height) * stiffness[function.free] + 1e-10 * gram.diagonal() + 1e-100
     )

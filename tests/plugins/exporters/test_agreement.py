@@ -27,7 +27,7 @@ pytestmark = [
 @pytest.mark.parametrize("seed", range(12))
 def test_random_dags_give_the_executors_values(run, seed, tmp_path):
     rng = np.random.default_rng(seed)
-    model = model_of(random_network(rng))
+    model = model_of(random_network(rng, look_ups=seed % 2))
     assert_agrees(run, model, rng.normal(size=(100, model.plan.n_inputs)), tmp_path)
 
 

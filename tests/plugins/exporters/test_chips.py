@@ -8,7 +8,7 @@ import pytest
 
 import neurogrow as ng
 from benchmarks.chips.simulators import AVR, CORTEX, call, on_avr, on_cortex
-from tests.exported import SANITISED, STRICT, build, curved_model, readings_of, run_integer
+from tests.exported import SANITISED, STRICT, build, curved_model, look_up_model, readings_of, run_integer
 from tests.programs import program
 from tests.trained import new_rows, trained
 
@@ -17,6 +17,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 CHIPS = {"avr": (AVR, "simavr", on_avr), "cortex": (CORTEX, "qemu-system-arm", on_cortex)}
 MODELS = {
     "curves": curved_model,
+    "look-ups": lambda: look_up_model(read=("town", "note", "subject")),
     "prototypes": lambda: (trained("sgnt", "three classes"), new_rows()),
     "thresholds": lambda: (trained("netlines", "three classes"), new_rows()),
 }
@@ -41,7 +42,15 @@ def run_on(chip, model, rows, folder, value_type):
 
 
 @pytest.mark.parametrize(
-    ("name", "precision"), [("curves", "int8"), ("curves", "int16"), ("prototypes", "int8"), ("thresholds", "int8")]
+    ("name", "precision"),
+    [
+        ("curves", "int8"),
+        ("curves", "int16"),
+        ("look-ups", "int8"),
+        ("look-ups", "int16"),
+        ("prototypes", "int8"),
+        ("thresholds", "int8"),
+    ],
 )
 def test_integers_give_the_hosts_answer_bit_for_bit(chip, name, precision, tmp_path):
     model, table = MODELS[name]()
@@ -59,7 +68,8 @@ def test_integers_give_the_hosts_answer_bit_for_bit(chip, name, precision, tmp_p
 
 
 @pytest.mark.parametrize(
-    ("name", "precision"), [("curves", "float32"), ("curves", "float64"), ("prototypes", "float32")]
+    ("name", "precision"),
+    [("curves", "float32"), ("curves", "float64"), ("look-ups", "float32"), ("prototypes", "float32")],
 )
 def test_floats_link_as_they_are_and_give_the_models_answer(chip, name, precision, tmp_path):
     model, table = MODELS[name]()

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from neurogrow import Export, Model
 from neurogrow.toolkit import Array
-from neurogrow_plugins.exporters._translation import require_forms, thresholds, wires_of
+from neurogrow_plugins.exporters._translation import RowLayout, require_forms, thresholds
 from neurogrow_plugins.exporters.c._header import Header
 from neurogrow_plugins.exporters.c._network import first_best, fold_scales, spare_slots, write_encoding, write_stages
 from neurogrow_plugins.exporters.c._text import CSource, loop
@@ -63,7 +63,8 @@ class FloatProgram:
         require_forms(model, "c_form", precision)
         self.model, self.prefix, self.upper = model, prefix, prefix.upper()
         self.source = CSource(precision)
-        self.header = Header(model.encoding, prefix, self.source)
+        self.layout = RowLayout(model)
+        self.header = Header(self.layout, prefix, self.source, f"{prefix}_real", "NAN")
         self.header.declarations.append(f"typedef {C_TYPES[precision]} {prefix}_real;")
         plan, task = model.plan, model.encoding.task
         self.gathers = bool((np.diff(plan.outputs) != 1).any())
@@ -75,7 +76,6 @@ class FloatProgram:
             "   A function returns -1 if a number is infinite, or missing where it must not be.",
             [getattr(column, "meaning", "") for column in model.encoding.columns],
         )
-        self.header.define_category(f"{prefix}_real", "NAN")
         if task == "regression":
             self._write_values()
         elif task == "multilabel":
@@ -86,7 +86,7 @@ class FloatProgram:
     def rows(self, raw: Array) -> NDArray[Any]:
         """Raw numbers as the functions take them."""
         with np.errstate(over="ignore"):
-            return raw.astype(self.source.precision)
+            return raw[:, self.layout.places].astype(self.source.precision)
 
     def export(self, stem: str) -> Export:
         source = self.source
@@ -97,14 +97,14 @@ class FloatProgram:
         preamble = _PREAMBLE.format(prefix=self.prefix, avr="\n".join(avr))
         return Export(
             self.header.files(stem, "Link it with libm.", "math.h", preamble),
-            notes=[f"Call {self.prefix}_predict; the header describes it."],
+            notes=[f"Call {self.prefix}_predict; the header describes it.", *self.header.notes],
             weight_bytes=source.weight_bytes,
             scratch_bytes=self.n_slots * np.dtype(source.precision).itemsize,
         )
 
     def _write_run(self) -> str:
         source = self.source
-        wires, plan = fold_scales(wires_of(self.model.encoding), self.model.plan)
+        wires, plan = fold_scales(self.layout.wires, self.model.plan)
         lines = write_encoding(source, wires) + write_stages(source, plan)
         levels = self.model.output_levels
         if levels is not None or self.gathers:

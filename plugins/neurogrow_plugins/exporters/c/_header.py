@@ -1,13 +1,13 @@
 """What every C export shares: its two files, and how the header names the columns, labels and categories."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from neurogrow import OutputError
-from neurogrow.toolkit import CategoryColumn, Encoding
-from neurogrow_plugins.exporters._translation import spellings
+from neurogrow.toolkit import CategoryColumn
+from neurogrow_plugins.exporters._translation import RowLayout, spellings
 from neurogrow_plugins.exporters.c._text import CSource, block, identifier, quote, string, wrap
 
 SYSTEM_HEADERS = (
@@ -36,20 +36,52 @@ extern "C" {{
 #endif
 """
 _MAY_BE_UNUSED = "#ifdef __GNUC__\n__attribute__((unused))\n#endif\n"
+_WORDS = """\
+/* The row goes on with the words of a text, which the caller splits: they are its runs of letters and digits, in lower
+   case (Unicode case folding). Get the number of each distinct word from {prefix}_word. From the text's place
+   {PREFIX}_WORDS_..., put the {PREFIX}_N_WORDS_... largest numbers, largest first, and -1 in the places left over. */
+"""
+_SEARCH = """\
+long low = 0, high = count;
+while (low < high) {
+    const long middle = low + (high - low) / 2;
+    const unsigned char *known = (const unsigned char *)texts[middle], *given = (const unsigned char *)text;
+    while (*known && *known == *given) known++, given++;
+    if (*known == *given) return numbers[middle];
+    if (*known < *given) low = middle + 1;
+    else high = middle;
+}
+return numbers[count];"""
 
 
 class Header:
     """The public names. Texts are static in the header, so that only a program that uses them links them."""
 
-    def __init__(self, encoding: Encoding, prefix: str, source: CSource) -> None:
-        self.encoding, self.prefix, self.upper, self.source = encoding, prefix, prefix.upper(), source
+    def __init__(self, layout: RowLayout, prefix: str, source: CSource, kind: str, missing: str) -> None:
+        """`kind` is the type of a row's entries, and `missing` the entry of a missing cell."""
+        self.encoding, self.prefix, self.upper, self.source = layout.encoding, prefix, prefix.upper(), source
+        self.layout, self.kind, self.missing = layout, kind, missing
         self.declarations: list[str] = []
-        self.column_names = identifiers([column.name for column in encoding.columns])
+        names = [column.name for column in self.encoding.columns]
+        self.column_names = identifiers(names)
+        self._identifiers = dict(zip(names, self.column_names, strict=True))
         self._texts: list[str] = []
+
+    @property
+    def notes(self) -> list[str]:
+        return [
+            f"Split the text of {column.name!r} into words yourself, and put their numbers from {self.prefix}_word in "
+            f"the row's {column.max_words} places from {self.words_place(column)}; the header says how."
+            for column in self.layout.words.values()
+        ]
+
+    def words_place(self, column: CategoryColumn) -> str:
+        return f"{self.upper}_WORDS_{self._identifiers[column.name]}"
 
     def files(self, stem: str, needs: str, include: str, preamble: str) -> dict[str, str]:
         if re.fullmatch(SYSTEM_HEADERS, stem.lower()):
             raise OutputError(f"{stem}.h would hide the C library's header of that name; export as {stem}_model")
+        self._define_searches()
         declarations = "\n\n".join([*self.declarations, *self._texts])
         header = _HEADER.format(needs=needs, PREFIX=self.upper, include=include, declarations=declarations)
         # #include has no escapes, so a file whose name it cannot spell is copied in.
@@ -68,7 +100,16 @@ class Header:
         for column, name, meaning in zip(self.encoding.columns, self.column_names, meanings, strict=True):
             told = _numbering(column) if isinstance(column, CategoryColumn) else meaning
             lines.append(f"{self.upper}_COLUMN_{name}, /* {quote(column.name)}: {told} */")
-        self.declarations.append(f"/* {comment} */\n" + block("enum", [*lines, f"{self.upper}_N_COLUMNS"]) + ";")
+        lines.append(f"{self.upper}_N_COLUMNS" + (f" = {len(self.layout.places)}" if self.layout.words else ""))
+        self.declarations.append(f"/* {comment} */\n{block('enum', lines)};")
+        words = [
+            f"{self.words_place(column)} = {place}, "
+            f"{self.upper}_N_WORDS_{self._identifiers[column.name]} = {column.max_words}"
+            for place, column in self.layout.words.items()
+        ]
+        if words:
+            rule = _WORDS.format(prefix=self.prefix, PREFIX=self.upper)
+            self.declarations.append(rule + block("enum", [",\n".join(words)]) + ";")
 
     def declare_targets(self) -> None:
         targets = self.encoding.targets
@@ -89,44 +130,41 @@ class Header:
         self._define_labels("The labels, in UTF-8.", f"[{count}]", [self._string(str(label)) for label in labels])
         return count, f"the label's place in {self.prefix}_labels"
 
-    def define_category(self, kind: str, missing: str) -> None:
-        """`kind` is the type of a row's entries, and `missing` the entry of a missing cell."""
-
-        def entry(number: float) -> str:
-            return missing if np.isnan(number) else str(int(number))
-
-        cases = []
-        for name, column in zip(self.column_names, self.encoding.columns, strict=True):
-            if isinstance(column, CategoryColumn):
-                known = {text: number for text, number in spellings(column).items() if "\0" not in text}
-                texts, numbers = wrap([*map(self._string, known), "0"]), [*known.values(), column.unknown]
-                lines = [
-                    f"static const char *const own_texts[] = {{\n{texts}}};",
-                    f"static const {kind} own_numbers[] = {{\n{wrap(map(entry, numbers))}}};",
-                    "texts = own_texts, numbers = own_numbers;",
-                ]
-                cases.append(block(f"if (column == {self.upper}_COLUMN_{name})", lines))
-        if not cases:
-            return
-        search = [
-            "const char *known = *texts, *given = text;",
-            "while (*known && *known == *given) known++, given++;",
-            "if (*known == *given) break;",
-        ]
-        lines = [
-            "const char *const *texts = 0;",
-            f"const {kind} *numbers = 0;",
-            *cases,
-            f"if (!text || !texts) return {missing};",
-            block("for (; *texts; texts++, numbers++)", search),
-            "return *numbers;",
-        ]
-        self._texts.append(
-            f"/* What to put in a row for a category's text in UTF-8: its number, or {missing}\n"
-            "   if it is NULL or unknown. A column that tells unknown from missing has -1 for the unknown. */\n"
-            + _MAY_BE_UNUSED
-            + block(f"static inline {kind} {self.prefix}_category(int column, const char *text)", lines)
+    def _define_searches(self) -> None:
+        texts = [column for column in self.encoding.columns if isinstance(column, CategoryColumn)]
+        self._define_search(
+            "category",
+            f"What to put in a row for a category's text in UTF-8: its number, or {self.missing}\n"
+            "   if it is NULL or unknown. A column that tells unknown from missing has -1 for the unknown.",
+            {column.name: (spellings(column), column.unknown) for column in texts},
+            self.missing,
         )
+        self._define_search(
+            "word",
+            "The number of one word of a column's text, in lower case and UTF-8; or -1 if it is unknown.",
+            {c.name: ({word: n for n, word in enumerate(c.words)}, -1) for c in self.layout.words.values()},
+            "-1",
+        )
+
+    def _define_search(
+        self, name: str, comment: str, tables: Mapping[str, tuple[Mapping[str, float], float]], null: str
+    ) -> None:
+        """A binary search. Each column has its texts' numbers, and the number of any other text."""
+        cases = []
+        for column, (known, unknown) in tables.items():
+            texts = sorted((t for t in known if "\0" not in t), key=lambda text: text.encode(errors="backslashreplace"))
+            numbers = [self.missing if np.isnan(n) else str(int(n)) for n in (*(known[t] for t in texts), unknown)]
+            lines = [
+                f"static const char *const own_texts[] = {{\n{wrap([*map(self._string, texts), '0'])}}};",
+                f"static const {self.kind} own_numbers[] = {{\n{wrap(numbers)}}};",
+                f"texts = own_texts, numbers = own_numbers, count = {len(texts)};",
+            ]
+            cases.append(block(f"if (column == {self.upper}_COLUMN_{self._identifiers[column]})", lines))
+        if cases:
+            start = ["const char *const *texts = 0;", f"const {self.kind} *numbers = 0;", "long count = 0;"]
+            lines = [*start, *cases, f"if (!text || !texts) return {null};", _SEARCH]
+            signature = f"static inline {self.kind} {self.prefix}_{name}(int column, const char *text)"
+            self._texts.append(f"/* {comment} */\n{_MAY_BE_UNUSED}{block(signature, lines)}")
 
     def _define_labels(self, comment: str, shape: str, items: Sequence[str]) -> None:
         variable = f"static const char *const {self.prefix}_labels{shape}"
@@ -158,4 +196,4 @@ def _numbering(column: CategoryColumn) -> str:
         shown.append("...")
     if column.flags_gaps:
         shown.append("-1 any other text")
-    return ", ".join(shown)
+    return ", ".join(shown) or "ignored"

@@ -143,6 +143,16 @@ def _curve(source: CSource) -> str:
     return source.function("curve", signature, lines, "A broken line, flat beyond its ends.")
 
 
+def _look_up(source: CSource) -> str:
+    lines = [
+        "real sum = 0;",
+        loop("i", "width", "if (x[i] >= 0 && x[i] < (real)n) sum += REAL(entries[(int)x[i]]);"),
+        "return sum;",
+    ]
+    signature = "real {}(const real *x, int width, const real *entries, int n)"
+    return source.function("look_up", signature, lines, "The sum of the entries that the indices x name.")
+
+
 def _is_sparse(stage: Layer | Tree) -> bool:
     summing = isinstance(stage, Layer) and stage.centres is None
     return summing and int(np.count_nonzero(stage.weights)) < stage.weights.size / 3
@@ -192,6 +202,12 @@ def _layer(source: CSource, layer: Layer) -> str:
     if layer.knots is not None:
         tables = f"{source.table('knot', layer.knots)}, {source.table('height', layer.weights[0] + layer.bias)}"
         field = [f"const real sum = {_curve(source)}(v[{layer.sources[0]}], {tables}, {len(layer.knots)});"]
+    elif layer.look_up:
+        indices = f"&v[{layer.sources[0]}], {len(layer.sources)}"
+        entries = f"{source.table('entry', layer.weights[0])}, {layer.weights.size}"
+        field = [
+            f"const real sum = {_look_up(source)}({indices}, {entries}) + {source.entry('bias', layer.bias, 'j')};"
+        ]
     elif layer.centres is None and isinstance(layer.reads, slice) and not _is_sparse(layer):
         weights = source.table("weight", layer.weights.T.ravel())
         reads = f"&v[{layer.reads.start}], {len(layer.sources)}"

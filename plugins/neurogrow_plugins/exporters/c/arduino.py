@@ -83,15 +83,22 @@ class Arduino(exporter.C):
 
     def _sketch(self, model: Model, name: str, prefix: str) -> str:
         program, integer = self._program(model, prefix), self.precision.startswith("int")
-        usual = program.rows(np.array([[getattr(column, "fill", None) or 0.0 for column in model.encoding.columns]]))
+        encoding = model.encoding
+        fills = [getattr(column, "fill", None) or 0.0 for column in encoding.columns]
+        no_words = [-1.0] * sum(getattr(column, "max_words", 0) for column in encoding.used)
+        usual = program.rows(np.array([fills + no_words]))[0]
         names = {"name": name, "prefix": prefix, "upper": prefix.upper()}
-        readings = zip(program.header.column_names, usual[0], strict=True)
+        columns = zip(program.header.column_names, usual, strict=False)
+        readings = [f"    row[{prefix.upper()}_COLUMN_{column}] = {value!s};" for column, value in columns]
+        for column in program.layout.words.values():
+            word = f"row[{program.header.words_place(column)} + i]"
+            readings.append(f"    for (int i = 0; i < {column.max_words}; i++) {word} = -1;  // or {prefix}_word(...)")
         answer = _ANSWERS[model.encoding.task].format(
             value=f"{prefix}_{'value' if integer else 'real'}", printed="(long)" if integer else "", **names
         )
         return _SKETCH.format(
             entry=f"{prefix}_{'reading' if integer else 'real'}",
-            readings="\n".join(f"    row[{prefix.upper()}_COLUMN_{column}] = {value!s};" for column, value in readings),
+            readings="\n".join(readings),
             answer=answer,
             **names,
         )

@@ -44,6 +44,9 @@ class C(Exporter):
         linked = measure(self._program(model, STEM).export(STEM), self.compiler)
         return replace(made, flash_bytes=linked.flash_bytes, ram_bytes=linked.ram_bytes)
 
+    def weight_bytes(self, model: Model) -> int:
+        return self._program(model, STEM).source.weight_bytes
+
     def run(self, model: Model, rows: Array) -> tuple[Array, str]:
         program = self._program(model, STEM)
         answers, compiler = compile_and_run(program.export(STEM), model.encoding, program.rows(rows))

@@ -13,6 +13,7 @@ from neurogrow_plugins.exporters.integer._curves import line_through
 from neurogrow_plugins.exporters.integer._format import Format, Signal, doubled_to, shift_between
 
 MAX_RUN = 15
+MAX_GAIN = 255
 
 
 class Encoded(NamedTuple):
@@ -25,9 +26,13 @@ class Field(ABC):
     """It can be given on the scale `finest`, or on that times any power of two."""
 
     kind: ClassVar[str]
+    reads: ClassVar[str] = "v"
+    """The array that its kernel is given: the values, or the row."""
     finest: float
     low: float
     high: float
+    weights: Array
+    """Its weights, heights or entries, as rounding has left them."""
 
     @property
     def bound(self) -> float:
@@ -50,9 +55,9 @@ class _Terms(Field):
     def encode(self, scale: float) -> Encoded:
         form, shift = self.form, shift_between(self.finest, scale)
         if shift > form.bits("wide") - 3:  # nothing of it is left
-            return Encoded(form.pack("wide", 0) + form.pack("place", 0) + bytes(2), 0, 0)
+            return Encoded(form.pack("wide", 0) + self._empty_body() + bytes(1), 0, 0)
         bias = self.bias + (1 << shift >> 1)
-        record = form.pack("wide", bias) + self._runs() + form.pack("byte", shift)
+        record = form.pack("wide", bias) + self._body() + form.pack("byte", shift)
         return Encoded(record, *(math.floor((bias + end) / 2**shift) for end in self.ends))
 
     def _settle(self, bias: float, least: Array, greatest: Array) -> bool:
@@ -61,7 +66,10 @@ class _Terms(Field):
         self.low, self.high = ((self.bias + end) * self.finest for end in self.ends)
         return bool(abs(bias) + np.maximum(-least, greatest).sum() <= self.form.most("wide"))
 
-    def _runs(self) -> bytes:
+    def _empty_body(self) -> bytes:
+        return self.form.pack("place", 0) + bytes(1)
+
+    def _body(self) -> bytes:
         terms = dict(sorted(zip(self.places, self.terms, strict=True)))
         here = next(iter(terms), 0)
         packed, head = bytearray(self.form.pack("place", here)), None
@@ -96,6 +104,7 @@ class SumField(_Terms):
                 break
             self.finest *= 2
         self.terms = [form.pack("weight", weight) for weight in whole]
+        self.weights = whole * self.finest / scales
 
 
 class DistanceField(_Terms):
@@ -121,13 +130,46 @@ class DistanceField(_Terms):
                 break
             unit *= 2
         self.terms = [form.pack("weight", w) + form.pack("value", c) for w, c in zip(factors, middles, strict=True)]
+        self.weights = np.sign(factors) * np.square(factors * unit / scales / down)
+
+
+class Indices(NamedTuple):
+    """A look-up's source: `width` readings from the place `column`. A missing one is the index `gap`."""
+
+    column: int
+    width: int
+    gap: int
+
+
+class LookUpField(_Terms):
+    """Each entry has a weight's bits, and they share a gain of one byte."""
+
+    kind, reads = "entries", "row"
+
+    def __init__(self, indices: Indices, entries: Array, bias: float, form: Format) -> None:
+        self.form, self.indices = form, indices
+        step = np.abs(entries).max() / form.most("weight")
+        self.finest = doubled_to(max(step / MAX_GAIN, 2 * abs(bias) / form.most("wide"), 1e-50))
+        self.gain = max(math.ceil(step / self.finest), 1)
+        self.entries = np.round(entries / (self.gain * self.finest))
+        self.weights = self.entries * self.gain * self.finest
+        least, greatest = (np.full(indices.width, self.gain * end(self.entries, initial=0)) for end in (np.min, np.max))
+        self._settle(bias / self.finest, least, greatest)
+
+    def _empty_body(self) -> bytes:
+        return self.form.pack("place", 0, 0, 0) + bytes(2)
+
+    def _body(self) -> bytes:
+        form, (column, width, gap), size = self.form, self.indices, len(self.entries)
+        head = form.pack("place", column, size, gap if 0 <= gap < size else size) + form.pack("byte", width, self.gain)
+        return head + self.entries.astype(f"<i{form.weight_bits // 8}").tobytes()
 
 
 class CurveField(Field):
     kind = "curve"
 
     def __init__(self, source: Signal, knots: Array, heights: Array, form: Format) -> None:
-        self.form, self.source = form, source
+        self.form, self.source, self.weights = form, source, heights
         self.knots = np.unique(np.round((knots - source.zero) / source.scale).clip(source.low, source.high))
         self.heights = np.interp(self.knots * source.scale + source.zero, knots, heights)
         self.low, self.high = float(self.heights.min()), float(self.heights.max())

@@ -3,7 +3,7 @@
 import bisect
 import math
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from neurogrow import OutputError
-from neurogrow.toolkit import Array, CategoryColumn, Encoding, transforms
-from neurogrow_plugins.exporters._translation import Wire, wires_of
+from neurogrow.toolkit import Array, CategoryColumn, NumberColumn, transforms
+from neurogrow_plugins.exporters._translation import RowLayout, Wire
 from neurogrow_plugins.exporters.integer._curves import MIN_TOLERANCE, line_along
+from neurogrow_plugins.exporters.integer._fields import Indices
 from neurogrow_plugins.exporters.integer._format import Format, Signal, doubled_to
 from neurogrow_plugins.exporters.integer._kernels import Kernels
 from neurogrow_plugins.exporters.integer._units import MIN_STEPS, OPEN_REACH, Readings, spread
@@ -45,19 +46,31 @@ class _Number(NamedTuple):
 
 
 class Inputs:
-    def __init__(self, encoding: Encoding, readings: Readings, kernels: Kernels) -> None:
-        self.encoding, self.readings, self.kernels, self.form = encoding, readings, kernels, readings.form
-        self.wires = wires_of(encoding)
+    def __init__(self, layout: RowLayout, readings: Readings, kernels: Kernels) -> None:
+        self.encoding, self.readings, self.kernels, self.form = layout.encoding, readings, kernels, readings.form
+        self.wires = {wire.slot: wire for wire in layout.wires}
         self.ranges: dict[int, tuple[float, float]] = {}
-        """For each column that has no limits in the model, those that it has here."""
+        """For each number that is read, the values beyond which its input saturates."""
+        self.narrowed: list[int] = []
+        """The columns that a weight reads, and that saturate here before they do in the model."""
 
     def required(self) -> list[int]:
         """The columns that must not be missing."""
-        return sorted({wire.column for wire in self.wires if math.isnan(_if_missing(wire))})
+        unfilled = (wire for wire in self.wires.values() if not _ops(wire).startswith("fill "))
+        return sorted({wire.column for wire in unfilled if math.isnan(_if_missing(wire))})
+
+    def indices(self, name: str, slots: Sequence[int]) -> Indices:
+        """Where a look-up finds its indices. It reads them from the row, so they need no values of their own."""
+        wires = [self.wires[slot] for slot in slots if slot in self.wires]
+        if len(wires) == len(slots) and all(_ops(wire) == "fill " for wire in wires):
+            first, gap = wires[0].column, _if_missing(wires[0])
+            if all((wire.column, _if_missing(wire)) == (place, gap) for place, wire in enumerate(wires, first)):
+                return Indices(first, len(wires), int(gap))
+        raise OutputError(f"the look-up {name!r} has no integer form, since it reads no category or words of a table")
 
     def compute(self, needed: Collection[int], summed: Collection[int]) -> list[EncodedInput]:
         """The inputs in the `needed` slots, with those of one kernel together."""
-        wires = [wire for wire in self.wires if wire.slot in needed]
+        wires = [wire for slot, wire in self.wires.items() if slot in needed]
         numbers = [wire for wire in wires if re.fullmatch(_NUMBER, _ops(wire))]
         others = [self._other(wire) for wire in wires if not re.fullmatch(_NUMBER, _ops(wire))]
         return [*self._numbers(numbers, summed), *sorted(others, key=lambda made: made.kernel)]
@@ -79,8 +92,10 @@ class Inputs:
         centre = self._centre(wire, steps, log is not None)
         zero = -last.offset / last.scale if log else (centre * unit - last.offset) / last.scale
         limits = np.array([steps["clip"].low, steps["clip"].high]) if "clip" in steps else self._open_range(wire, steps)
-        ends = _apply(wire, limits) - zero
-        bound = max(np.abs(ends).max(), abs(np.nan_to_num(_if_missing(wire) - zero)))
+        column = self.encoding.columns[wire.column]
+        seen = column.range if isinstance(column, NumberColumn) and "clip" in steps else None
+        ends, usual = _apply(wire, limits) - zero, _apply(wire, np.array(seen or limits)) - zero
+        bound = max(np.abs(usual).max(), abs(np.nan_to_num(_if_missing(wire) - zero)))
         wanted = max(bound / most, form.step if summed else 0) or form.step
         if log:
             unit_gain = math.log(2) * 2 ** (8 - _log_bits(form)) / last.scale
@@ -93,6 +108,12 @@ class Inputs:
         head = form.pack("place", wire.column) + form.pack("reading", centre)
         head += form.pack("value", min(round(factor * 2**shift), 2 * most)) + form.pack("byte", shift)
         low, high = np.clip(np.round(ends / scale), [-most, 0], [0, most]).astype(int).tolist()
+        widest = form.most("reading") * unit
+        reach = math.inf if log else most * scale * last.scale
+        held = limits.clip(max(centre * unit - reach, -widest), min(centre * unit + reach, widest))
+        self.ranges[wire.column] = held[0], held[1]
+        if "clip" not in steps or (summed and (held != limits).any()):
+            self.narrowed.append(wire.column)
         filled = (_if_missing(wire) - zero) / scale
         is_centre = math.isnan(filled) or abs(filled) * scale <= FILL_TOLERANCE * 2.0**-form.weight_bits
         return _Number(
@@ -119,8 +140,7 @@ class Inputs:
         form, unit, first = self.form, self.readings.units[wire.column], steps["standardise"]
         reach = max(OPEN_REACH * first.scale, OPEN_STEPS * unit) if "signed_log" not in steps else math.inf
         widest = form.most("reading") * unit
-        self.ranges[wire.column] = max(first.offset - reach, -widest), min(first.offset + reach, widest)
-        return np.array(self.ranges[wire.column])
+        return np.array([max(first.offset - reach, -widest), min(first.offset + reach, widest)])
 
     def _other(self, wire: Wire) -> EncodedInput:
         form, ops, column = self.form, _ops(wire), self.encoding.columns[wire.column]

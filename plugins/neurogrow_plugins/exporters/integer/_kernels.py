@@ -80,6 +80,25 @@ _SQUARE = """\
 const value gap = (value)((add_product(0, w, *v++) >> $weight) - TAKE(value));
         total += (wide)gap * (value)(w < 0 ? -gap : gap);"""
 
+_ENTRIES = """\
+cursor p = *at;
+wide total = TAKE(wide);
+row += TAKE(place);
+const place n = TAKE(place), gap = TAKE(place);
+uint8_t width = TAKE(uint8_t);
+const value gain = TAKE(uint8_t);
+const cursor entries = p;
+for (; width; width--, row++) {
+    const ureading i = *row == MISSING ? (ureading)gap : (ureading)*row;
+    if (i >= n) continue; /* as is a negative one */
+    p = entries + sizeof(weight) * i;
+    total = add_product(total, TAKE(weight), gain);
+}
+p = entries + sizeof(weight) * n;
+total >>= TAKE(uint8_t);
+*at = p;
+return total;"""
+
 _CURVE = """\
 cursor p = *at;
 const value first = TAKE(value), height = TAKE(value);
@@ -133,8 +152,9 @@ _INPUTS = {
     ),
     "look_up": (
         "A value for each category: column, count, values.",
-        "const reading x = row[TAKE(place)];\nconst place n = TAKE(place);\nvalue y = 0;\n"
-        "for (place i = 0; i < n; i++) {\n    const value own = TAKE(value);\n    if (x == (wide)i) y = own;\n}",
+        "const reading x = row[TAKE(place)];\nconst place n = TAKE(place);\nconst cursor values = p;\nvalue y = 0;\n"
+        "if (x >= 0 && (ureading)x < n) p += sizeof(value) * (ureading)x, y = TAKE(value);\n"
+        "p = values + sizeof(value) * n;",
     ),
     "cycle": (
         "A function of a reading's phase: column, cycles for each unit in 64 fractional bits, value if missing, curve.",
@@ -204,7 +224,12 @@ class Kernels:
         return self._tables[content]
 
     def field(self, kind: str) -> str:
-        """A neuron's field: a "sum", a "distance" or a "curve"."""
+        """A neuron's field: a "sum", a "distance", a "curve" or a look-up's "entries"."""
+        if kind == "entries":
+            comment = (
+                "The entries that readings name: bias, column, count, entry if missing, width, gain, entries, shift."
+            )
+            return self._define(kind, "wide {}(cursor *at, const reading *row)", _ENTRIES, comment)
         signature = "wide {}(cursor *at, const value *v)"
         if kind == "curve":
             body = f"cursor p = *at;\nconst value x = v[TAKE(place)];\n*at = p;\nreturn {self._curve()}(at, x);"

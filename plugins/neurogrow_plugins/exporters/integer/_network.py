@@ -10,7 +10,14 @@ from neurogrow import Activation, OutputError
 from neurogrow.toolkit import Array, Index, Layer, Plan, Tree, Winner
 from neurogrow_plugins.exporters.c._text import loop
 from neurogrow_plugins.exporters.integer._curves import tabulate
-from neurogrow_plugins.exporters.integer._fields import CurveField, DistanceField, Field, SumField, best_base
+from neurogrow_plugins.exporters.integer._fields import (
+    CurveField,
+    DistanceField,
+    Field,
+    LookUpField,
+    SumField,
+    best_base,
+)
 from neurogrow_plugins.exporters.integer._format import Signal, doubled_to
 from neurogrow_plugins.exporters.integer._inputs import Inputs
 from neurogrow_plugins.exporters.integer._kernels import Kernels
@@ -27,6 +34,7 @@ class Unit(NamedTuple):
     bias: float
     centres: Array | None = None
     knots: Array | None = None
+    look_up: bool = False
 
 
 class Statement(NamedTuple):
@@ -39,8 +47,8 @@ class Statement(NamedTuple):
 
 def unit_of(stage: Layer | Tree, row: int) -> Unit:
     name, bias = stage.names[row] if isinstance(stage, Layer) else f"node {row} of a tree", float(stage.bias[row])
-    if isinstance(stage, Layer) and stage.knots is not None:
-        return Unit(name, stage.sources, stage.weights[0], bias, knots=stage.knots)
+    if isinstance(stage, Layer) and (stage.knots is not None or stage.look_up):
+        return Unit(name, stage.sources, stage.weights[0], bias, knots=stage.knots, look_up=stage.look_up)
     used = stage.weights[row] != 0
     centres = None if stage.centres is None else stage.centres[row, used]
     return Unit(name, stage.sources[used], stage.weights[row, used], bias, centres)
@@ -50,7 +58,7 @@ class Quantiser:
     """The steps that compute what the `answers` read. Nothing else is computed or stored."""
 
     def __init__(self, plan: Plan, answers: Sequence[Unit], inputs: Inputs, kernels: Kernels) -> None:
-        self.form, self.kernels = kernels.form, kernels
+        self.form, self.kernels, self.inputs = kernels.form, kernels, inputs
         self.steps: list[Statement] = []
         self.signals: dict[int, Signal] = {}
         """By the plan's slot."""
@@ -61,11 +69,10 @@ class Quantiser:
         self._rounded: set[int] = set()
         """The slots of tabulated activations, whose small values may become 0."""
         self._mark_needed(plan, answers)
+        names = inputs.encoding.features
         for made in inputs.compute(self._needed, self._summed):
             self._store(made.slot, made.signal)
-            self.steps.append(
-                Statement(inputs.encoding.features[made.slot], f"*out++ = {made.kernel}(&p, row);", made.record)
-            )
+            self.steps.append(Statement(names[made.slot], f"*out++ = {made.kernel}(&p, row);", made.record))
         self.n_inputs = len(self.signals)
         for stage in plan.stages:
             rows = [row for row, slot in enumerate(_slots(stage)) if slot in self._needed]
@@ -79,6 +86,10 @@ class Quantiser:
 
     def field(self, unit: Unit, base: float | None = None, *, exact: bool = False) -> Field:
         """A sum's scale is `base` times a power of two; without one, it is what suits its weights best."""
+        if unit.look_up:
+            return LookUpField(
+                self.inputs.indices(unit.name, unit.sources.tolist()), unit.weights, unit.bias, self.form
+            )
         sources = [self.signals[slot] for slot in unit.sources]
         if unit.knots is not None:
             return CurveField(sources[0], unit.knots, unit.weights + unit.bias, self.form)
@@ -94,10 +105,12 @@ class Quantiser:
         return fields[0].kind, [field.encode(scale).record for field in fields]
 
     def call(self, field: Field) -> str:
-        return f"{self.kernels.field(field.kind)}(&p, v)"
+        return f"{self.kernels.field(field.kind)}(&p, {field.reads})"
 
     def _mark_needed(self, plan: Plan, answers: Iterable[Unit]) -> None:
         def mark(unit: Unit) -> None:
+            if unit.look_up:
+                return
             self._needed.update(unit.sources.tolist())
             self._summed.update(unit.sources.tolist() if unit.knots is None else ())
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from neurogrow import Export, Model
 from neurogrow.toolkit import Array, NumberColumn
+from neurogrow_plugins.exporters._translation import RowLayout
 from neurogrow_plugins.exporters.c._header import Header, identifiers
 from neurogrow_plugins.exporters.c._text import CSource, block
 from neurogrow_plugins.exporters.integer._answers import competing_sums, threshold_sum, value_sum
@@ -22,10 +23,12 @@ from neurogrow_plugins.exporters.integer._units import choose_readings, power_of
 class IntegerProgram:
     def __init__(self, model: Model, prefix: str, precision: str, units: Mapping[str, float]) -> None:
         self.model, self.prefix, self.upper = model, prefix, prefix.upper()
-        self.readings = choose_readings(model, precision, units)
+        self.layout = RowLayout(model)
+        self.readings = choose_readings(model, self.layout, precision, units)
         self.form, self.source = self.readings.form, CSource(precision)
-        self.header, self.kernels = Header(model.encoding, prefix, self.source), Kernels(self.source, self.form)
-        self.inputs = Inputs(model.encoding, self.readings, self.kernels)
+        self.header = Header(self.layout, prefix, self.source, f"{prefix}_reading", f"{self.upper}_MISSING")
+        self.kernels = Kernels(self.source, self.form)
+        self.inputs = Inputs(self.layout, self.readings, self.kernels)
         self.answer_units = np.ones(len(model.encoding.targets) or 1)
         """What an answer of 1 stands for."""
 
@@ -44,16 +47,19 @@ class IntegerProgram:
         """Raw numbers as readings."""
         most = self.form.most("reading")
         with np.errstate(over="ignore"):
-            readings = np.round(raw / self.readings.units).clip(-most, most)
+            readings = np.round(raw[:, self.layout.places] / self.readings.units).clip(-most, most)
         return np.asarray(np.nan_to_num(readings, nan=self.form.missing), f"int{self.form.reading_bits}")
 
     def export(self, stem: str) -> Export:
         notes = [f"Call {self.prefix}_predict with whole numbers; the header gives each column's unit."]
-        if self.inputs.ranges:
-            place, (low, high) = next(iter(self.inputs.ranges.items()))
+        notes += self.header.notes
+        if narrowed := self.inputs.narrowed:
+            place, (low, high) = narrowed[0], self.inputs.ranges[narrowed[0]]
+            others = f" The header gives the range of each of {len(narrowed)} such columns." * (len(narrowed) > 1)
+            name, unit = self.model.encoding.columns[place].name, self.readings.units[place]
             notes.append(
-                f"The model gives {self.model.encoding.columns[place].name!r} no range, so it is read from {low:g} to "
-                f"{high:g} in steps of {self.readings.units[place]:g}. The option `units` changes that for any column."
+                f"Unlike the model, it saturates where {name!r} is outside {low:g} to {high:g}, which it reads in "
+                f"steps of {unit:g}.{others} The option `units` changes the steps."
             )
         if coarse := self.network.coarse:
             notes.append(
@@ -73,13 +79,14 @@ class IntegerProgram:
             f"typedef int{bits}_t {self.prefix}_reading;\n#define {upper}_MISSING (-{self.form.most('reading')} - 1)"
         )
         meanings, units = [], []
-        for place, (column, unit) in enumerate(zip(self.model.encoding.columns, self.readings.units, strict=True)):
+        for place, (column, unit) in enumerate(zip(self.model.encoding.columns, self.readings.units, strict=False)):
             meaning = getattr(column, "meaning", "")
             if isinstance(column, NumberColumn):
                 units.append(f"#define {upper}_UNIT_{header.column_names[place]} {unit!r}")
                 meaning += f", in units of {unit:g}"
-                if not column.derived and (limits := column.limits or self.inputs.ranges.get(place)):
-                    meaning += f"; held within {limits[0] / unit:.10g} to {limits[1] / unit:.10g}"
+                if limits := self.inputs.ranges.get(place):
+                    held = "its trend is held" if column.derived else "held"
+                    meaning += f"; {held} within {limits[0] / unit:.10g} to {limits[1] / unit:.10g}"
             meanings.append(meaning)
         header.declare_row(
             "The places in a row. A number's reading is its value in the table, divided by its unit and rounded.\n"
@@ -88,7 +95,6 @@ class IntegerProgram:
         )
         if units:
             header.declarations.append("\n".join(["/* What a reading of 1 stands for. */", *units]))
-        header.define_category(f"{self.prefix}_reading", f"{upper}_MISSING")
 
     def _write_best(self, sums: Sequence[Unit]) -> None:
         kind, records = self.network.competitors(sums)

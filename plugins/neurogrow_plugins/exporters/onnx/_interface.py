@@ -11,7 +11,7 @@ from onnx import helper
 
 from neurogrow import Export, Model
 from neurogrow.toolkit import CategoryColumn, Encoding, NumberColumn
-from neurogrow_plugins.exporters._translation import alike, fields_of, spellings, thresholds, wires_of
+from neurogrow_plugins.exporters._translation import RowLayout, alike, fields_of, spellings, thresholds
 from neurogrow_plugins.exporters.onnx._graph import IR_VERSION, OPSETS, OnnxGraph, describe, ints
 from neurogrow_plugins.exporters.onnx._network import write_plan
 
@@ -19,14 +19,16 @@ MATRIX = "X"
 
 
 def write_model(model: Model, precision: str) -> Export:
-    encoding = model.encoding
+    encoding, layout = model.encoding, RowLayout(model)
     if takes_matrix(encoding):
         inputs = [describe(MATRIX, precision, ["rows", len(encoding.columns)])]
     else:
         kinds = [object if column.takes_text else precision for column in encoding.used]
         inputs = [describe(input_name(c), kind, ["rows", 1]) for c, kind in zip(encoding.used, kinds, strict=True)]
+    worded = words_inputs(layout)
+    inputs += [describe(name, object, ["rows", f"words {number}"]) for number, name in enumerate(worded, 1)]
     op = OnnxGraph(precision, [given.name for given in inputs])
-    outputs = _decode(op, model, write_plan(op, model.plan, _encode(op, encoding)))
+    outputs = _decode(op, model, write_plan(op, model.plan, _encode(op, layout)))
     domains = {node.domain for node in op.nodes}
     proto = helper.make_model(
         helper.make_graph(op.nodes, "neurogrow", inputs, outputs, op.constants),
@@ -35,16 +37,23 @@ def write_model(model: Model, precision: str) -> Export:
         producer_name="neurogrow",
         producer_version=version("neurogrow"),
     )
-    facts = {
+    facts: dict[str, object] = {
         "columns": [column.name for column in encoding.columns],
         "targets": [target.name for target in encoding.targets],
         "labels": model.labels or [target.labels for target in encoding.targets if target.labels],
     }
+    if worded:
+        facts["words"] = {name: column.words for name, column in worded.items()}
     helper.set_model_props(proto, {"task": encoding.task} | {key: json.dumps(fact) for key, fact in facts.items()})
     onnx.checker.check_model(proto)
     takes = f"one matrix, {MATRIX}" if takes_matrix(encoding) else "an input for each column"
-    note = f"It takes {takes}, and gives {' and '.join(output.name for output in outputs)}."
-    return Export({".onnx": proto.SerializeToString()}, [note], op.weight_bytes)
+    notes = [f"It takes {takes}, and gives {' and '.join(output.name for output in outputs)}."]
+    notes += [
+        f"It also takes {name!r}, (rows, any number): the distinct words of {column.name!r}, padded with empty texts. "
+        "Split them yourself: they are the runs of letters and digits, in lower case (Unicode case folding)."
+        for name, column in worded.items()
+    ]
+    return Export({".onnx": proto.SerializeToString()}, notes, op.weight_bytes)
 
 
 def takes_matrix(encoding: Encoding) -> bool:
@@ -56,6 +65,17 @@ def input_name(column: NumberColumn | CategoryColumn) -> str:
     return column.name if column.name and "\0" not in column.name else repr(column.name)
 
 
+def words_inputs(layout: RowLayout) -> dict[str, CategoryColumn]:
+    """The columns whose words are read, by the names of the inputs that take those."""
+    taken, inputs = set(map(input_name, layout.encoding.used)), {}
+    for column in layout.words.values():
+        name = f"{input_name(column)}: words"
+        while name in taken or name in inputs:
+            name += "_"
+        inputs[name] = column
+    return inputs
+
+
 def label_table(encoding: Encoding) -> NDArray[Any]:
     """Every target's labels, one after another: in their own type if they share one, otherwise as text."""
     labels = [label for target in encoding.targets for label in target.labels or ()]
@@ -65,11 +85,13 @@ def label_table(encoding: Encoding) -> NDArray[Any]:
     return np.array([str(label) for label in labels], dtype=object)
 
 
-def _encode(op: OnnxGraph, encoding: Encoding) -> str:
+def _encode(op: OnnxGraph, layout: RowLayout) -> str:
     """Inputs that are made alike are made together, and then all are put in order."""
-    raw, columns = _raw_numbers(op, encoding)
+    raw, columns = _raw_numbers(op, layout)
     places = {column: place for place, column in enumerate(columns)}
-    groups, blocks, checked = alike(wires_of(encoding)), [], []
+    groups, blocks, checked = alike(layout.wires), [], []
+    if not groups:  # every input is a word that is not read
+        return _select(op, raw, [0] * len(layout.encoding.features), len(columns))
     for group in groups:
         x = _select(op, raw, [places[wire.column] for wire in group], len(columns))
         checked.append(op.Where(op.IsNaN(x), 0, x))
@@ -77,8 +99,9 @@ def _encode(op: OnnxGraph, encoding: Encoding) -> str:
             fields = {field: values.astype(float) for field, values in fields_of(same).items()}
             x = same[0].onnx_form(op, x, **fields)
         blocks.append(x)
-    order = np.argsort([wire.slot for group in groups for wire in group]).tolist()
-    inputs = _select(op, op.Concat(*blocks, axis=1), order, len(order))
+    made = {wire.slot: place for place, wire in enumerate(wire for group in groups for wire in group)}
+    order = [made.get(slot, 0) for slot in range(len(layout.encoding.features))]  # any will do for an unread word
+    inputs = _select(op, op.Concat(*blocks, axis=1), order, len(made))
     # ONNX has no assertion. A sum that is not finite sends this look-up out of range, which stops the run.
     total = op.ReduceSum(op.Concat(inputs, *checked, axis=1), keepdims=0)
     broken = op.Cast(op.IsNaN(op.Sub(total, total)), to=onnx.TensorProto.INT64)
@@ -86,15 +109,29 @@ def _encode(op: OnnxGraph, encoding: Encoding) -> str:
     return op.Add(inputs, zero)
 
 
-def _raw_numbers(op: OnnxGraph, encoding: Encoding) -> tuple[str, list[int]]:
-    """A matrix of raw numbers, and the place among the encoding's columns of each of its own."""
+def _raw_numbers(op: OnnxGraph, layout: RowLayout) -> tuple[str, list[int]]:
+    """A matrix of raw numbers, and the place in the layout of each of its columns."""
+    encoding = layout.encoding
     if takes_matrix(encoding):
         return MATRIX, list(range(len(encoding.columns)))
     used = {
         column.name: _number_texts(op, column) if column.takes_text else input_name(column) for column in encoding.used
     }
     places = {column.name: place for place, column in enumerate(encoding.columns)}
-    return op.Concat(*used.values(), axis=1), [places[name] for name in used]
+    words = [_number_words(op, name, column) for name, column in words_inputs(layout).items()]
+    after = range(len(encoding.columns), len(layout.places))
+    return op.Concat(*used.values(), *words, axis=1), [*(places[name] for name in used), *after]
+
+
+def _number_words(op: OnnxGraph, name: str, column: CategoryColumn) -> str:
+    """The `max_words` largest numbers of each row's words, and then −1."""
+    numbers = op.LabelEncoder(
+        name, keys_strings=column.words, values_int64s=range(len(column.words)), default_int64=-1, domain="ai.onnx.ml"
+    )
+    padded = op.Pad(numbers, ints(0, 0, 0, column.max_words), np.int64(-1))
+    largest = op.new_name("largest")
+    op.add("TopK", [padded, ints(column.max_words)], [largest, op.new_name("places")], axis=1)
+    return op.as_real(largest)
 
 
 def _number_texts(op: OnnxGraph, column: CategoryColumn) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from onnx import ValueInfoProto, helper
 
-from neurogrow.toolkit import Index, Layer, Plan, Tree
+from neurogrow.toolkit import Index, Layer, Plan, Tree, transforms
 from neurogrow_plugins.exporters.onnx._graph import OnnxGraph, describe, ints
 
 
@@ -57,6 +57,9 @@ def _layer(op: OnnxGraph, layer: Layer, slots: Slots) -> str:
         lows, highs, heights = layer.knots[:-1], layer.knots[1:], layer.weights[0]
         ramps = op.Sub(op.Min(op.Max(slots.read(layer.sources), lows), highs), lows)
         field = op.Gemm(ramps, (np.diff(heights) / (highs - lows))[:, None], layer.bias + heights[0])
+    elif layer.look_up:
+        entries = transforms.LookUp.onnx_form(op, slots.read(layer.sources), layer.weights[0])
+        field = op.Add(op.ReduceSum(entries, ints(1)), layer.bias)
     elif layer.centres is None:
         # Not MatMul, which onnxruntime fuses with a scalar factor that it first rounds to float32.
         field = op.Gemm(slots.read(layer.sources), layer.weights.T, layer.bias)

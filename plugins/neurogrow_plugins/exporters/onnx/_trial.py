@@ -9,18 +9,20 @@ import onnx
 from numpy.typing import NDArray
 
 from neurogrow import OutputError
-from neurogrow.toolkit import Array, CategoryColumn, Encoding, NumberColumn
-from neurogrow_plugins.exporters.onnx._interface import MATRIX, input_name, label_table, takes_matrix
+from neurogrow.toolkit import Array, CategoryColumn, NumberColumn
+from neurogrow_plugins.exporters._translation import RowLayout
+from neurogrow_plugins.exporters.onnx._interface import MATRIX, input_name, label_table, takes_matrix, words_inputs
 
 BATCH = 1024
 
 
-def load_and_run(content: bytes, encoding: Encoding, rows: Array, precision: str) -> tuple[Array, str]:
+def load_and_run(content: bytes, layout: RowLayout, rows: Array, precision: str) -> tuple[Array, str]:
     """The export's answers, with labels as their numbers, and the runtime's name."""
+    encoding = layout.encoding
     try:
         run, runtime = _load(content)
         with np.errstate(all="ignore"):
-            batches = (_feed(encoding, rows[start : start + BATCH], precision) for start in range(0, len(rows), BATCH))
+            batches = (_feed(layout, rows[start : start + BATCH], precision) for start in range(0, len(rows), BATCH))
             answers = np.concatenate([run(None, batch)[0] for batch in batches]).reshape(len(rows), -1)
     except Exception as error:  # the runtimes' errors have no common base
         raise OutputError(f"cannot run the ONNX export to check it: {error}") from error
@@ -44,8 +46,9 @@ def _load(content: bytes) -> tuple[Callable[..., Any], str]:
     return onnxruntime.InferenceSession(content, options, providers=["CPUExecutionProvider"]).run, "onnxruntime"
 
 
-def _feed(encoding: Encoding, rows: Array, precision: str) -> dict[str, NDArray[Any]]:
+def _feed(layout: RowLayout, rows: Array, precision: str) -> dict[str, NDArray[Any]]:
     """The graph's inputs, from rows as `Exporter.run` takes them."""
+    encoding, rows = layout.encoding, rows[:, layout.places]
     numbers = rows.astype(precision)
     if takes_matrix(encoding):
         return {MATRIX: numbers}
@@ -57,4 +60,7 @@ def _feed(encoding: Encoding, rows: Array, precision: str) -> dict[str, NDArray[
             unknown = "?" + "".join(column.categories) + "?"
             texts = np.array([*column.categories, "", unknown], dtype=object)
             inputs[input_name(column)] = texts[np.nan_to_num(rows[:, [place]], nan=-2).astype(int)]
+    for place, (name, worded) in zip(layout.words, words_inputs(layout).items(), strict=True):
+        words = np.array([*worded.words, ""], dtype=object)
+        inputs[name] = words[rows[:, place : place + worded.max_words].astype(int)]
     return inputs

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from neurogrow import Exporter, OutputError
-from neurogrow_plugins.exporters._translation import require_forms
+from neurogrow_plugins.exporters._translation import RowLayout, require_forms
 
 if TYPE_CHECKING:
     from neurogrow import Export, Model
@@ -36,4 +36,4 @@ class Onnx(Exporter):
         assert isinstance(content, bytes)
         from neurogrow_plugins.exporters.onnx._trial import load_and_run
 
-        return load_and_run(content, model.encoding, rows, self.precision)
+        return load_and_run(content, RowLayout(model), rows, self.precision)
