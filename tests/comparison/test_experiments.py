@@ -195,6 +195,13 @@ def test_no_fit_is_reused_after_a_change(fitted, change):
     assert len(cached(**change() or {}).fits) == len(fitted)
 
 
+def test_no_fit_is_reused_on_another_processor(fitted, monkeypatch):
+    cached()
+    monkeypatch.setattr("llvmlite.binding.get_host_cpu_name", lambda: "another")
+    cached()
+    assert fitted == ["slanted"] * 4
+
+
 def test_no_fit_is_reused_after_any_file_of_a_plugin_s_package_changes(fitted):
     Path("tilted").mkdir()
     for name, text in ("__init__", PLUGIN.format(name="slanted")), ("_part", "SIGN = -1"):

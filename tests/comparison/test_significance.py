@@ -69,3 +69,9 @@ def test_the_critical_difference_and_the_plot_s_bars_agree_with_the_pairs():
         low, high = ranks[pair.better], ranks[pair.worse]
         assert pair.significant == (high - low > found.critical_difference)
         assert pair.significant != any(start <= low and high <= end for start, end in bars)
+
+
+@pytest.mark.parametrize("ties", [14, 15])
+def test_the_sign_test_splits_ties_and_leaves_an_odd_one_out(ties):
+    found = over_tables(["a", "b"], np.array([[0, 1]] * 6 + [[1, 1]] * ties))
+    assert found.pairs[0].p == pytest.approx(0.263, abs=5e-4) and found.winner is None

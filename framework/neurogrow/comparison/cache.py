@@ -1,8 +1,9 @@
-"""Finished fits on disk, each named by a digest of all that decided it: the rows, the options and the code."""
+"""Finished fits on disk, each named by a digest of all that decided it: rows, options, code and processor."""
 
 import hashlib
 import json
 import os
+import platform
 import sys
 import time
 from collections.abc import Iterable
@@ -13,6 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import joblib
+import numpy as np
 
 import neurogrow
 from neurogrow.comparison.fits import CrossValidation, FitResult, Job
@@ -32,7 +34,8 @@ class UnknownCodeError(Exception):
 
 
 class FitCache:
-    def __init__(self, folder: str | os.PathLike[str], work: CrossValidation, registry: Registry) -> None:
+    def __init__(self, folder: str | os.PathLike[str], work: CrossValidation, registry: Registry, remote: bool) -> None:
+        self._arithmetic = "a cluster" if remote else _arithmetic()
         self.notes: list[Note] = []
         self._folder, self._work, self._registry = Path(folder), work, registry
         self._tables = {
@@ -90,7 +93,16 @@ class FitCache:
         if any("<locals>" in component.__qualname__ for component in used):
             raise UnknownCodeError
         packages = sorted({component.__module__.partition(".")[0] for component in used} - {"neurogrow"})
-        return json.dumps([options, _framework(), *map(self._code, packages)], default=str)
+        return json.dumps([options, self._arithmetic, _framework(), *map(self._code, packages)], default=str)
+
+
+def _arithmetic() -> str:
+    """What decides the rounding: compiled loops and BLAS add in the order that suits the processor."""
+    from llvmlite import binding
+
+    settings = [os.environ.get(f"NUMBA_{name}") for name in ("DISABLE_JIT", "CPU_NAME", "CPU_FEATURES")]
+    simd = np.show_config(mode="dicts").get("SIMD Extensions")
+    return f"{platform.system()} {platform.machine()} {binding.get_host_cpu_name()} {simd} {settings}"
 
 
 @cache

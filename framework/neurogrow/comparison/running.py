@@ -82,7 +82,7 @@ def run(
     work = _prepare(design, plugins)
     notes = _notes(work.tables)
     warn_of(notes, Override.as_setting)
-    cache = None if folder is None else FitCache(folder, work, design.registry)
+    cache = None if folder is None else FitCache(folder, work, design.registry, remote=scheduler is not None)
     every = work.jobs
     outcomes = {job: outcome for job in every if cache and (outcome := cache.load(job))}
     if outcomes:

@@ -89,8 +89,10 @@ def holm(p_values: Sequence[float]) -> Array:
 
 
 def _sign_test(differences: Array) -> float:
-    decided = int(np.count_nonzero(differences))
-    return float(stats.binomtest(int((differences > 0).sum()), decided).pvalue) if decided else 1.0
+    """Ties are split evenly between the two, and an odd one is left out (Demšar 2006)."""
+    shared = int((differences == 0).sum()) // 2
+    wins, losses = int((differences > 0).sum()) + shared, int((differences < 0).sum()) + shared
+    return float(stats.binomtest(wins, wins + losses).pvalue) if wins + losses else 1.0
 
 
 def _concluded(
