@@ -33,7 +33,7 @@ def test_valid_specs_compute_and(name):
             "not-finite",
             r":5: .*weights.x1: expected a finite number, not nan\n.*:5: .*x2: expected a number, not true$",
         ),
-        ("future", r"version 99, but the newest that is understood is 2"),
+        ("future", r"version 99, but the newest that is understood is 3"),
         ("misspelt-option", r":6: rule.epocs: unknown key 'epocs'; did you mean 'epochs'\?$"),
         ("impossible-pair", r":4: rule: .*step units, which have no gradient; the rules that fit are .*pocket"),
         ("huge-layer", r":4: network.layers\[0\].size: 1000000000 is above the limit of 200,000"),
@@ -186,3 +186,19 @@ def test_a_spec_with_any_bytes_changed_loads_or_is_refused(tmp_path):
         except ng.SpecError:
             refused += 1
     assert 100 < refused < 300
+
+
+@pytest.mark.parametrize(
+    ("neuron", "message"),
+    [
+        ("look_up: {source: aa, entries: [1]}", r":5: .*y.look_up.source: no input or neuron 'aa'; did you mean 'a'"),
+        ("look_up: {source: a, entries: []}", r":5: .*y.look_up.entries: .*at least 1"),
+        ("look_up: {source: a, entries: [1, .nan]}", r":5: .*entries\[1\]: expected a finite number"),
+        ("look_up: {source: a, entrys: [1]}", r":5: .*did you mean 'entries'"),
+        ("look_up: {source: a, entries: [1]}, weights: {b: 1}", r":5: .*y: a `look_up` takes no `weights`"),
+        ("look_up: {source: a, entries: [1]}, group: g", r":5: .*y: a look-up has neither a centre nor a group"),
+        ("look_up: {source: y, entries: [1]}", r":5: .*cycle: y -> y"),
+    ],
+)
+def test_a_bad_look_up_is_refused_with_place_and_cause(neuron, message, tmp_path):
+    assert re.search(message, refusal(tmp_path / "s.yaml", AND.replace("weights: {a: 1, b: 1}", neuron)))

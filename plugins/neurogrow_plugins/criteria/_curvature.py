@@ -26,13 +26,13 @@ class Curvature:
     def __init__(self, network: Network, task: Task, neurons: Iterable[str] | None = None) -> None:
         if not network.differentiable:
             raise TrainingError("the network has units with no derivative, so its curvature is not defined")
-        if network.n_parameters > MAX_PARAMETERS:
+        trained = list(network.neurons if neurons is None else neurons)
+        if (size := sum(network[name].n_parameters for name in trained)) > MAX_PARAMETERS:
             raise TrainingError(
-                f"the network has {network.n_parameters:,} parameters, and the effective number is computed for at "
+                f"the network has {size:,} parameters, and the effective number is computed for at "
                 f"most {MAX_PARAMETERS:,}; use `validation`, or `{{name: gcv, parameters: counted}}`"
             )
         self.task = task
-        trained = list(network.neurons if neurons is None else neurons)
         self.objective = Objective(network, trained, task, weight_decay=network.weight_decay, compiled=False)
         self.function = self.objective.function
         self.decay: Array = self.objective.decay * task.weights.sum()

@@ -38,9 +38,9 @@ class Prune(Refiner):
         return None if units else "it needs a network trained by a rule; a tree is pruned by its own strategy"
 
     def refine(self, network: Network, task: Task, rng: Generator) -> Proposals:
-        if network.n_parameters > MAX_PARAMETERS:
+        if sum(neuron.n_parameters for neuron in network.neurons.values() if not neuron.look_up) > MAX_PARAMETERS:
             return f"it takes networks of at most {MAX_PARAMETERS:,} parameters"
-        if all(neuron.frozen for neuron in network.neurons.values()):
+        if not _retrained(network):
             return "every neuron is frozen"
         if network.differentiable:
             for _ in _optimal_brain_surgeon(network, task, self.share, self.epochs):
@@ -95,6 +95,11 @@ def _unbundled(network: Network) -> Network:
 def _editable(neuron: Neuron) -> bool:
     """Whether its edges can be cut one by one."""
     return neuron.is_sum and not neuron.frozen and len(neuron.sources) == len(neuron.weights)
+
+
+def _retrained(network: Network) -> list[str]:
+    """Look-ups stay as they are: each entry rests on few rows, and would be overfitted."""
+    return [name for name, neuron in network.neurons.items() if not neuron.frozen and not neuron.look_up]
 
 
 def _edges(network: Network) -> int:
@@ -157,7 +162,7 @@ def _settled(network: Network, task: Task) -> Network:
 
 def _optimal_brain_surgeon(network: Network, task: Task, share: float, epochs: int) -> Iterator[None]:
     """Each round sets a share of the remaining weights to 0 for good, retrains the others, and yields."""
-    curvature = Curvature(network, task, [name for name, neuron in network.neurons.items() if not neuron.frozen])
+    curvature = Curvature(network, task, _retrained(network))
     function = curvature.function
     alive = np.arange(len(function.free))
     values = curvature.objective.start
@@ -173,7 +178,7 @@ def _optimal_brain_surgeon(network: Network, task: Task, share: float, epochs: i
         return loss, gradient[alive]
 
     while (cuttable := function.is_weight[alive]).any():
-        # Curves and look-ups are held still. Growing one would seem to make up for its edge, at any size.
+        # Curves are held still. Growing one would seem to make up for its edge, at any size down to 0.
         moving, adjusted = ~function.is_height[alive], values.copy()
         inverse = curvature.inverse(whole(values), alive[moving])[0]
         kept, count = ~moving, math.ceil(share * cuttable.sum())

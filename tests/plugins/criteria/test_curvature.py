@@ -21,7 +21,7 @@ def numerical_jacobian(function, inputs, of="values"):
 def test_effective_parameters_agree_with_a_numerical_jacobian_on_any_dag(seed, monkeypatch):
     monkeypatch.setattr(_curvature, "BLOCK_VALUES", 1000)
     rng = np.random.default_rng(seed)
-    network = random_network(rng, smooth=True, look_ups=seed % 2)
+    network = random_network(rng, smooth=True)
     network.weight_decay = 0.5
     inputs, weights = rng.normal(size=(80, network.width(*network.inputs))), rng.uniform(0.5, 3, 80)
     task = ng.Task("regression", inputs, np.zeros((80, len(network.outputs))), weights)
@@ -34,7 +34,7 @@ def test_effective_parameters_agree_with_a_numerical_jacobian_on_any_dag(seed, m
         spreads[function.plan.slots[name]] = max(np.cov(task.signals(network, [name]).T, aweights=weights, ddof=0), 1)
     stiffness = np.zeros(len(function.store))
     for layer, parts in zip(function.layers, function.split(stiffness), strict=True):
-        parts[0][:] = spreads[layer.sources] if layer.is_sum else layer.centres is None
+        parts[0][:] = spreads[layer.sources] if layer.is_sum else layer.knots is not None
     hessian = gram + np.diag(
         0.5 * (function.is_weight | function.is_height) * stiffness[function.free] + 1e-10 * gram.diagonal() + 1e-100
     )
@@ -77,3 +77,14 @@ def test_a_network_too_large_for_its_hessian_is_refused():
     network.set_outputs([network.add_neuron("linear", ["x"])])
     with pytest.raises(ng.TrainingError, match=r"6,001 parameters.*at most 5,000.*counted"):
         Curvature(network, ng.Task("regression", np.zeros((2, 6000)), np.zeros((2, 1)), np.ones(2)))
+
+
+def test_a_look_up_has_the_effective_parameters_of_ridge_regression_on_its_counts():
+    indices = np.random.default_rng(0).integers(-1, 6, (40, 3)).astype(float)
+    network = ng.Network({"x": 3})
+    network.set_outputs([network.add_neuron("linear", ["x"], weights=np.ones(5), look_up=True)])
+    network.weight_decay = 7.0
+    counts = (indices[:, :, None] == np.arange(5)).sum(axis=1)
+    eigenvalues = np.linalg.eigvalsh(counts.T @ counts)
+    curvature = Curvature(network, ng.Task("regression", indices, np.zeros((40, 1)), np.ones(40)))
+    assert curvature.effective_parameters() == pytest.approx((eigenvalues / (eigenvalues + 7)).sum())

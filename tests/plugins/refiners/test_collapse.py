@@ -25,7 +25,7 @@ def test_any_dag_keeps_its_function_and_gains_no_parameters():
     merged = 0
     for seed in range(60):
         rng = np.random.default_rng(seed)
-        network = random_network(rng)
+        network = random_network(rng, look_ups=seed % 2)
         result, rows = collapsed(network), rng.normal(size=(20, network.width(*network.inputs)))
         np.testing.assert_allclose(
             *(ng.toolkit.run(ng.toolkit.compile_plan(n), rows) for n in (network, result)), atol=1e-9

@@ -1,9 +1,12 @@
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import neurogrow as ng
 from neurogrow_plugins.refiners.prune import Prune
+from tests.exported import look_up_model
 
 RULE = {"name": "backprop", "optimizer": "lbfgs", "weight_decay": 0.01}
 
@@ -105,3 +108,17 @@ def test_a_curved_regression_keeps_the_decay_under_which_it_can_be_retrained():
     objective = ng.Objective(network, list(network.neurons), task, weight_decay=network.weight_decay)
     objective.write(ng.lbfgs(objective, objective.start, 30))
     assert task.squared_error(network) < 1.05 * before
+
+
+def test_a_useless_look_up_goes_and_the_others_keep_their_entries_and_bundles():
+    model, rows = look_up_model(6000, ("town", "note", "subject"))
+    inputs = model.encoding.encode(rows, Counter())
+    network, useful = model.network, model.network.copy()
+    useful.set_weights(useful.outputs[0], [1, 0, 1, 1], 0)
+    targets = ng.toolkit.run(ng.toolkit.compile_plan(useful), inputs)
+    task = ng.Task("regression", inputs, targets, np.ones(len(inputs)))
+    pruned = next(Prune().refine(network.copy(), task, None))
+    tables = {name: neuron for name, neuron in pruned.neurons.items() if neuron.look_up}
+    assert [neuron.sources for neuron in tables.values()] == [("town",), ("subject",)]
+    assert all((neuron.weights == network[name].weights).all() for name, neuron in tables.items())
+    assert task.squared_error(pruned) < 1e-6

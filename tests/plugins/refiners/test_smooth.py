@@ -95,3 +95,11 @@ def test_with_bits_only_the_coder_reads_the_inputs(strategy, classes, tmp_path):
 def test_it_is_refused_before_the_data_is_read(spec, message):
     with pytest.raises(ng.SpecError, match=message):
         ng.fit({"version": 1, "data": {"file": "absent.csv"}, **spec})
+
+
+def test_a_threshold_on_a_look_up_becomes_smooth():
+    network = ng.Network(["x"])
+    network.set_outputs([network.add_neuron("step", ["x"], weights=[-1, 2, -3], look_up=True, name="y")])
+    task = ng.Task("classification", np.arange(3.0)[:, None], np.array([[0.0], [1], [0]]), np.ones(3))
+    smooth = next(Smooth(weight_decay=0.01).refine(network, task, np.random.default_rng(0)))
+    assert (smooth["y"].activation.name, smooth["y"].look_up, task.error(smooth)) == ("logistic", True, 0)
