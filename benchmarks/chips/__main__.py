@@ -133,7 +133,7 @@ class Ours:
 
     def _write(self, model, precision):
         (self.folder / "answer.c").write_text(_ANSWER)
-        return model.export(self.folder / "net.c", precision=precision)
+        return model.export(self.folder / "net.c", precision=precision, max_changed=1)
 
     def _flash(self, model):
         self._write(model, "int8")

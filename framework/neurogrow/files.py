@@ -2,14 +2,68 @@
 
 import itertools
 import os
+import re
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from neurogrow.errors import OutputError
+
+MAX_INSPECTED_BYTES = 1 << 22
+
+
+class FileKind(NamedTuple):
+    """A kind of file that we write, and whether a file's start is of that kind."""
+
+    name: str
+    recognises: Callable[[bytes], object]
+
+
+def _matching(name: str, *patterns: bytes) -> FileKind:
+    return FileKind(name, lambda content: any(re.match(pattern, content, re.DOTALL) for pattern in patterns))
+
+
+_PICTURES = (
+    rb"\x89PNG|GIF89a",
+    rb"%PDF.*?/Producer ?\((Matplotlib|cairo)",
+    rb"<\?xml.{0,2000}Matplotlib v",
+    rb'<svg .*?(data-neuron|data-block|class="graph")',
+)
+MODEL = _matching(
+    "a saved model",
+    rb'\{\s*"version": \d.*?\n  "seed": .*?\n  "encoding": \{',
+    rb"version: \d.*?\nseed: .*?\nencoding:",
+)
+PICTURE = _matching("a picture of neurogrow's", *_PICTURES, rb"digraph network \{")
+REPORT = _matching("a report of neurogrow's", rb"<!doctype html>.*?neurogrow report</title>")
+COMPARISON = _matching(
+    "a comparison of neurogrow's",
+    *_PICTURES,
+    rb"[\w,]*\bname,[\w,]*\bseconds,[\w,]*\berror\b",
+    rb'\{\s*"task": .*?"results": \[',
+    rb"(\|  \| |\\begin\{table\}).*?one standard deviation\.",
+)
+
+
+def protect(kind: FileKind, *paths: str | os.PathLike[str] | None, force: bool = False) -> None:
+    """Unless forced, refuse to go on if one of these files exists and holds something of another kind."""
+    for path in map(Path, filter(None, paths)):
+        if force or not path.is_file():
+            continue
+        try:
+            with path.open("rb") as file:
+                content = file.read(MAX_INSPECTED_BYTES)
+            is_ours = not content or kind.recognises(content)
+        except OSError:
+            is_ours = False
+        if not is_ours:
+            raise OutputError(
+                f"{path}: this file is not {kind.name}, so it stays; "
+                "choose another name, or replace it with --force (`force=True` in Python)"
+            )
 
 
 def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:

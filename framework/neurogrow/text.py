@@ -1,7 +1,10 @@
 """Showing users' text so that it stays text, and telling apart the characters that pass for others."""
 
+import csv
 import re
 import unicodedata
+from collections.abc import Iterable
+from types import SimpleNamespace
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|[-+]")
@@ -25,6 +28,13 @@ def spreadsheet_safe(text: str) -> str:
     """The text with a leading apostrophe if a spreadsheet would run it as a formula."""
     risky = text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
     return "'" + text if risky and not _NUMBER.fullmatch(text) else text
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> str:
+    """CSV whose lines end in a newline. Before Python 3.13, `csv` quotes only the breaks that end its own lines."""
+    lines: list[str] = []
+    csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
+    return "".join(f"{line[:-2]}\n" for line in lines)
 
 
 def count(number: int, noun: str) -> str:

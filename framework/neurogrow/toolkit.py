@@ -10,6 +10,7 @@ from neurogrow.components.activation import Winner as Winner
 from neurogrow.components.activation import first_best as first_best
 from neurogrow.components.base import Component as Component
 from neurogrow.components.base import TaskKind as TaskKind
+from neurogrow.components.exporter import Rounding as Rounding
 from neurogrow.components.hooks import components_in as components_in
 from neurogrow.components.refiner import Proposals as Proposals
 from neurogrow.components.rule import Units as Units

@@ -31,7 +31,7 @@ def test_probabilities_follow_the_prediction(cli, hostile, here):
 def test_a_fault_late_in_the_table_leaves_the_old_output(cli, here):
     (here / "t.csv").write_text("x1,x2\n" + "0,1\n" * 5000 + "0,oops\n")
     (here / "out.csv").write_text("earlier")
-    done = cli("predict", "xor", "t.csv", "-o", "out.csv")
+    done = cli("predict", "xor", "t.csv", "-o", "out.csv", "--force")
     assert done.code == 2 and "line 5002, column 'x2'" in done.err
     assert (here / "out.csv").read_text() == "earlier"
     assert cli("predict", "xor", "t.csv", "-o", "t.csv").code == 2
@@ -82,3 +82,9 @@ def test_a_table_in_a_code_page_that_training_did_not_see_is_refused_with_the_re
         cli("predict", "m.json", "t.csv", "--encoding", "cp1252").out
         == cli("predict", "m.json", tables / "clean.csv").out
     )
+
+
+def test_a_carriage_return_in_a_carried_cell_starts_no_row(cli, here):
+    (here / "t.csv").write_bytes(b'x1,x2,id\n0,1,"a\r=1+1"\n1,1,b\n')
+    assert cli("predict", "xor", "t.csv", "--carry", "id", "-o", "out.csv").code == 0
+    assert (here / "out.csv").read_bytes().endswith(b'\n1,"a\r=1+1"\n0,b\n')

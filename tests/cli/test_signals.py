@@ -58,7 +58,7 @@ class Stalling(ng.Strategy):
 def test_ctrl_c_saves_the_best_so_far_under_a_name_of_its_own(here, tables):
     (here / "stalling.py").write_text(STALLING)
     (here / "m.json").write_text("earlier")
-    flags = ["--plugin", "stalling.py", "--strategy", "stalling", "-o", "m.json"]
+    flags = ["--plugin", "stalling.py", "--strategy", "stalling", "-o", "m.json", "--force"]
     command = [sys.executable, "-m", "neurogrow", "fit", tables / "clean.csv", *flags]
     with subprocess.Popen(
         command, stderr=subprocess.PIPE, text=True, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)

@@ -105,7 +105,7 @@ def test_a_source_is_not_replaced_without_its_header(tmp_path):
     (tmp_path / "net.c").write_text("before")
     (tmp_path / "net.h").mkdir()
     with pytest.raises(ng.OutputError, match=r"net\.h: cannot write"):
-        ng.load("xor").export(tmp_path / "net.c")
+        ng.load("xor").export(tmp_path / "net.c", force=True)
     assert (tmp_path / "net.c").read_text() == "before"
 
 
@@ -134,7 +134,7 @@ def test_a_plugins_exporter_is_chosen_by_its_suffix(tmp_path):
 def test_only_our_own_header_is_replaced(tmp_path):
     model = ng.load("xor")
     (header := tmp_path / "sensor.h").write_text("int read_sensor(void);\n")
-    with pytest.raises(ng.OutputError, match=r"sensor\.h: neurogrow did not write"):
+    with pytest.raises(ng.OutputError, match=r"sensor\.h: this file is not an export"):
         model.export(tmp_path / "sensor.c")
     assert (header.read_text(), list(tmp_path.iterdir())) == ("int read_sensor(void);\n", [header])
     for precision in ("float64", "float32"):

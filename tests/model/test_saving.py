@@ -57,7 +57,7 @@ def test_models_saved_in_format_1_still_open():
         np.testing.assert_allclose(model.outputs(case["rows"]), case["outputs"], rtol=1e-9, atol=1e-12)
         saved = json.loads(path.read_text(encoding="utf-8"))
         encoding = saved["encoding"] | {"code_pages": ["cp1251", "cp1252"]}
-        assert model.as_spec() == saved | {"version": 2, "encoding": encoding}
+        assert model.as_spec() == saved | {"version": 3, "encoding": encoding}
         assert np.array_equal(ng.load(model.as_spec()).outputs(case["rows"]), model.outputs(case["rows"]))
 
 
@@ -147,7 +147,7 @@ def test_a_failed_save_leaves_the_old_file_whole(tmp_path, monkeypatch):
 
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(ng.OutputError, match="No space left"):
-        ng.load("xor").save(path)
+        ng.load("xor").save(path, force=True)
     assert [file.read_text() for file in tmp_path.iterdir()] == ["precious"]
 
 

@@ -13,7 +13,7 @@ def rings(size=400, noise_columns=2):
 
 
 def size_of(model, folder):
-    return model.export(folder / "net.c", precision="int8").weight_bytes
+    return model.export(folder / "net.c", precision="int8", max_changed=1).weight_bytes
 
 
 @pytest.mark.parametrize(

@@ -16,8 +16,8 @@ from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import show, show_json, show_table, tell, tell_notes, worded
 from neurogrow.errors import OutputError
-from neurogrow.files import write_atomically
-from neurogrow.text import spreadsheet_safe
+from neurogrow.files import COMPARISON, protect, write_atomically
+from neurogrow.text import csv_lines, spreadsheet_safe
 
 FORMATS = (".csv", ".json", ".md", ".tex", ".png", ".svg", ".pdf")
 CACHE = Path(".neurogrow_cache")
@@ -62,6 +62,7 @@ def compare(
     class_weight: o.ClassWeight = None,
     seed: o.Seed = None,
     sets: o.Sets = None,
+    force: o.Force = False,
     plugins: o.Plugins = None,
     json: o.Json = False,
     csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
@@ -82,6 +83,7 @@ def compare(
     check_outputs(outputs, [*sources, *(table.spec.data_file for table in tables.values()), *plugins])
     if odd := [path for path in outputs if path.suffix.lower() not in FORMATS]:
         raise OutputError(f"{odd[0]}: the name must end in one of {', '.join(FORMATS)}")
+    protect(COMPARISON, *outputs, force=force)
     by_fit = (len(tables) > 1 or design.seeds > 1) if per_fit is None else per_fit
 
     def report(comparison: ng.Comparison) -> None:
@@ -126,7 +128,7 @@ def _as_data(comparison: ng.Comparison) -> dict[str, object]:
 
 def _as_csv(comparison: ng.Comparison, per_fit: bool) -> str:
     frame = comparison.to_frame(per_fit).map(lambda cell: spreadsheet_safe(cell) if isinstance(cell, str) else cell)
-    return frame.to_csv(index=False, lineterminator="\n")
+    return csv_lines([frame.columns, *frame.astype(object).where(frame.notna(), None).itertuples(index=False)])
 
 
 def _as_file(comparison: ng.Comparison, suffix: str, per_fit: bool) -> str | bytes:

@@ -47,11 +47,16 @@ def export(
         str | None, Option(metavar="COMMAND", help='Measure flash and RAM with it: "avr-gcc -mmcu=atmega328p".')
     ] = None,
     assignments: Assignments = None,
+    max_changed: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Refuse an export whose rounding spoils more of the predictions. Default: 0.02."),
+    ] = None,
+    force: o.Force = False,
     json: o.Json = False,
     plugins: o.Plugins = None,
 ) -> None:
     """Write a model as ONNX, C, an Arduino library or GraphML."""
-    from neurogrow.model.exporting import choose_exporter, destinations, write_export
+    from neurogrow.model.exporting import MAX_CHANGED, choose_exporter, destinations, write_export
     from neurogrow.model.loading import model_of
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_document
@@ -65,7 +70,7 @@ def export(
     check_outputs(destinations(exporter, output).values(), [source, check, checked.data_file, *(plugins or ())])
     model = model_of(checked)
     table = None if check is None else model.read(check, o.read_options(context))
-    exported = write_export(model, output, exporter, table)
+    exported = write_export(model, output, exporter, table, MAX_CHANGED if max_changed is None else max_changed, force)
 
     tell(f"Wrote {' and '.join(map(str, exported.paths))}")
     tell_notes([*exported.notes, *(() if table is None else table.notes)])
@@ -82,7 +87,7 @@ def export(
 def _as_json(exported: "Exported") -> dict[str, object]:
     """`changed` counts the predictions that the check found changed, and `changed_rows` lists them."""
     facts = {"files": list(map(str, exported.paths)), "notes": list(exported.notes)}
-    sizes = {field: getattr(exported, field) for field in SIZES}
+    sizes = {field: getattr(exported, field) for field in (*SIZES, "estimated_changed")}
     if (check := exported.check) is None:
         return facts | sizes
     changes = {"rows": check.rows, "changed": len(check.changed), "changed_rows": list(check.changed)}

@@ -13,7 +13,7 @@ from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell, tell_notes
 from neurogrow.errors import OutputError, SpecError
-from neurogrow.files import unused_path
+from neurogrow.files import MODEL, PICTURE, REPORT, protect, unused_path
 
 if TYPE_CHECKING:
     from neurogrow.model.model import Model
@@ -68,6 +68,7 @@ def fit(
     seed: o.Seed = None,
     sets: o.Sets = None,
     jobs: o.Jobs = 1,
+    force: o.Force = False,
     plugins: o.Plugins = None,
     json: o.Json = False,
 ) -> None:
@@ -93,6 +94,9 @@ def fit(
     check_outputs([output or unused_path(stem_of(source), ".model.json"), diagram, report, animation], inputs)
     if diagram:
         format_of(diagram)
+    protect(MODEL, output, force=force)
+    protect(PICTURE, diagram, animation, force=force)
+    protect(REPORT, report, force=force)
     if [str(checked.data_file), validation, test].count("-") > 1:
         raise SpecError("only one table can come from standard input")
 
@@ -182,7 +186,7 @@ def _save_interrupted(fitted: Fit, stem: Path) -> None:
 def _save(model: Model, path: Path) -> Path:
     """Save the model there or, failing that, somewhere: training is not to be lost."""
     try:
-        model.save(path)
+        model.save(path, force=True)  # it was inspected before training
     except OutputError as error:
         rescue = Path(tempfile.mkdtemp(prefix="neurogrow-")) / f"{stem_of(str(path))}.model.json"
         model.save(rescue)

@@ -22,6 +22,7 @@ Plugins = Annotated[
     list[Path] | None, Option("--plugin", metavar="FILE.py", help="Load a one-file plugin. Repeatable.")
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Force = Annotated[bool, Option("--force", help="Replace a file that is not of the kind that this command writes.")]
 Seed = Annotated[int | None, Option(help="The seed of all randomness. Default: 0.")]
 Jobs = Annotated[int, Option("--jobs", "-j", help="How many cores to use; -1 for all. The result is the same.")]
 Sets = Annotated[

@@ -5,10 +5,13 @@ from __future__ import annotations
 import csv
 import io
 import json as json_module
+import re
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import nullcontext
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
@@ -19,15 +22,17 @@ import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import tell_notes
-from neurogrow.files import replacing
+from neurogrow.files import FileKind, protect, replacing
 from neurogrow.notes import Note
-from neurogrow.text import printable, spreadsheet_safe
+from neurogrow.text import csv_lines, printable, spreadsheet_safe
 
 if TYPE_CHECKING:
     from neurogrow.arrays import Array
     from neurogrow.tables.table import Table
 
 Columns = dict[str, list[Any]]
+OPTIONAL_COLUMN = re.compile(r"p\(.*\)|(lower|upper)(\(.*\))?", re.DOTALL)
+MAX_HEADER_BYTES = 1 << 20
 
 
 class Wanted(NamedTuple):
@@ -53,6 +58,7 @@ def predict(
     ] = None,
     raw: Annotated[bool, Option("--raw", help="Put no apostrophe before labels that look like formulas.")] = False,
     json: Annotated[bool, Option("--json", help="Print a JSON list with an object for each row.")] = False,
+    force: o.Force = False,
     plugins: o.Plugins = None,
 ) -> None:
     """Predict each row of a table. Prints CSV: a header, then a row for each row, the prediction first."""
@@ -66,10 +72,28 @@ def predict(
         check_coverage(loaded.encoding, loaded.findings.held_out, interval)
     parts = stream_table(table, o.read_options(context), loaded.encoding, loaded.datasets, as_written=wanted.carry)
     batches = _answers(loaded, parts, wanted)
+    if first := next(batches, None):
+        protect(FileKind("a table of these predictions", partial(_are_predictions, list(first))), output, force=force)
+        batches = chain([first], batches)
     on_screen = output is None and sys.stdout.isatty()
     with replacing(output) if output else nullcontext(sys.stdout.buffer) as file:
         for text in _as_json(batches) if json else _as_csv(batches, raw, on_screen):
             file.write(text.encode(errors="backslashreplace"))
+
+
+def _are_predictions(names: list[str], content: bytes) -> bool:
+    """Whether a CSV or JSON file's first column is the same answer, and its others are ours or are carried again."""
+    text = content[:MAX_HEADER_BYTES].decode(errors="replace")
+    try:
+        if text.startswith("[\n  {"):
+            header = list(json_module.JSONDecoder().raw_decode(text, text.index("{"))[0])
+        else:
+            header = next(csv.reader(io.StringIO(text, newline="")))
+    except (ValueError, csv.Error):
+        return False
+    known = {*names, *map(spreadsheet_safe, names)}
+    is_ours = [name in known or OPTIONAL_COLUMN.fullmatch(name) for name in header]
+    return text == "[]\n" or (header[:1] in ([names[0]], [spreadsheet_safe(names[0])]) and all(is_ours))
 
 
 def _answers(model: ng.Model, parts: Iterator[Table], wanted: Wanted) -> Iterator[Columns]:
@@ -116,12 +140,8 @@ def _as_csv(batches: Iterator[Columns], raw: bool, on_screen: bool) -> Iterator[
         return printable(text) if on_screen else text
 
     for number, columns in enumerate(batches):
-        text, rows = io.StringIO(), zip(*columns.values(), strict=True)
-        writer = csv.writer(text, lineterminator="\n")
-        if number == 0:
-            writer.writerow(map(cell, columns))
-        writer.writerows(map(cell, row) for row in rows)
-        yield text.getvalue()
+        header = [columns] if number == 0 else []
+        yield csv_lines(map(cell, row) for row in chain(header, zip(*columns.values(), strict=True)))
 
 
 def _as_json(batches: Iterator[Columns]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell
 from neurogrow.errors import OutputError
-from neurogrow.files import unused_path, write_atomically
+from neurogrow.files import PICTURE, protect, unused_path, write_atomically
 
 
 def render(
@@ -35,6 +35,7 @@ def render(
     graph_attr: Annotated[
         list[str] | None, Option(metavar="KEY=VALUE", help="Set a Graphviz attribute of the graph. Repeatable.")
     ] = None,
+    force: o.Force = False,
     plugins: o.Plugins = None,
 ) -> None:
     """Draw a network."""
@@ -51,6 +52,7 @@ def render(
     options = Options(weights, legend, vertical, greyscale, engine, unfold, dict(map(_attribute, graph_attr or ())))
     checked = check_spec(open_document(source), Registry(plugins or ()))
     check_outputs([output], [source, checked.data_file, *(plugins or ())])
+    protect(PICTURE, output, force=force)
     if has_weights(checked) or checked.spec.network is None:
         captions = captions_of(model_of(checked))
     else:

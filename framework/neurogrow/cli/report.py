@@ -10,7 +10,7 @@ import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell, tell_notes
-from neurogrow.files import unused_path
+from neurogrow.files import REPORT, protect, unused_path
 
 
 @o.reads_tables
@@ -19,6 +19,7 @@ def report(
     model: o.ModelPath,
     table: Annotated[str | None, Argument(help="A table to score and to plot.")] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="The page's file. Default: STEM.html.")] = None,
+    force: o.Force = False,
     plugins: o.Plugins = None,
 ) -> None:
     """Write one offline HTML page: scores, plots, and a slider that replays growth."""
@@ -26,6 +27,7 @@ def report(
 
     output = output or unused_path(stem_of(model), ".html")
     check_outputs([output], [model, table, *(plugins or ())])
+    protect(REPORT, output, force=force)
     loaded = ng.load(model, plugins or ())
     rows = None if table is None else loaded.read(table, o.read_options(context))
     tell_notes(write_report(loaded, output, rows))

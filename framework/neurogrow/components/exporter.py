@@ -12,6 +12,7 @@ from neurogrow.components.base import Component
 from neurogrow.errors import OutputError
 
 if TYPE_CHECKING:
+    from neurogrow.executor.plan import Plan
     from neurogrow.model.model import Model
 
 
@@ -31,6 +32,20 @@ class Export:
     """Its code and constants with the library routines that it calls, if it was built for a chip."""
     ram_bytes: int | None = None
     """Its data and its stack on that chip."""
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """What a lossy export computes with, from which its error is estimated."""
+
+    inputs: Array
+    """The network's inputs as the export makes them from some rows, in the precision of its arithmetic."""
+    plan: Plan
+    """The model's plan with the export's weights."""
+    remedy: str
+    """What would lose less, to follow "Use"."""
+    steps: Array | None = None
+    """For each slot, the step that its values are rounded to, or 0."""
 
 
 class Exporter(Component):
@@ -58,6 +73,14 @@ class Exporter(Component):
         none. Returns the answers in the form of `Encoding.decide`, and the name of what ran them.
         """
         raise OutputError(f"the {self.name} export cannot be run, so there are no predictions to check")
+
+    def rounding(self, model: Model, rows: Array) -> Rounding | None:
+        """For a lossy export, what it makes of the model and of these rows, which are as in `run`."""
+        return None
+
+    def recognises(self, suffix: str, content: bytes) -> bool:
+        """Whether an existing file is an earlier export, which may be replaced. Long files are cut short."""
+        return self.signature is None or suffix == self.suffixes[0] or content.startswith(self.signature)
 
     def tolerance(self) -> float:
         """In a check, a predicted value counts as changed if it moves by more than this share of its target's scale."""

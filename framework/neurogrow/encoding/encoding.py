@@ -177,6 +177,12 @@ class Encoding(Strict):
         columns = [raw.get(column.name, np.full(len(table), np.nan)) for column in self.columns]
         return np.column_stack([*columns, *read[len(raw) :]])
 
+    def inputs_of(self, raw_rows: Array) -> Array:
+        """The network's inputs from what `raw_rows` gives, with no checks."""
+        places = {column.name: place for place, column in enumerate(self.columns)}
+        used = [*(places[name] for name in self.spans), *range(len(places), raw_rows.shape[1])]
+        return self._features.apply(raw_rows.T[used]).T
+
     def overflow(self, data: Any, row: int) -> DataError:
         """The error for a row whose answer is not finite. It names the column with the largest input."""
         inputs = self.encode(as_table(data).take(np.array([row])), Counter())

@@ -26,12 +26,17 @@ def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
         values = buffer[: len(inputs) - start]
         values[:, : plan.n_inputs] = inputs[start : start + size]
         for stage in plan.stages:
-            if isinstance(stage, Tree):
-                values[:, stage.slots] = descend(stage, values[:, stage.reads])
-            else:
-                fire(stage, values)
+            run_stage(stage, values)
         result[start : start + size] = values[:, wanted]
     return result
+
+
+def run_stage(stage: Layer | Tree, values: Array) -> None:
+    """Fill the stage's slots in `values`, (rows, slots)."""
+    if isinstance(stage, Tree):
+        values[:, stage.slots] = descend(stage, values[:, stage.reads])
+    else:
+        fire(stage, values)
 
 
 def fire(layer: Layer, values: Array) -> tuple[Index | slice, Array]:

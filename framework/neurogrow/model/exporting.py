@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,12 +16,16 @@ from neurogrow.components.base import blaming_plugins
 from neurogrow.components.exporter import Exporter
 from neurogrow.components.registry import Registry
 from neurogrow.errors import DataError, OutputError, SpecError, listing
-from neurogrow.files import replacing
+from neurogrow.files import FileKind, protect, replacing
+from neurogrow.model.rounding import VALUE_TOLERANCE, estimate_change, spoilt
 from neurogrow.spec.document import Problem
 from neurogrow.spec.problems import validate
 
 if TYPE_CHECKING:
     from neurogrow.model.model import Model
+
+MAX_CHANGED = 0.02
+"""By default, an export that would spoil a larger share of the predictions is refused."""
 
 
 @dataclass(frozen=True)
@@ -47,11 +51,8 @@ class Exported:
     check: Check | None
     flash_bytes: int | None = None
     ram_bytes: int | None = None
-
-
-def export(model: Model, path: str | os.PathLike[str], *, check: Any = None, **options: Any) -> Exported:
-    """Write the model in the form that the path's suffix names."""
-    return write_export(model, Path(path), choose_exporter(model.network.registry, Path(path), options), check)
+    estimated_changed: float | None = None
+    """For a lossy export, the share of the predictions that it is estimated to spoil."""
 
 
 def choose_exporter(registry: Registry, path: Path, options: Mapping[str, Any]) -> Exporter:
@@ -76,14 +77,24 @@ def destinations(exporter: Exporter, path: Path) -> dict[str, Path]:
     return {main: path} | {suffix: path.with_suffix(suffix) for suffix in others}
 
 
-def write_export(model: Model, path: Path, exporter: Exporter, check: Any = None) -> Exported:
+def write_export(model: Model, path: Path, exporter: Exporter, check: Any, max_changed: float, force: bool) -> Exported:
     """No file is replaced until the check has run and every file has been drafted."""
+    if not 0 <= max_changed <= 1:
+        raise OutputError(f"max_changed must be a share from 0 to 1, not {max_changed}")
     paths = destinations(exporter, path)
-    if foreign := [str(other) for other in list(paths.values())[1:] if not _replaceable(other, exporter)]:
-        raise OutputError(f"{foreign[0]}: neurogrow did not write this file, so it stays; export under another name")
     with blaming_plugins():
+        for suffix, each in paths.items():
+            protect(FileKind("an export of neurogrow's", partial(exporter.recognises, suffix)), each, force=force)
         made = exporter.export(model, path.stem)
-        checked = None if check is None else _check(model, exporter, check)
+        checked, measured = (None, None) if check is None else _check(model, exporter, check)
+        estimated, remedy = estimate_change(model, exporter) or (None, "")
+    notes = list(made.notes)
+    if estimated is not None:
+        share = estimated if measured is None else measured  # real rows overrule the estimate
+        if min(share, estimated) > max_changed:
+            raise OutputError(f"{path}: {_refusal(model, share, max_changed, remedy, checked)}")
+    if remedy and checked is None:
+        notes.append(_estimate_note(model, estimated))
     if made.files.keys() != paths.keys():
         raise OutputError(f"the {exporter.name} exporter gave {listing(made.files)}, but declares {listing(paths)}")
     with ExitStack() as drafts:
@@ -95,25 +106,36 @@ def write_export(model: Model, path: Path, exporter: Exporter, check: Any = None
         list(paths.values()),
         made.weight_bytes,
         made.scratch_bytes,
-        made.notes,
+        notes,
         checked,
         made.flash_bytes,
         made.ram_bytes,
+        estimated,
     )
 
 
-def _replaceable(path: Path, exporter: Exporter) -> bool:
-    """Whether a file that the user did not name is absent, or else an earlier export."""
-    if exporter.signature is None or not path.is_file():
-        return True
-    try:
-        with path.open("rb") as file:
-            return file.read(len(exporter.signature)) == exporter.signature
-    except OSError:
-        return False
+def _harm(model: Model, share: float) -> str:
+    if model.encoding.task != "regression":
+        return f"change {share:.1%} of the labels"
+    return f"move {share:.1%} of the values by over {VALUE_TOLERANCE:g} standard deviations of the target"
 
 
-def _check(model: Model, exporter: Exporter, data: Any) -> Check:
+def _estimate_note(model: Model, share: float | None) -> str:
+    if share is None:
+        return "The model does not know its columns' ranges, so only a check on a table can tell what rounding changes."
+    return f"Rounding is estimated to {_harm(model, share)}."
+
+
+def _refusal(model: Model, share: float, most: float, remedy: str, check: Check | None) -> str:
+    evidence = "on the table" if check else "by an estimate, which --check TABLE would put to the test"
+    return (
+        f"rounding would {_harm(model, share)} ({evidence}). Use {remedy}, or accept more than {100 * most:g}% with "
+        "--max-changed (`max_changed` in Python)"
+    )
+
+
+def _check(model: Model, exporter: Exporter, data: Any) -> tuple[Check, float]:
+    """The check, and the share of the rows that are spoilt."""
     table = model.table_of(data)
     if not len(table):
         raise DataError(f"{table.source} has no rows to check")
@@ -126,4 +148,5 @@ def _check(model: Model, exporter: Exporter, data: Any) -> Check:
     allowed = list(tolerances.values()) if regression else 0
     changed = np.flatnonzero(~(change <= allowed).all(axis=1))  # written so that NaN counts as a change
     largest_change = float(change.max()) if regression else None
-    return Check(len(table), table.row_numbers(changed), largest_change, ran_with, tolerances)
+    check = Check(len(table), table.row_numbers(changed), largest_change, ran_with, tolerances)
+    return check, float(spoilt(encoding, answers, expected).mean())

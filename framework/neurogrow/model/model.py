@@ -21,8 +21,8 @@ from neurogrow.errors import OutputError
 from neurogrow.executor.compiler import plan_of
 from neurogrow.executor.forward import run
 from neurogrow.executor.plan import Plan
-from neurogrow.files import write_atomically
-from neurogrow.model.exporting import Exported, export
+from neurogrow.files import MODEL, protect, write_atomically
+from neurogrow.model.exporting import MAX_CHANGED, Exported, choose_exporter, write_export
 from neurogrow.model.graphs import to_networkx
 from neurogrow.model.intervals import bounds
 from neurogrow.model.scores import Scores, score_outputs
@@ -132,7 +132,7 @@ class Model:
         """
         if isinstance(rows, str | os.PathLike):
             rows = self.read(rows)
-        plan, levels = self._compile()
+        plan = self.plan
         counts: UnseenCounts = Counter() if unseen is None else unseen
         with np.errstate(over="ignore", invalid="ignore"):
             values = np.concatenate([run(plan, inputs) for inputs in self.encoding.pieces(rows, counts)])
@@ -141,12 +141,16 @@ class Model:
             raise self.encoding.overflow(rows, int(finite.all(axis=1).argmin()))
         if unseen is None and counts:
             warn_of(unseen_notes(counts), Override.as_setting)
-        return _on_targets_scale(values, levels)
+        return self.on_targets_scale(values)
 
     def forward(self, inputs: Array) -> Array:
         """The same as `outputs`, from rows that are already encoded."""
-        plan, levels = self._compile()
-        return _on_targets_scale(run(plan, inputs), levels)
+        return self.on_targets_scale(run(self.plan, inputs))
+
+    def on_targets_scale(self, values: Array) -> Array:
+        """What `outputs` gives for these values of the output neurons."""
+        levels = self.output_levels
+        return values if levels is None else (values - levels[0]) / (levels[1] - levels[0])
 
     def probabilities(self, outputs: Array) -> Array:
         """Outputs read as probabilities. Threshold networks give only 0 and 1."""
@@ -196,8 +200,12 @@ class Model:
         }
         return {key: value for key, value in sections.items() if value is not None}
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model atomically: as YAML if the name ends in .yaml or .yml, otherwise as JSON."""
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write the model atomically: as YAML if the name ends in .yaml or .yml, otherwise as JSON.
+
+        A file that is no saved model is replaced only with `force`.
+        """
+        protect(MODEL, path, force=force)
         if Path(path).suffix.lower() in (".yaml", ".yml"):
             from neurogrow.spec.yaml_text import format_yaml
 
@@ -211,12 +219,23 @@ class Model:
             raise OutputError(f"{path}: the file would have {cause}, and not open again")
         write_atomically(path, content)
 
-    def export(self, path: str | os.PathLike[str], *, check: Any = None, **options: Any) -> Exported:
+    def export(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        check: Any = None,
+        max_changed: float = MAX_CHANGED,
+        force: bool = False,
+        **options: Any,
+    ) -> Exported:
         """Write the model as .onnx, .c or .graphml, with the exporter's `options`, such as `precision="float32"`.
 
-        Given rows to `check`, this runs the export on them and compares its predictions with the model's.
+        Given rows to `check`, this runs the export on them and compares its predictions with the model's. It refuses
+        an export that would spoil more than the share `max_changed` of them. A file that is no earlier export is
+        replaced only with `force`.
         """
-        return export(self, path, check=check, **options)
+        exporter = choose_exporter(self.network.registry, Path(path), options)
+        return write_export(self, Path(path), exporter, check, max_changed, force)
 
     def to_networkx(self) -> nx.DiGraph[str]:
         """A plain graph of its own, with a node for each feature and each neuron."""
@@ -264,7 +283,3 @@ class Model:
             rescaled = self.encoding.task != "regression" and (levels != [[0], [1]]).any()
             self._compiled = plan, levels if rescaled else None
         return self._compiled
-
-
-def _on_targets_scale(values: Array, levels: Array | None) -> Array:
-    return values if levels is None else (values - levels[0]) / (levels[1] - levels[0])

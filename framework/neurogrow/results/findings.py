@@ -122,4 +122,7 @@ class Findings(Strict):
     held_out: HeldOut | None = Field(None, description="Absent if no rows were held out.")
     importance: Importance | None = Field(None, description="Each column's permutation importance.")
     clusters: list[Cluster] = Field([], description="For a clustering: each cluster of the training rows.")
+    field_spread: float | None = Field(
+        None, ge=0, description="The standard deviation of the outputs' fields in training, for exports' errors."
+    )
     commonest: dict[str, str] = Field({}, description="Each category column's commonest category in training.")

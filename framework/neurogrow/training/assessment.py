@@ -16,6 +16,7 @@ from neurogrow.explanation.importance import measure_importance
 from neurogrow.model.intervals import bin_predictions, learn_residuals
 from neurogrow.model.model import Model
 from neurogrow.model.ranking import Ranking
+from neurogrow.model.rounding import field_spread
 from neurogrow.model.scores import score, too_large_to_score, true_answers
 from neurogrow.results.findings import Findings, HeldOut, Importance, Metrics, Residuals
 from neurogrow.training.result import Result, Trial
@@ -25,7 +26,7 @@ from neurogrow.training.threshold import best_threshold
 MAX_CONFUSED_CLASSES = 100
 """The confusion matrix of more classes is not saved."""
 ROC_POINTS = 60
-USUAL_DRAWS, MAX_DRAWS, MIN_DRAWS = 400, 4000, 100
+USUAL_DRAWS, MAX_DRAWS, MIN_DRAWS = 400, 4000, 200
 """How many rows importance is measured on. Each costs a pass through the network for every column."""
 FREE_VALUES, TABLE_PASSES = 10_000_000, 10
 """Importance may put this many inputs through the network, or as many as these passes over the table would."""
@@ -99,6 +100,7 @@ def assess(model: Model, result: Result, explain: bool) -> Model:
         importance=_importance(model, result.final.fold.training, result.trials if predictions else []),
         clusters=describe_clusters(model, setup.rows.table) if encoding.task == "clustering" else [],
         commonest=_commonest(encoding, setup.rows),
+        field_spread=field_spread(model, result.final.fold.training.distinct.thinned(MAX_DRAWS).inputs),
     )
     return model.replace(encoding=encoding, findings=findings)
 
@@ -135,11 +137,9 @@ def _thinned(rate: Array, recall: Array) -> list[list[float]]:
 
 
 def _importance(model: Model, rows: Rows, trials: Sequence[Trial]) -> Importance | None:
-    """None for a table so wide and short that this would cost more than its training."""
+    """A wide table is measured on fewer rows."""
     columns, inputs = len(model.encoding.used), len(model.encoding.features)
-    affordable = max(FREE_VALUES, TABLE_PASSES * len(rows) * inputs) // (columns * inputs)
-    if affordable < MIN_DRAWS:
-        return None
+    affordable = max(max(FREE_VALUES, TABLE_PASSES * len(rows) * inputs) // (columns * inputs), MIN_DRAWS)
     if not trials:
         return measure_importance(model, [(model, rows.distinct)], "training", min(USUAL_DRAWS, affordable))
     draws = min(max(len(rows) // 4, USUAL_DRAWS), MAX_DRAWS, affordable)

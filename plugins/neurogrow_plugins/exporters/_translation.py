@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neurogrow import Model, OutputError, toolkit
-from neurogrow.toolkit import CategoryColumn, Encoding, Index, transforms
+from neurogrow.toolkit import Array, CategoryColumn, Encoding, Index, Rounding, transforms
 
 
 def require_forms(model: Model, form: Literal["c_form", "onnx_form"], precision: str) -> None:
@@ -83,6 +83,16 @@ def rounded(values: ArrayLike, precision: str) -> NDArray[Any]:
         largest = np.nanmax(np.abs(np.asarray(values, dtype=np.float64)))
         raise OutputError(f"the model holds the number {largest:g}, which is too large for {precision}")
     return numbers
+
+
+def in_float32(model: Model, rows: Array, remedy: str) -> Rounding:
+    """Most of the loss is in the raw numbers: a date, as days since 1970, keeps only every third minute."""
+    columns = [
+        column.model_copy(update={"offset": float(np.float32(column.offset))}) if hasattr(column, "offset") else column
+        for column in model.encoding.columns
+    ]
+    inputs = model.encoding.replace(columns=columns).inputs_of(rows.astype(np.float32).astype(float))
+    return Rounding(inputs.astype(np.float32), model.plan, remedy)
 
 
 def thresholds(encoding: Encoding, precision: str) -> NDArray[Any]:

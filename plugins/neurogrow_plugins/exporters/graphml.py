@@ -27,6 +27,9 @@ class GraphML(ng.Exporter):
         nx.write_graphml_xml(nx.relabel_nodes(graph, _ids(list(graph))), file, named_key_ids=True)
         return ng.Export({".graphml": _with_schema_booleans(file.getvalue())})
 
+    def recognises(self, suffix: str, content: bytes) -> bool:
+        return content.startswith(b"<?xml") and b'<key id="predicts" for="node"' in content
+
 
 def _ids(names: list[str]) -> dict[str, str]:
     """A distinct NMTOKEN for each name that is none. The name itself is the node's `label`."""

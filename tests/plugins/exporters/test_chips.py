@@ -8,7 +8,17 @@ import pytest
 
 import neurogrow as ng
 from benchmarks.chips.simulators import AVR, CORTEX, call, on_avr, on_cortex
-from tests.exported import SANITISED, STRICT, build, curved_model, look_up_model, readings_of, run_integer
+from tests.exported import (
+    SANITISED,
+    STRICT,
+    build,
+    curved_model,
+    look_up_model,
+    model_of,
+    readings_of,
+    regression_on,
+    run_integer,
+)
 from tests.programs import program
 from tests.trained import new_rows, trained
 
@@ -117,12 +127,27 @@ ARDUINO = """
 struct {
     void begin(long) {}
     void println(const char *text) { puts(text); }
-    void println(double number) { printf("%g\\n", number); }
+    void print(double number, int digits) { printf(number * number > 1.8e19 ? "ovf" : "%.*f", digits, number); }
+    void println(double number, int digits = 2) { print(number, digits), puts(""); }
 } Serial;
 static void delay(long) {}
 #include "examples/Predict/Predict.ino"
 int main() { setup(); loop(); }
 """
+
+
+def run_sketch(model, folder, stem, precision):
+    """What the example prints. The core's headers are found before the library's, as in the IDE."""
+    model.export(folder / f"{stem}.zip", precision=precision)
+    zipfile.ZipFile(folder / f"{stem}.zip").extractall(folder)
+    library = folder / stem.replace(" ", "_")
+    properties = dict(line.split("=") for line in (library / "library.properties").read_text().splitlines())
+    assert properties["name"] == library.name and all(properties.values())
+    (folder / "binary.h").write_text("#define B0 0\n")
+    (library / "main.cpp").write_text(ARDUINO)
+    build(library, "-I..", "-c", f"src/{library.name}.c", "-o", "net.o", flags=STRICT)
+    build(library, "-I..", "-Isrc", "main.cpp", "net.o", "-o", "main", compiler="c++", flags=["-Wall", "-Werror"])
+    return call(library, "./main").split()
 
 
 @pytest.mark.parametrize(
@@ -131,15 +156,50 @@ int main() { setup(); loop(); }
 )
 def test_an_arduino_librarys_sketch_prints_the_models_answer(strategy, case, precision, tmp_path):
     model = trained(strategy, case)
-    model.export(tmp_path / "my soil.zip", precision=precision)
-    zipfile.ZipFile(tmp_path / "my soil.zip").extractall(tmp_path)
-    library = tmp_path / "my_soil"
-    assert "name=my_soil\n" in (library / "library.properties").read_text()
-    (library / "main.cpp").write_text(ARDUINO)
-    build(library, "-c", "src/my_soil.c", flags=STRICT)
-    build(library, "-Isrc", "main.cpp", "my_soil.o", "-o", "main", compiler="c++", flags=["-Wall", "-Werror"])
+    printed = run_sketch(model, tmp_path, "my soil", precision)
     row = new_rows()[:1].assign(soil=model.encoding.columns[1].categories[0], wet="no", flag=0.0)
     row = row.assign(**{column.name: column.fill for column in model.encoding.used if column.kind == "number"})
     row["day"] = np.datetime64(round(model.encoding.columns[5].fill * 24), "h")
-    printed, expected = call(library, "./main").split(), np.ravel(model.predict(row))
-    assert printed == [f"{each:g}" if case == "regression" else each for each in expected]
+    expected = np.ravel(model.predict(row)).tolist()
+    if case == "regression":
+        printed, expected = list(map(float, printed)), pytest.approx(expected, abs=0.1)
+    assert printed == expected
+
+
+@pytest.mark.parametrize("precision", ["float32", "int8"])
+@pytest.mark.parametrize("size", [1e-12, 1e-3, 1e10])
+def test_the_sketch_prints_a_value_of_any_size_in_its_own_units(size, precision, tmp_path):
+    network = ng.Network(["x"])
+    network.set_outputs([network.add_neuron("linear", ["x"], weights=[1], bias=0.9)])
+    model = regression_on(network, [{"kind": "number", "name": "x"}], [{"name": "y", "offset": size, "scale": size}])
+    assert float(*run_sketch(model, tmp_path, "net", precision)) == pytest.approx(1.9 * size, rel=0.005, abs=0)
+
+
+def test_a_library_builds_under_the_name_of_a_cores_header_and_with_words(tmp_path):
+    model, rows = look_up_model(20)
+    expected = model.predict(rows[:1].assign(town="town 0", x=0, subject=""))
+    assert float(*run_sketch(model, tmp_path, "binary", "float32")) == pytest.approx(*expected, abs=1e-3)
+
+
+def many_constants(size):
+    """Four tables, each of which an AVR could hold."""
+    network, rng = ng.Network(["x"]), np.random.default_rng(0)
+    tables = [network.add_neuron("linear", ["x"], weights=rng.normal(size=size), look_up=True) for _ in range(4)]
+    network.set_outputs([network.add_neuron("linear", tables, weights=np.ones(4))])
+    return model_of(network)
+
+
+def test_constants_past_64_kb_do_not_compile_for_an_avr(tmp_path):
+    many_constants(4200).export(tmp_path / "net.c", precision="float32")
+    build(tmp_path, "-c", "net.c")
+    with pytest.raises(AssertionError, match="must_fit_in_the_first_64_KB"):
+        build(tmp_path, "-mmcu=atmega2560", "-c", "net.c", compiler="avr-gcc")
+
+
+def test_a_programs_own_constants_do_not_push_the_networks_past_64_kb(tmp_path):
+    many_constants(3900).export(tmp_path / "net.c", precision="float32")
+    own = "const char own[30000] __attribute__((progmem)) = {1};"
+    (tmp_path / "main.c").write_text(f"{own}\nint main(void) {{ return 0; }}\n")
+    build(tmp_path, "-mmcu=atmega2560", "-Os", "main.c", "net.c", "-o", "main.elf", "-lm", compiler="avr-gcc")
+    tables = re.findall(r"(\w+) (\w+) \w entry\d", call(tmp_path, "avr-nm", "-S", "main.elf"))
+    assert len(tables) == 4 and all(int(start, 16) + int(size, 16) <= 2**16 for start, size in tables)

@@ -36,6 +36,19 @@ extern "C" {{
 #endif
 """
 _MAY_BE_UNUSED = "#ifdef __GNUC__\n__attribute__((unused))\n#endif\n"
+AVR_REACH = 63 * 1024
+"""An AVR's pointers reach 64 KB of flash, which starts with its vectors and trampolines."""
+_NEAR_FLASH = """\
+/* Where flash is larger than a pointer can reach, the linker puts this section before the program's own constants. */
+#if defined(__GNUC__) && defined(__AVR_HAVE_ELPM__)
+#undef FLASH
+#define FLASH __attribute__((section(".progmem.gcc_neurogrow")))
+#endif"""
+_WITHIN_REACH = """\
+#ifdef __AVR__
+typedef char constants_must_fit_in_the_first_64_KB_of_flash[0UL
+{sizes} <= {reach}UL ? 1 : -1];
+#endif"""
 _WORDS = """\
 /* The row goes on with the words of a text, which the caller splits: they are its runs of letters and digits, in lower
    case (Unicode case folding). Get the number of each distinct word from {prefix}_word. From the text's place
@@ -86,7 +99,11 @@ class Header:
         header = _HEADER.format(needs=needs, PREFIX=self.upper, include=include, declarations=declarations)
         # #include has no escapes, so a file whose name it cannot spell is copied in.
         included = f'#include "{stem}.h"' if re.fullmatch(r"[A-Za-z0-9_. +-]+", stem) else header
-        parts = [f"/* A neural network exported by neurogrow. */\n{included}", preamble, *self.source.definitions]
+        parts = [f"/* A neural network exported by neurogrow. */\n{included}", preamble, _NEAR_FLASH]
+        parts += self.source.definitions
+        if self.source.weight_bytes > AVR_REACH:
+            sizes = "\n".join(f"    + sizeof {table}" for table in self.source.tables)
+            parts.append(_WITHIN_REACH.format(sizes=sizes, reach=AVR_REACH))
         return {".c": "\n\n".join(parts) + "\n", ".h": header}
 
     def define(self, comment: str, signature: str, *lines: str) -> None:

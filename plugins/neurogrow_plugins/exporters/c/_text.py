@@ -83,6 +83,7 @@ class CSource:
     def __init__(self, precision: str) -> None:
         self.precision = precision
         self.definitions: list[str] = []
+        self.tables: list[str] = []
         self.weight_bytes = 0
         self._names: dict[object, str] = {}
         self._serials: dict[str, int] = {}
@@ -117,6 +118,7 @@ class CSource:
         key = (kind, array.shape, array.tobytes())
         if key not in self._names:
             self._names[key] = name = self._new_name(stem)
+            self.tables.append(name)
             self.weight_bytes += array.nbytes
             if array.ndim == 1:
                 body = wrap(self._literals(array))

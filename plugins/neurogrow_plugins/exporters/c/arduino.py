@@ -1,7 +1,9 @@
 """The Arduino exporter."""
 
 import io
+import math
 import zipfile
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -18,14 +20,18 @@ maintainer=neurogrow
 sentence=A neural network exported by neurogrow.
 paragraph=Call {prefix}_predict; {name}.h describes it.
 category=Data Processing
-url=
+url=https://docs.arduino.cc/arduino-cli/library-specification
 architectures=*
-includes={name}.h
+includes={name}_model.h
 """
 
+_DOORWAY = """\
+/* A sketch includes this file, since a board's core may have a {name}.h of its own, which would be found first. */
+#include "{name}.h"
+"""
 _SKETCH = """\
 // Predicts one row each second, and prints the answer. {name}.h says what each entry of the row means.
-#include <{name}.h>
+#include <{name}_model.h>
 
 void setup() {{
     Serial.begin(9600);
@@ -51,8 +57,9 @@ _ANSWERS = {
         for (int j = 0; j < {upper}_N_TARGETS; j++) Serial.println({prefix}_labels[j][labels[j]]);""",
     "regression": """\
     {value} values[{upper}_N_TARGETS];
-    if ({prefix}_predict(row, values) == 0)
-        for (int j = 0; j < {upper}_N_TARGETS; j++) Serial.println({printed}values[j]);""",
+    if ({prefix}_predict(row, values) == 0) {{
+{printing}
+    }}""",
 }
 
 
@@ -70,6 +77,7 @@ class Arduino(exporter.C):
         files = {
             "library.properties": _PROPERTIES.format(name=name, prefix=prefix),
             **{f"src/{name}{suffix}": text for suffix, text in made.files.items()},
+            f"src/{name}_model.h": _DOORWAY.format(name=name),
             "examples/Predict/Predict.ino": self._sketch(model, name, prefix),
         }
         content = io.BytesIO()
@@ -80,6 +88,13 @@ class Arduino(exporter.C):
                 archive.writestr(entry, text, zipfile.ZIP_DEFLATED)
         note = "In the Arduino IDE, choose Sketch > Include Library > Add .ZIP Library, and open its example."
         return replace(made, files={".zip": content.getvalue()}, notes=[note, *made.notes])
+
+    def recognises(self, suffix: str, content: bytes) -> bool:
+        try:
+            with zipfile.ZipFile(io.BytesIO(content)) as archive, archive.open(archive.namelist()[0]) as first:
+                return b"\nauthor=neurogrow\n" in first.read(1000)
+        except (zipfile.BadZipFile, zlib.error, IndexError, RuntimeError):
+            return False
 
     def _sketch(self, model: Model, name: str, prefix: str) -> str:
         program, integer = self._program(model, prefix), self.precision.startswith("int")
@@ -93,12 +108,25 @@ class Arduino(exporter.C):
         for column in program.layout.words.values():
             word = f"row[{program.header.words_place(column)} + i]"
             readings.append(f"    for (int i = 0; i < {column.max_words}; i++) {word} = -1;  // or {prefix}_word(...)")
-        answer = _ANSWERS[model.encoding.task].format(
-            value=f"{prefix}_{'value' if integer else 'real'}", printed="(long)" if integer else "", **names
-        )
+        units = np.broadcast_to(program.answer_units, len(encoding.targets) or 1).tolist()
+        printing = "\n".join(_printing(j, t.offset, t.scale, units[j]) for j, t in enumerate(encoding.targets))
+        value = f"{prefix}_{'value' if integer else 'real'}"
+        answer = _ANSWERS[encoding.task].format(value=value, printing=printing, **names)
         return _SKETCH.format(
             entry=f"{prefix}_{'reading' if integer else 'real'}",
             readings="\n".join(readings),
             answer=answer,
             **names,
         )
+
+
+def _printing(place: int, offset: float, scale: float, unit: float) -> str:
+    """A value in its target's units, to a thousandth of its scale. `Serial` writes no exponent by itself."""
+    size = abs(offset) + scale
+    exponent = 0 if 1e-6 < size < 1e7 else math.floor(math.log10(size))
+    digits = max(3 + exponent - math.floor(math.log10(scale)), 0)
+    factor = unit / 10.0**exponent
+    value = f"(double)values[{place}]" + ("" if factor == 1 else f" * {factor:.12g}")
+    if exponent:
+        return f'        Serial.print({value}, {digits});\n        Serial.println("e{exponent}");'
+    return f"        Serial.println({value}, {digits});"

@@ -6,7 +6,8 @@ from typing import Annotated, ClassVar, Literal
 from pydantic import Field
 
 from neurogrow import Export, Exporter, Model, OutputError
-from neurogrow.toolkit import Array
+from neurogrow.toolkit import Array, Rounding
+from neurogrow_plugins.exporters._translation import in_float32
 from neurogrow_plugins.exporters.c._compiler import STEM, compile_and_run, measure
 from neurogrow_plugins.exporters.c._floating import FloatProgram
 from neurogrow_plugins.exporters.c._text import prefix_for
@@ -20,7 +21,6 @@ class C(Exporter):
 
     name = "c"
     suffixes: ClassVar[tuple[str, ...]] = (".c", ".h")
-    signature = b"/* A neural network exported by neurogrow"
 
     precision: Literal["float64", "float32", "int16", "int8"] = Field(
         "float64", description="The type of its weights. The integers need no floating point, libm or division."
@@ -51,6 +51,14 @@ class C(Exporter):
         program = self._program(model, STEM)
         answers, compiler = compile_and_run(program.export(STEM), model.encoding, program.rows(rows))
         return answers * program.answer_units, compiler
+
+    def rounding(self, model: Model, rows: Array) -> Rounding | None:
+        if self.precision in INTEGER_TOLERANCES:
+            return IntegerProgram(model, STEM, self.precision, self.units).rounding(rows)
+        return in_float32(model, rows, "float64 or int16") if self.precision == "float32" else None
+
+    def recognises(self, suffix: str, content: bytes) -> bool:
+        return content.startswith(b"/* A neural network exported by neurogrow")
 
     def tolerance(self) -> float:
         return INTEGER_TOLERANCES.get(self.precision, super().tolerance())

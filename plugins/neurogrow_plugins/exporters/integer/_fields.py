@@ -31,8 +31,6 @@ class Field(ABC):
     finest: float
     low: float
     high: float
-    weights: Array
-    """Its weights, heights or entries, as rounding has left them."""
 
     @property
     def bound(self) -> float:
@@ -42,12 +40,14 @@ class Field(ABC):
     def encode(self, scale: float) -> Encoded: ...
 
 
-class _Terms(Field):
+class Terms(Field):
     """A bias and a term for each source, added on the scale `finest` and then shifted."""
 
     form: Format
     places: list[int]
     terms: list[bytes]
+    weights: Array
+    """As rounding has left them."""
     bias: int
     ends: tuple[float, float]
     """The range of the terms' total."""
@@ -84,7 +84,7 @@ class _Terms(Field):
         return bytes(packed) + b"\0"
 
 
-class SumField(_Terms):
+class SumField(Terms):
     kind = "sum"
 
     def __init__(self, sources: Sequence[Signal], weights: Array, bias: float, form: Format, base: float) -> None:
@@ -107,7 +107,7 @@ class SumField(_Terms):
         self.weights = whole * self.finest / scales
 
 
-class DistanceField(_Terms):
+class DistanceField(Terms):
     """Each term is a square, with its weight's sign: of its source times the root of its weight, less a centre."""
 
     kind = "distance"
@@ -141,7 +141,7 @@ class Indices(NamedTuple):
     gap: int
 
 
-class LookUpField(_Terms):
+class LookUpField(Terms):
     """Each entry has a weight's bits, and they share a gain of one byte."""
 
     kind, reads = "entries", "row"
@@ -169,7 +169,7 @@ class CurveField(Field):
     kind = "curve"
 
     def __init__(self, source: Signal, knots: Array, heights: Array, form: Format) -> None:
-        self.form, self.source, self.weights = form, source, heights
+        self.form, self.source = form, source
         self.knots = np.unique(np.round((knots - source.zero) / source.scale).clip(source.low, source.high))
         self.heights = np.interp(self.knots * source.scale + source.zero, knots, heights)
         self.low, self.high = float(self.heights.min()), float(self.heights.max())

@@ -5,7 +5,7 @@ import math
 import re
 from collections.abc import Collection, Iterator, Sequence
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from neurogrow import OutputError
 from neurogrow.toolkit import Array, CategoryColumn, NumberColumn, transforms
 from neurogrow_plugins.exporters._translation import RowLayout, Wire
-from neurogrow_plugins.exporters.integer._curves import MIN_TOLERANCE, line_along
+from neurogrow_plugins.exporters.integer._curves import MIN_TOLERANCE, Polyline, line_along
 from neurogrow_plugins.exporters.integer._fields import Indices
 from neurogrow_plugins.exporters.integer._format import Format, Signal, doubled_to
 from neurogrow_plugins.exporters.integer._kernels import Kernels
@@ -183,14 +183,8 @@ class Inputs:
         form, first = self.form, wire.transforms[0]
         assert isinstance(first, transforms.Wrap | transforms.Sine)
 
-        def values(phases: Array) -> Array:  # at the end of each phase, so that midnight belongs to the new day
-            return _apply(wire, (phases + 0.5) / PHASES * first.period)
-
         missing = np.nan_to_num(_if_missing(wire))
-        scale = doubled_to(
-            form.scale_for(max(np.abs(values(np.arange(PHASES, dtype=float))).max(), abs(missing)), summed=True)
-        )
-        line = line_along(lambda x: values(x) / scale, 0, PHASES - 1, max(2, MIN_TOLERANCE / scale), form)
+        line, scale = _cycle_line(transforms.Feature(name="", transforms=list(wire.transforms)).model_dump_json(), form)
         turns = Fraction(str(self.readings.units[wire.column])) / Fraction(str(first.period))
         filled, (low, high) = round(missing / scale), line.range_over(0, PHASES)
         record = form.pack("uint64", round(turns * 2**64) % 2**64) + form.pack("value", filled) + line.record
@@ -209,6 +203,21 @@ def _apply(wire: Wire, raw: Array) -> Array:
 
 def _if_missing(wire: Wire) -> float:
     return float(_apply(wire, np.array([np.nan]))[0])
+
+
+@lru_cache(maxsize=64)
+def _cycle_line(feature: str, form: Format) -> tuple[Polyline, float]:
+    """A feature over one period, with its scale. It is given as JSON, so that a fit's many measurements share it."""
+    cycle = transforms.Feature.model_validate_json(feature)
+    first = cycle.transforms[0]
+    assert isinstance(first, transforms.Wrap | transforms.Sine)
+
+    def values(phases: Array) -> Array:  # at the end of each phase, so that midnight belongs to the new day
+        return cycle.apply((phases + 0.5) / PHASES * first.period)
+
+    bound = np.nanmax(np.abs(values(np.r_[np.arange(PHASES), np.nan])))
+    scale = doubled_to(form.scale_for(bound, summed=True))
+    return line_along(lambda x: values(x) / scale, 0, PHASES - 1, max(2, MIN_TOLERANCE / scale), form), scale
 
 
 def _log_bits(form: Format) -> int:

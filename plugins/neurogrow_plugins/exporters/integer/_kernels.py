@@ -220,6 +220,7 @@ class Kernels:
             self._tables[content] = name = f"{stem}{len(self._tables) + 1}"
             parts = [(f"    /* {quote(title)} */\n" if title else "") + wrap(map(str, own)) for title, own in records]
             self.source.definitions.append(f"static const uint8_t {name}[] FLASH = {{\n{''.join(parts)}}};")
+            self.source.tables.append(name)
             self.source.weight_bytes += len(content)
         return self._tables[content]
 

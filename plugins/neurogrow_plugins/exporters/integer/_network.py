@@ -16,6 +16,7 @@ from neurogrow_plugins.exporters.integer._fields import (
     Field,
     LookUpField,
     SumField,
+    Terms,
     best_base,
 )
 from neurogrow_plugins.exporters.integer._format import Signal, doubled_to
@@ -35,6 +36,8 @@ class Unit(NamedTuple):
     centres: Array | None = None
     knots: Array | None = None
     look_up: bool = False
+    origin: tuple[Layer | Tree, int] | None = None
+    """The stage and the row that hold its weights, up to a factor."""
 
 
 class Statement(NamedTuple):
@@ -48,10 +51,12 @@ class Statement(NamedTuple):
 def unit_of(stage: Layer | Tree, row: int) -> Unit:
     name, bias = stage.names[row] if isinstance(stage, Layer) else f"node {row} of a tree", float(stage.bias[row])
     if isinstance(stage, Layer) and (stage.knots is not None or stage.look_up):
-        return Unit(name, stage.sources, stage.weights[0], bias, knots=stage.knots, look_up=stage.look_up)
+        return Unit(
+            name, stage.sources, stage.weights[0], bias, knots=stage.knots, look_up=stage.look_up, origin=(stage, row)
+        )
     used = stage.weights[row] != 0
     centres = None if stage.centres is None else stage.centres[row, used]
-    return Unit(name, stage.sources[used], stage.weights[row, used], bias, centres)
+    return Unit(name, stage.sources[used], stage.weights[row, used], bias, centres, origin=(stage, row))
 
 
 class Quantiser:
@@ -64,6 +69,7 @@ class Quantiser:
         """By the plan's slot."""
         self.coarse: list[str] = []
         """The neurons whose worst case leaves them a poor resolution."""
+        self._quantised: list[tuple[Unit, Terms]] = []
         self._needed: set[int] = set()
         self._summed: set[int] = set()
         self._rounded: set[int] = set()
@@ -86,16 +92,30 @@ class Quantiser:
 
     def field(self, unit: Unit, base: float | None = None, *, exact: bool = False) -> Field:
         """A sum's scale is `base` times a power of two; without one, it is what suits its weights best."""
-        if unit.look_up:
-            return LookUpField(
-                self.inputs.indices(unit.name, unit.sources.tolist()), unit.weights, unit.bias, self.form
-            )
-        sources = [self.signals[slot] for slot in unit.sources]
+        sources = [] if unit.look_up else [self.signals[slot] for slot in unit.sources]
+        field: Terms
         if unit.knots is not None:
             return CurveField(sources[0], unit.knots, unit.weights + unit.bias, self.form)
-        if unit.centres is None:
-            return SumField(sources, unit.weights, unit.bias, self.form, base or self._base([unit], exact))
-        return DistanceField(sources, unit.weights, unit.centres, unit.bias, self.form)
+        if unit.look_up:
+            field = LookUpField(
+                self.inputs.indices(unit.name, unit.sources.tolist()), unit.weights, unit.bias, self.form
+            )
+        elif unit.centres is None:
+            field = SumField(sources, unit.weights, unit.bias, self.form, base or self._base([unit], exact))
+        else:
+            field = DistanceField(sources, unit.weights, unit.centres, unit.bias, self.form)
+        self._quantised.append((unit, field))
+        return field
+
+    def rounded(self, plan: Plan) -> Plan:
+        """The plan with its weights as they are stored here."""
+        weights = {stage: stage.weights.copy() for stage in plan.stages}
+        for unit, field in self._quantised:
+            if unit.origin is not None:
+                stage, row = unit.origin
+                used, nonzero = stage.weights[row] != 0, unit.weights != 0
+                weights[stage][row, used] = stage.weights[row, used] * field.weights[nonzero] / unit.weights[nonzero]
+        return replace(plan, stages=tuple(replace(stage, weights=own) for stage, own in weights.items()))
 
     def competitors(self, units: Sequence[Unit]) -> tuple[str, list[bytes]]:
         """The kind of their fields, and their records on one scale."""

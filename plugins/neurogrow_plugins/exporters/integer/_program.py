@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogrow import Export, Model
-from neurogrow.toolkit import Array, NumberColumn
+from neurogrow.toolkit import Array, NumberColumn, Rounding
 from neurogrow_plugins.exporters._translation import RowLayout
 from neurogrow_plugins.exporters.c._header import Header, identifiers
 from neurogrow_plugins.exporters.c._text import CSource, block
@@ -49,6 +49,20 @@ class IntegerProgram:
         with np.errstate(over="ignore"):
             readings = np.round(raw[:, self.layout.places] / self.readings.units).clip(-most, most)
         return np.asarray(np.nan_to_num(readings, nan=self.form.missing), f"int{self.form.reading_bits}")
+
+    def rounding(self, raw: Array) -> Rounding:
+        """The readings, the weights and every stored value are rounded."""
+        plan, readings, raw = self.model.plan, self.rows(raw), raw.copy()
+        raw[:, self.layout.places] = np.where(readings == self.form.missing, np.nan, readings * self.readings.units)
+        inputs, steps = self.model.encoding.inputs_of(raw), np.zeros(plan.n_slots)
+        for slot, (_, scale, low, high, zero) in self.network.signals.items():
+            steps[slot] = scale
+            if slot < plan.n_inputs:
+                inputs[:, slot] = np.round((inputs[:, slot] - zero) / scale).clip(low, high) * scale + zero
+        if self.model.encoding.task == "regression":
+            steps[plan.outputs] = self.answer_units / [target.scale for target in self.model.encoding.targets]
+        remedy = "int16" if self.form.weight_bits == 8 else "finer `units`, or floating point"
+        return Rounding(inputs, self.network.rounded(plan), remedy, steps)
 
     def export(self, stem: str) -> Export:
         notes = [f"Call {self.prefix}_predict with whole numbers; the header gives each column's unit."]

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Literal
 from pydantic import Field
 
 from neurogrow import Exporter, OutputError
-from neurogrow_plugins.exporters._translation import RowLayout, require_forms
+from neurogrow_plugins.exporters._translation import RowLayout, in_float32, require_forms
 
 if TYPE_CHECKING:
     from neurogrow import Export, Model
-    from neurogrow.toolkit import Array
+    from neurogrow.toolkit import Array, Rounding
 
 
 class Onnx(Exporter):
@@ -30,6 +30,12 @@ class Onnx(Exporter):
 
         require_forms(model, "onnx_form", self.precision)
         return write_model(model, self.precision)
+
+    def rounding(self, model: Model, rows: Array) -> Rounding | None:
+        return in_float32(model, rows, "float64") if self.precision == "float32" else None
+
+    def recognises(self, suffix: str, content: bytes) -> bool:
+        return content.startswith(b"\x12\x09neurogrow", 2)  # `producer_name`, which follows `ir_version`
 
     def run(self, model: Model, rows: Array) -> tuple[Array, str]:
         content = self.export(model, "net").files[".onnx"]
