@@ -10,7 +10,7 @@ from matplotlib.colors import to_hex
 import neurogrow as ng
 from neurogrow.views import explanations
 from neurogrow.views.diagram.diagram import NEGATIVE, POSITIVE
-from tests.exported import regression_on
+from tests.exported import look_up_model, regression_on
 from tests.tables import LINEAR
 
 
@@ -58,7 +58,7 @@ def test_an_unseen_category_is_noted_in_the_row_that_has_it(cli, here):
     columns = [{"kind": "category", "name": "plan", "categories": ["basic", "pro"]}]
     regression_on(network, columns).save("m.json")
     (here / "rows.csv").write_text("plan\ngold\npro\n")
-    assert "not seen in training ('gold')" in cli("explain", "m.json", "rows.csv", "--row", 1).err
+    assert "not seen in training, or too seldom ('gold')" in cli("explain", "m.json", "rows.csv", "--row", 1).err
     assert ng.load("m.json").explain("rows.csv", 2)["notes"] == []
 
 
@@ -91,3 +91,12 @@ def test_users_text_stays_text(cli, arguments):
 def test_bad_requests_exit_2(cli, loans, arguments, message):
     done = cli("explain", loans, *arguments)
     assert (done.code, done.out) == (2, "") and message in done.err
+
+
+def test_thousands_of_categories_and_a_text_are_explained_in_a_screenful(cli):
+    model, rows = look_up_model()
+    model.save("m.json")
+    rows.to_csv("t.csv", index=False)
+    done = cli("explain", "m.json", "t.csv")
+    assert done.code == 0 and len(done.out.splitlines()) < 20
+    assert "word in subject" in done.out and "refund" in done.out and "word in note" not in done.out

@@ -8,8 +8,11 @@ import pytest
 from sklearn.inspection import partial_dependence
 
 import neurogrow as ng
+from neurogrow.explanation.importance import _errors
 from neurogrow.explanation.response import has_additive_fields
 from tests.conftest import INPUTS
+from tests.exported import look_up_model, model_of
+from tests.random_networks import random_network
 
 pytestmark = pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
 
@@ -179,3 +182,47 @@ def test_a_date_s_hour_and_weekday_have_effects_of_their_own():
     peaks = {aspect: effect.values[effect.changes.argmax()] for aspect, effect in found.items()}
     assert (peaks["weekday"], peaks["hour"]) == ("Sat", pytest.approx(6, abs=0.2))
     assert np.ptp(found["trend"].changes) < 0.1
+
+
+def entries_of(model, source):
+    return model.network[next(model.network.graph.successors(source))].weights
+
+
+def test_the_effects_of_look_ups_are_their_entries_and_a_number_covers_its_range():
+    model, _ = look_up_model()
+    found = model.effects(columns=["town", "subject", "x"])
+    towns, words, x = found.columns
+    assert found.additive and (towns.values[-2:], words.aspect) == (["(other)", "(missing)"], "words")
+    np.testing.assert_allclose(towns.changes[:, 0] - towns.changes[-2], np.insert(entries_of(model, "town"), -1, 0))
+    np.testing.assert_allclose(words.changes[:, 0], [*entries_of(model, "subject"), 0], atol=1e-12)
+    assert (x.values[0], x.values[-1]) == (-3, 3)
+
+
+def test_the_words_that_matter_are_listed_and_a_text_contributes_the_sum_of_its_words():
+    model, rows = look_up_model()
+    entries = dict(zip(model.encoding.columns[3].words, entries_of(model, "subject"), strict=False))
+    listed = model.explain(rows)["words"]
+    assert list(listed) == ["subject"]
+    assert [each["word"] for each in listed["subject"]] == sorted(entries, key=lambda word: -abs(entries[word]))
+    row = model.explain(rows[:1].assign(subject="Refund, and the bill!"), row=1)
+    assert row["exact"] and row["contributions"]["subject"] == pytest.approx(entries["refund"] + entries["bill"])
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_running_only_what_a_column_reaches_gives_the_whole_networks_error(seed):
+    rng = np.random.default_rng(seed)
+    model = model_of(random_network(rng, look_ups=seed % 2))
+    inputs = rng.normal(size=(50, model.plan.n_inputs))
+    task = ng.Task("regression", inputs, model.forward(inputs), np.ones(50))
+    errors = _errors(model, task, np.random.default_rng(0))[1]
+    for place, name in enumerate(model.encoding.spans):
+        shuffled = inputs.copy()
+        shuffled[:, place] = inputs[np.random.default_rng(0).permutation(50), place]
+        expected = np.square(model.forward(shuffled) - task.targets).sum(axis=1).mean()
+        assert errors.get(name, 0) == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_wide_table_keeps_its_importance():
+    wide = pd.DataFrame(np.random.default_rng(0).normal(size=(200, 400))).add_prefix("x")
+    importance = ng.fit(wide.assign(y=wide.x7), LINEAR).findings.importance.columns
+    assert len(importance) == 400 and next(iter(importance)) == "x7"

@@ -13,14 +13,14 @@ from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import show, show_json, show_table, tell, tell_notes
 from neurogrow.errors import OutputError
-from neurogrow.files import write_atomically
+from neurogrow.files import PICTURE, protect, write_atomically
 from neurogrow.text import count, shorten
 
 if TYPE_CHECKING:
     from neurogrow.tables.table import Table
 
 FORMATS = (".svg", ".png", ".pdf")
-MAX_COLUMNS = 20
+MAX_COLUMNS, MAX_TEXTS = 20, 3
 BAR_WIDTH = 24
 
 
@@ -36,6 +36,7 @@ def explain(
     output: Annotated[
         Path | None, Option("--output", "-o", help="Plot the effects, or the row, as .svg, .png or .pdf.")
     ] = None,
+    force: o.Force = False,
     json: o.Json = False,
     plugins: o.Plugins = None,
 ) -> None:
@@ -43,6 +44,7 @@ def explain(
     check_outputs([output], [model, table, *(plugins or ())])
     if output and output.suffix.lower() not in FORMATS:
         raise OutputError(f"{output}: the name must end in one of {', '.join(FORMATS)}")
+    protect(PICTURE, output, force=force)
     loaded = ng.load(model, plugins or ())
     rows = None if table is None else loaded.read(table, o.read_options(context))
     facts = loaded.explain(rows, row, of=of)
@@ -53,6 +55,8 @@ def explain(
         _show_row(facts)
     else:
         _show_importance(facts)
+        for name in [name for name in facts["importance"] if name in facts.get("words", ())][:MAX_TEXTS]:
+            _show_words(name, facts["words"][name])
         if "clusters" in facts:
             show()
             show_clusters(loaded, rows)
@@ -87,6 +91,21 @@ def _show_importance(facts: dict[str, Any]) -> None:
         show(f"and {count(len(rest), 'column')} of less importance; --json has all")
     show()
     show(f"Importance is {describe_importance(facts['importance_measure'], facts['importance_rows'])}.")
+
+
+def _show_words(column: str, words: list[dict[str, Any]]) -> None:
+    from neurogrow.explanation.wording import describe_response, format_change
+
+    lines = [
+        [
+            shorten(each["word"]),
+            format_change(each["change"]),
+            shorten(describe_response(each["unit"], [each["of"]]), 50),
+        ]
+        for each in words
+    ]
+    show()
+    show_table([[f"word in {shorten(column)}", "changes", ""], *lines], "<><")
 
 
 def _show_row(facts: dict[str, Any]) -> None:

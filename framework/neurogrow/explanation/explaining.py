@@ -12,6 +12,7 @@ from neurogrow.errors import DataError
 from neurogrow.explanation.background import MIN_ROWS, is_sample
 from neurogrow.explanation.clusters import describe_clusters
 from neurogrow.explanation.contributions import contributions
+from neurogrow.explanation.effects import leading_words
 from neurogrow.explanation.importance import measure_importance
 from neurogrow.model.model import Model
 from neurogrow.results.findings import Cluster, Importance
@@ -34,6 +35,8 @@ def explain(model: Model, rows: Any = None, row: int | None = None, of: str | No
             "importance_measure": importance.measure,
             "importance_rows": importance.rows,
         }
+    if row is None and (words := leading_words(model, table)):
+        facts["words"] = words
     if clusters := clusters_of(model, table):
         facts["clusters"] = [cluster.model_dump(exclude_none=True) for cluster in clusters]
     return facts if row is None else facts | asdict(contributions(model, table, row, of))
@@ -42,7 +45,7 @@ def explain(model: Model, rows: Any = None, row: int | None = None, of: str | No
 def required_importance(model: Model, table: Table | None = None) -> Importance:
     if (importance := importance_of(model, table)) is None:
         raise DataError(
-            "this model has no saved importance, since it is hand-written, of format 1 or very wide; "
+            "this model has no saved importance, since it is hand-written or of an older format; "
             f"give it a table of {MIN_ROWS} rows or more to measure that on"
         )
     return importance

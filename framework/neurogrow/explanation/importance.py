@@ -14,11 +14,10 @@ from numpy.random import Generator
 from neurogrow.arrays import Array
 from neurogrow.data.task import Task
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.executor.forward import run, run_stage
+from neurogrow.executor.plan import Layer, Plan
 from neurogrow.model.model import Model
 from neurogrow.results.findings import Importance
-
-BATCH_VALUES = 1 << 18
-"""Several shuffled copies of the rows go through the network at once, up to this many inputs."""
 
 
 def measure_importance(
@@ -54,29 +53,42 @@ def _drawn(task: Task, draws: int) -> Task:
 
 def _errors(model: Model, task: Task, rng: Generator) -> tuple[float, dict[str, float]]:
     """The mean squared error of the rows as they are, and with each column shuffled."""
-    inputs, spans = task.inputs, list(model.encoding.spans.items())
-    intact = _answers(model, inputs)
-    targets = task.targets if task.n_outputs else intact
-    others = inputs[rng.permutation(len(inputs))]
+    plan, inputs = model.plan, task.inputs
+    intact = run(plan, inputs, np.arange(plan.n_slots))
+    answers = _answers(model, intact)
+    targets = task.targets if task.n_outputs else answers
+    values, others, reached = intact.copy(order="F"), rng.permutation(len(inputs)), _stages_reached(plan)
     errors: dict[str, float] = {}
-    size = max(BATCH_VALUES // inputs.size, 1)
-    for start in range(0, len(spans), size):
-        batch = spans[start : start + size]
-        copies = np.repeat(inputs[None], len(batch), axis=0)
-        for copy, (_, span) in zip(copies, batch, strict=True):
-            copy[:, span] = others[:, span]
-        answers = _answers(model, copies.reshape(-1, inputs.shape[1])).reshape(len(batch), *intact.shape)
-        errors.update(zip(dict(batch), _squared_error(answers, targets).tolist(), strict=True))
-    return float(_squared_error(intact, targets)), errors
+    for name, span in model.encoding.spans.items():
+        numbers = set[int]().union(*reached[span])
+        if stages := [plan.stages[number] for number in sorted(numbers)]:
+            values[:, span] = intact[others, span]
+            for stage in stages:
+                run_stage(stage, values)
+            errors[name] = _squared_error(_answers(model, values), targets)
+            for slots in (span, *(stage.slots for stage in stages)):
+                values[:, slots] = intact[:, slots]
+    return _squared_error(answers, targets), errors
 
 
-def _squared_error(answers: Array, targets: Array) -> Array:
-    return np.asarray(np.square(answers - targets).sum(axis=-1).mean(axis=-1))
+def _stages_reached(plan: Plan) -> list[frozenset[int]]:
+    """For each slot, the stages that a change in it reaches. Only those need run again."""
+    reached = [frozenset[int]()] * plan.n_slots
+    for number, stage in reversed(list(enumerate(plan.stages))):
+        onward = frozenset({number}).union(*reached[stage.slots])
+        gate = [stage.gate] if isinstance(stage, Layer) and stage.gate is not None else []
+        for slot in (*stage.sources.tolist(), *gate):
+            reached[slot] |= onward
+    return reached
 
 
-def _answers(model: Model, inputs: Array) -> Array:
-    """What `predict` or `predict_proba` would give, on the scale of the encoded targets."""
-    encoding, outputs = model.encoding, model.forward(inputs)
+def _squared_error(answers: Array, targets: Array) -> float:
+    return float(np.square(answers - targets).sum(axis=1).mean())
+
+
+def _answers(model: Model, values: Array) -> Array:
+    """From all slots, what `predict` or `predict_proba` would give, on the scale of the encoded targets."""
+    encoding, outputs = model.encoding, model.on_targets_scale(values[:, model.plan.outputs])
     if encoding.task != "regression":
         return encoding.probabilities(outputs)[:, -outputs.shape[1] :]
     floors = [(floor - t.offset) / t.scale for floor, t in zip(encoding.floors, encoding.targets, strict=True)]
