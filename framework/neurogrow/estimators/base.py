@@ -130,7 +130,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         spec = self._spec(plugins) | {"data": data}
         if saved:
             sections = saved.as_spec()
-            spec |= {key: sections.get(key) for key in ("network", "encoding", "trained_with")}
+            spec |= {key: sections.get(key) for key in ("network", "encoding", "trained_with", "history")}
         other = None if validation is None else self._table(*validation, targets)[0]
         checked = check_spec(Document(spec), Registry(plugins))
         result = train(prepare(checked, table, other, 1 if self.n_jobs is None else self.n_jobs))

@@ -64,8 +64,8 @@ def _extended(saved: Column, fresh: Column) -> Column:
     if isinstance(saved, NumberColumn) and isinstance(fresh, NumberColumn) and saved.limits and fresh.limits:
         seen = _union(saved.range or saved.limits, fresh.range or fresh.limits)
         two_valued = saved.two_valued and fresh.limits == saved.limits
-        limits = _union(saved.limits, fresh.limits)
-        return _copy(saved, {"limits": limits, "range": saved.range and seen, "two_valued": two_valued})
+        ranges = {"limits": _union(saved.limits, fresh.limits), "range": saved.range and seen}
+        return _copy(saved, ranges | {"two_valued": two_valued, "integer": saved.integer and fresh.integer})
     if not (isinstance(saved, CategoryColumn) and isinstance(fresh, CategoryColumn) and saved.categories + saved.words):
         return saved
     places = TextMatcher(saved.categories)(fresh.categories)

@@ -72,7 +72,7 @@ class Prior:
 def _groups(objective: Objective) -> tuple[Array, Array, list[tuple[str, bool]]]:
     """Each parameter's group; whether it is held; and each group's kind, and whether the outputs read it."""
     function, network = objective.function, objective.network
-    outputs = set(network.outputs)
+    outputs, spans = set(network.outputs), dict(network.spans(network.inputs))
     direct = {source for name in outputs for source in network[name].sources}
     direct_slots = [function.plan.slots[name].start for name in direct & function.curves.keys()]
     numbers: dict[tuple[str, bool, Hashable], int] = {}
@@ -82,7 +82,8 @@ def _groups(objective: Objective) -> tuple[Array, Array, list[tuple[str, bool]]]
             kind = "look-up" if layer.look_up else "curve"
             own[:] = numbers.setdefault((kind, name in direct, layer.sources[0]), len(numbers) + 1)
             if layer.look_up:  # an entry that no row names keeps what earlier rows taught it
-                stays[:] = ~np.isin(np.arange(stays.size), objective.task.inputs[:, layer.sources].astype(np.intp))
+                named = objective.task.inputs[:, spans[network[name].sources[0]]].astype(np.intp)
+                stays[:] = ~np.isin(np.arange(stays.size), named)
         elif name in outputs and layer.is_sum:
             for place, slot in enumerate(layer.sources[layer.sources < function.plan.n_inputs]):
                 own[:, place] = numbers.setdefault(("linear", True, slot), len(numbers) + 1)

@@ -24,6 +24,11 @@ WARM_UP = 0.4
 """The penalties rise from 0 over this part of the updates, so that a new unit can find work before it is charged."""
 PRUNINGS = {0.6: 1 / 3, 0.8: 1.0}
 """After each of these parts of the updates it prunes, at this part of the price."""
+MAX_DAMAGE, PRICE_CUTS = 2.0, (1, 1 / 4, 1 / 16, 1 / 64, 0)
+"""Many slight parameters can matter together. The price is cut while pruning would multiply the loss by more."""
+NOISE_PRIOR = 0.1
+"""The noise is taken to be as if this many more rows were wholly unexplained, so that an exact fit keeps a penalty."""
+SAMPLE_ROWS = 1000
 SMOOTHING = 0.002
 """Labels move this part of the way to the base rates, so that no row drives a field to infinity."""
 POLISHED_ROWS, MIN_POLISH, MAX_POLISH = 50_000, 10, 300
@@ -70,8 +75,7 @@ class Evidence(SmoothRule):
         parameters, adam = objective.start.copy(), Descent.of(objective.start, adaptive=True)
         prior = Prior(objective, self.decay)
         adam.pace[:] = prior.is_learned
-        sample = np.arange(0, rows, rows // 1000 + 1)
-        variance = _noise_variance(objective, objective(parameters, sample)[0] - objective.penalty(parameters))
+        variance = _noise_variance(objective, _error(objective, parameters))
         for done, batches in enumerate(shuffled_rounds(objective, rounds, UPDATES_A_ROUND, batch, rng), 1):
             progress = (done - 0.5) / rounds
             prior.apply(variance * min(progress / WARM_UP, 1))
@@ -83,8 +87,11 @@ class Evidence(SmoothRule):
             curvature = adam.second_moments() * batch * prior.rows / variance**2
             prior.learn(parameters, curvature * (adam.pace > 0))
             if share := prunings.get(done):
-                price = share * self.saliency * error / variance
-                pruned = prior.least_salient(parameters, curvature, price, self.keep**share)
+                price, most = share * self.saliency * error / variance, MAX_DAMAGE * _error(objective, parameters)
+                for part in PRICE_CUTS:
+                    pruned = prior.least_salient(parameters, curvature, part * price, self.keep**share)
+                    if self.keep < 1 or _error(objective, parameters * ~pruned) <= most:
+                        break
                 parameters[pruned] = adam.pace[pruned] = 0
             if watch(loss, parameters):
                 break
@@ -95,9 +102,17 @@ class Evidence(SmoothRule):
         return parameters
 
 
+def _error(objective: Objective, parameters: Array) -> float:
+    """The mean loss of a sample of the rows, without the penalties."""
+    sample = np.arange(0, len(objective), len(objective) // SAMPLE_ROWS + 1)
+    return objective(parameters, sample)[0] - objective.penalty(parameters)
+
+
 def _noise_variance(objective: Objective, error: float) -> float:
     """A squared error is a log loss once it is divided by this. For labels it is 1."""
-    return 1.0 if objective.probability is not None else 2 * max(error, 1e-7) / objective.targets.shape[1]
+    if objective.probability is not None:
+        return 1.0
+    return 2 * max(error, 0) / objective.targets.shape[1] + NOISE_PRIOR / len(objective)
 
 
 def _polished(objective: Objective, parameters: Array, alive: Array, iterations: int) -> Array:

@@ -48,7 +48,7 @@ def test_each_training_goes_on_from_the_last_and_so_does_that_on_all_rows():
 
     X, y = board(0)
     table = pd.DataFrame(X, columns=["a", "b"]).assign(y=y == 1)
-    ng.fit(table, {"rule": "watched", "criterion.folds": 1}, plugins=[Watched])
+    ng.fit(table, {"rule": "watched", "stop.criterion.folds": 1}, plugins=[Watched])
     assert ends[1] > 0.3 > 0.1 > ends[2]  # the additive model cannot learn a board, and the first hidden layers can
     assert [rows for rows, _ in starts].count(len(X)) == 1
     assert all(error < 0.2 for _, error in starts[3:])
@@ -151,7 +151,7 @@ def test_a_criterion_that_holds_nothing_out_can_choose_the_size():
 def test_a_saved_network_grows_on_with_no_size_given(first):
     model = ng.GrowingClassifier(first, max_neurons=3, warm_start=True).fit(*board(0))
     assert model.score(*board(1)) < 0.8
-    model.set_params(strategy="widen", max_neurons=None).fit(*board(0))
+    model.set_params(strategy="widen", max_neurons=None).fit(*board(2))
     assert model.score(*board(1)) > 0.9
 
 

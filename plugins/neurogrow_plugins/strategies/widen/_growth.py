@@ -79,10 +79,12 @@ class Growth:
         return draft
 
     def _learn(self, draft: Draft, step: int, effort: float) -> None:
-        """Train and prune the draft, again and again if the budget calls for that, and make it the network."""
+        """Train and prune the draft, and make it the network. It is cut until it fits the budget, or cannot be."""
         network, budget = self._trained(draft.network(), step, effort), self.network.budget
         pruned = without_zeros(network.snapshot())
-        while (room := _room(budget, pruned)) < 1 and pruned.n_parameters > len(pruned.outputs):
+        before = np.inf
+        while pruned.n_parameters < before and (room := _room(budget, pruned)) < 1:
+            before = pruned.n_parameters
             network.restore(without_clips(pruned))
             if (excess := network.n_neurons - budget.max_neurons) > 0:
                 network.restore(without_weakest(network, self.task, min(excess, network.n_neurons // 3 + 1)))

@@ -1,5 +1,6 @@
 """Taking out of a network what its rule has set to 0, and what a budget has no room for."""
 
+from collections import defaultdict
 from dataclasses import replace
 from itertools import compress
 
@@ -47,11 +48,13 @@ def without_zeros(snapshot: Snapshot) -> Snapshot:
 def without_clips(snapshot: Snapshot) -> Snapshot:
     """The hidden units read each number itself."""
     clips = {name: neuron.sources[0] for name, neuron in snapshot.neurons.items() if neuron.role == "clip"}
-    neurons = {
-        name: replace(neuron, sources=tuple(clips.get(source, source) for source in neuron.sources))
-        for name, neuron in snapshot.neurons.items()
-        if name not in clips
-    }
+    neurons = {name: neuron for name, neuron in snapshot.neurons.items() if name not in clips}
+    for name, neuron in neurons.items():
+        if not clips.keys().isdisjoint(neuron.sources):
+            weights: dict[str, float] = defaultdict(float)
+            for source, weight in zip(neuron.sources, neuron.weights, strict=True):
+                weights[clips.get(source, source)] += weight
+            neurons[name] = replace(neuron, sources=tuple(weights), weights=np.array([*weights.values()]))
     return replace(snapshot, neurons=neurons)
 
 
