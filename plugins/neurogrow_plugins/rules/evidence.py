@@ -50,7 +50,7 @@ class Evidence(SmoothRule):
         None, ge=0, description="The scale of all penalties. Default: the strategy's, else 2.5."
     )
     dropout: float = Field(0.1, ge=0, lt=1, description="The share of the hidden units that each row loses.")
-    saliency: float = Field(0.375, ge=0, description="A parameter stays if it saves this many average rows' loss.")
+    saliency: float = Field(0.7, ge=0, description="A parameter stays if it saves this many average rows' loss.")
     keep: float = Field(1.0, gt=0, le=1, description="The largest share of the parameters that stay.")
 
     @property

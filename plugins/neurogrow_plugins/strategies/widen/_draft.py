@@ -12,7 +12,7 @@ from neurogrow_plugins.strategies.widen._columns import Columns
 
 MAX_RANK = 4
 """A column has a curve for each output, or this many that the outputs share."""
-CURVES, LOOK_UPS = 2, 2
+CURVES, LOOK_UPS = 3, 4
 """For each column, to feed the hidden units. With several they can mark out a place, such as a town or a rush hour."""
 ALL_CURVES = 90
 """The hidden units of a wide table read about this many curves in all."""
