@@ -4,10 +4,12 @@ import inspect
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, ClassVar, Literal, TypeAlias, get_args
+from pathlib import Path
+from typing import Any, ClassVar, Literal, SupportsIndex, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
+from neurogrow.components.plugin_files import PREFIX, blank_instance
 from neurogrow.errors import NeurogrowError, PluginError
 
 TaskKind: TypeAlias = Literal["classification", "multilabel", "regression", "clustering"]
@@ -56,6 +58,13 @@ class Component(Strict):
     def summary(cls) -> str:
         """The first paragraph of the docstring, on one line."""
         return " ".join(inspect.cleandoc(cls.__doc__ or "").split("\n\n")[0].split())
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> str | tuple[Any, ...]:
+        module = type(self).__module__
+        if not module.startswith(PREFIX):
+            return super().__reduce_ex__(protocol)
+        path = Path(inspect.getfile(type(self))).resolve()
+        return blank_instance, (path, module, type(self).__qualname__), self.__getstate__()
 
     def as_spec(self, *, defaults: bool = True) -> dict[str, Any]:
         """The mapping that selects this component, with these options, in a spec."""

@@ -1,10 +1,7 @@
 """The registry: loads plugins, and finds their components by kind and name."""
 
-import hashlib
-import importlib.util
 import inspect
 import os
-import sys
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -24,6 +21,7 @@ from neurogrow.components.column_kind import ColumnKind
 from neurogrow.components.criterion import Criterion
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.exporter import Exporter
+from neurogrow.components.plugin_files import import_file
 from neurogrow.components.refiner import Refiner
 from neurogrow.components.rule import Rule
 from neurogrow.components.strategy import Strategy
@@ -64,7 +62,7 @@ class Registry:
         is_file = isinstance(plugin, str | os.PathLike)
         label = str(plugin) if is_file else getattr(plugin, "__name__", type(plugin).__name__)
         try:
-            self._register(_import_file(Path(label)) if is_file else plugin, label)
+            self._register(import_file(Path(label)) if is_file else plugin, label)
         except (Exception, SystemExit) as error:
             lines = [
                 f":{at.lineno}"
@@ -194,21 +192,6 @@ def _entry_points() -> list[tuple[str, EntryPoint]]:
     """Each with its label, ours first."""
     found = [(f"{e.dist.name if e.dist else e.module}:{e.name}", e) for e in entry_points(group="neurogrow")]
     return sorted(found, key=lambda pair: (not pair[0].startswith("neurogrow:"), pair[1].value))
-
-
-def _import_file(path: Path) -> ModuleType:
-    name = "neurogrow_file_" + hashlib.sha256(path.read_bytes()).hexdigest()[:16]
-    if name not in sys.modules:
-        spec = importlib.util.spec_from_file_location(name, path)
-        if spec is None or spec.loader is None:
-            raise PluginError("a one-file plugin must end in .py")
-        sys.modules[name] = importlib.util.module_from_spec(spec)
-        try:
-            spec.loader.exec_module(sys.modules[name])
-        except BaseException:
-            del sys.modules[name]
-            raise
-    return sys.modules[name]
 
 
 def _describe(error: BaseException) -> str:
