@@ -28,6 +28,7 @@ from neurogrow.encoding.columns import split_words as split_words
 from neurogrow.encoding.encoding import Encoding as Encoding
 from neurogrow.encoding.sample import Sample as Sample
 from neurogrow.encoding.tally import Tally as Tally
+from neurogrow.encoding.tally import round_within as round_within
 from neurogrow.executor.backward import hat_functions as hat_functions
 from neurogrow.executor.compiler import compile_plan as compile_plan
 from neurogrow.executor.field import field_of as field_of

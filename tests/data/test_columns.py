@@ -181,7 +181,7 @@ class TestWildValues:
             model.evaluate(TABLES / "wild-cells-new.csv").r2 > clean.evaluate(TABLES / "wild-cells-new.csv").r2 - 0.01
         )
         assert all(f"(line {line})" in " ".join(model.history.notes) for line in (7, 42))
-        assert len(prepared(TABLES / "wild-cells.csv", keep="y")[1]) == 300
+        assert "(line 42)" not in prepared(TABLES / "wild-cells.csv", keep="y")[2]
 
     @pytest.mark.parametrize("rows", [100, 3000])
     def test_skewed_and_sparse_columns_keep_their_tails(self, rows):
@@ -191,7 +191,11 @@ class TestWildValues:
             for values in (rng.lognormal(0, 1.5, rows), rng.exponential(1, rows), sparse, rng.standard_t(3, rows)):
                 tally = Tally.of(values, np.ones(rows))
                 cut += len(tally.plausible()) < len(tally)
-        assert cut <= 1
+        assert cut <= 2  # of 200
+
+    def test_several_wild_cells_do_not_squash_their_column(self):
+        values = np.append(np.linspace(-2, 2, 295), [800, 5000, 7000, 9000, 12000])
+        assert encoding_of(values).used[0].scale < 2
 
     def test_a_common_far_value_gets_an_input_of_its_own(self):
         values = np.where(np.arange(100) % 5, np.linspace(120, 250, 100), -999)
@@ -207,14 +211,17 @@ class TestWildValues:
         far = pd.read_csv(TABLES / "rising-far.csv")[["a", "b"]]
         with pytest.warns(ng.NoteWarning, match="outside the training range.*'a' in 6 rows"):
             outputs = model.outputs(form(far))
+        column = model.encoding.used[0]
+        np.testing.assert_allclose(outputs, model.outputs(form(far.assign(a=np.repeat(column.limits, 3)))))
         with warnings.catch_warnings(action="error"):
-            edges = model.outputs(form(far.assign(a=np.repeat(model.encoding.used[0].limits, 3))))
-        np.testing.assert_allclose(outputs, edges)
+            model.outputs(form(far.assign(a=np.repeat(column.range, 3))))
 
     def test_a_target_that_was_never_negative_is_not_predicted_so(self):
         model = ng.fit(TABLES / "skewed-price.csv", LINEAR)
         assert model.predict(TABLES / "skewed-price.csv").min() == 0
-        assert model.encoding.targets[0].offset == pytest.approx(pd.read_csv(TABLES / "skewed-price.csv").price.mean())
+        assert model.encoding.targets[0].offset == pytest.approx(
+            pd.read_csv(TABLES / "skewed-price.csv").price.mean(), rel=0.05
+        )
 
     def test_rounding_error_is_no_spread(self):
         model = ng.fit(TABLES / "near-constant.csv", LINEAR)

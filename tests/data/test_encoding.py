@@ -6,7 +6,7 @@ import neurogrow as ng
 from neurogrow.tables.cells import read_number
 from neurogrow.tables.dates import read_dates
 from neurogrow.tables.table import Table
-from neurogrow_plugins.columns.category import MAX_CATEGORIES
+from neurogrow_plugins.columns.category import MAX_ONE_HOT
 from tests.tables import LINEAR, prepared
 
 
@@ -30,6 +30,7 @@ def raw(encoding, task):
         ("12,34,567", ".", 1234567),
         ("−3", ".", -3),
         ("(20)", ".", -20),
+        ("0.05-", ".", -0.05),
         ("12 %", ".", 0.12),
         ("-$5", ".", -5),
         ("2,5E-3", ",", 0.0025),
@@ -62,7 +63,7 @@ def test_missing_numbers_take_the_training_median(tmp_path):
 def test_two_values_are_coded_exactly_and_other_numbers_standardised(tmp_path):
     _, task, _ = prepared(tmp_path / "t.csv", "a,b,c,y\n0,no,1,p\n5,yes,2,q\n5,,6,q\n0,no,3,p\n5,yes,4,q\n")
     assert task.inputs[:3, :2].tolist() == [[-1, -1], [1, 1], [1, 0]]
-    assert (task.inputs[:, 2].mean(), task.inputs[:, 2].std()) == pytest.approx((0, 1))
+    assert (task.inputs[:, 2].mean(), task.inputs[:, 2].std()) == pytest.approx((0, 1), abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -85,12 +86,12 @@ def test_a_date_is_a_point_in_time(tmp_path, spelling):
     assert raw(encoding, task) == pytest.approx((days - pd.Timestamp(0)).days.to_numpy())
 
 
-@pytest.mark.parametrize("spelling", ["{}-12-31", "31.12.{}", "31 Dec {} 02:00+02:00"])
+@pytest.mark.parametrize("spelling", ["{}-12-31", "31.12.{}", "31 Dec {} 00:00+02:00"])
 def test_distant_years_are_dates(spelling):
     years = [1492, 2024, 9999]
     table = Table({"a": np.array([spelling.format(year) for year in years], dtype=object)}, "t.csv")
     days = np.array([f"{year}-12-31" for year in years], dtype="datetime64[D]").astype(float)
-    assert list(read_dates(table, "a")[0]) == list(days)
+    assert list(read_dates(table, "a").days) == list(days)
 
 
 def test_iso_and_dotted_dates_give_the_same_model(tables):
@@ -120,7 +121,7 @@ def test_a_likely_id_is_pointed_out_and_can_be_ignored(tmp_path):
 
 def test_thousands_of_categories_give_few_inputs(tmp_path):
     encoding, _, notes = prepared(tmp_path / "t.csv", column([f"town {n % 1000}" for n in range(6000)] + ["city"] * 9))
-    assert len(encoding.features) == MAX_CATEGORIES + 1
+    assert len(encoding.features) == MAX_ONE_HOT + 1
     assert "a=city" in encoding.features
     assert "1001 categories" in notes
 

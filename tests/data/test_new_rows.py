@@ -1,6 +1,7 @@
 """Reading rows for a model that is already trained."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import neurogrow as ng
@@ -48,7 +49,7 @@ def test_a_missing_column_is_named(model, tmp_path):
 
 
 def test_unseen_categories_are_counted(model):
-    with pytest.warns(ng.NeurogrowWarning, match=r"'soil' has a category not seen in training \('peat'\) in 2 rows"):
+    with pytest.warns(ng.NeurogrowWarning, match=r"'soil' has a category that was not seen.*'peat'\) in 2 rows"):
         model.predict({"length": [2, 3, 4], "mass": [900] * 3, "soil": ["peat", "sand", "peat"]})
 
 
@@ -91,3 +92,36 @@ def test_a_model_of_format_1_still_reads_any_encoding(tmp_path):
 def test_labels_that_are_all_unknown_are_an_error(model):
     with pytest.raises(ng.DataError, match=r"knows none of its labels: it has 'mild\.', and the model 'None', 'mild'"):
         model.evaluate({"length": [3], "mass": [900], "soil": ["sand"], "kind": ["mild."]})
+
+
+@pytest.mark.parametrize("header", ["product\n", ""])
+def test_a_space_does_not_split_a_single_column(tmp_path, header):
+    (tmp_path / "t.csv").write_text(f"{header}Diet Cola\nLight Tonic\n")
+    assert ng.fit(TABLES / "drinks.csv", LINEAR).predict(tmp_path / "t.csv") == pytest.approx([1.5, 2.5], abs=1)
+
+
+@pytest.mark.parametrize("names", [[450, 550, 650, 0], [0, 1, 2, 3], [2, 0, 1, 3]])
+def test_columns_named_by_integers_match_by_name(names):
+    frame = pd.read_csv(TABLES / "wavelengths.csv").set_axis(names, axis=1)
+    model, X = ng.fit(frame, LINEAR), frame.iloc[:, :3]
+    for other in (X.iloc[:, ::-1], X.sort_index(axis=1), X.to_numpy()):
+        np.testing.assert_allclose(model.predict(other), model.predict(X))
+
+
+def test_columns_that_are_only_numbered_still_match_named_ones_by_position(model):
+    frame = pd.DataFrame({"length": [1.7, 4.0], "mass": [900, 1000], "soil": ["sand", "clay"]})
+    assert np.array_equal(model.outputs(frame.set_axis([1, 2, 3], axis=1)), model.outputs(frame))
+
+
+def test_categories_survive_a_cast_to_single_precision():
+    frame = pd.DataFrame({"dose": [0.1, 0.2, 0.7] * 5, "y": [5.5, 1.5, 3.5] * 5})
+    model = ng.fit(frame, LINEAR | {"data.categorical": "dose"})
+    assert np.array_equal(model.predict(frame.astype("float32")), model.predict(frame))
+
+
+def test_a_column_that_was_complete_and_is_now_mostly_missing_is_named(model):
+    with pytest.warns(ng.NoteWarning, match="mostly missing.*'temp' in 150 rows"):
+        ng.fit(TABLES / "complete.csv", LINEAR).predict(TABLES / "complete-new.csv")
+    rows = {"length": [None, 2, 3], "mass": [900] * 3, "soil": [None, "?", "sand"], "kind": ["mild"] * 3}
+    (note,) = model.evaluate(rows).notes
+    assert note.text.endswith("far off: 'soil' in 2 rows")

@@ -1,10 +1,12 @@
 """The task that a target implies, and its labels."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import neurogrow as ng
-from tests.tables import prepared
+from tests.conftest import TABLES
+from tests.tables import LINEAR, prepared
 
 
 @pytest.mark.parametrize(
@@ -47,3 +49,59 @@ def test_labels_come_back_as_written(tmp_path):
     model = ng.load(tmp_path / "m.json")
     assert model.predict(path).tolist() == labels * 2
     assert model.evaluate(path).accuracy == 1
+
+
+@pytest.mark.parametrize("name", ["ten-rows.csv", "few-claims.csv"])
+def test_numbers_of_one_row_each_and_small_counts_are_amounts(name):
+    assert prepared(TABLES / name)[0].task == "regression"
+
+
+def test_a_bound_among_numbers_is_named_and_makes_no_classes():
+    with pytest.raises(ng.DataError, match=r"line 4, .*'<1' is not a number.*--missing"):
+        prepared(TABLES / "below-one.csv")
+    assert prepared(TABLES / "below-one.csv", missing="<1")[0].task == "regression"
+
+
+@pytest.mark.parametrize("labels", [["007", "1.50", "TRUE"], ["007", "1.50"], ["1.50", "2.5", "TRUE"]])
+def test_texts_that_only_pass_for_numbers_are_labels(tmp_path, labels):
+    content = "a,y\n" + "".join(f"{n}.5,{label}\n" for n, label in enumerate(labels * 9))
+    assert sorted(prepared(tmp_path / "t.csv", content)[0].targets[0].labels) == labels
+
+
+class TestLargeTargets:
+    @pytest.fixture
+    def prices(self):
+        size = np.linspace(30, 130, 100)
+        return pd.DataFrame({"size": size, "kind": ["flat", "house"] * 50, "price": 2 * size + np.sin(size)})
+
+    def test_large_losses_are_learned(self):
+        model, claims = ng.fit(TABLES / "large-losses.csv", LINEAR), pd.read_csv(TABLES / "large-losses.csv")
+        assert model.history.rows == len(claims)
+        assert model.predict(claims).sum() == pytest.approx(claims["cost"].sum(), rel=0.1)
+
+    def test_a_slip_does_no_harm_and_is_scored(self, prices):
+        typed = prices.copy()
+        typed.loc[40, "price"] *= 100
+        with pytest.warns(ng.NoteWarning, match=r"typing slip.*row 41"):
+            model = ng.fit(typed, LINEAR | {"stop.criterion": "validation"})
+        assert model.evaluate(prices).r2 > 0.999
+        assert model.findings.held_out.scores.rows == 100
+        assert model.findings.held_out.scores.r2 < 0.1
+        lower, upper = model.predict_interval(prices)
+        assert (upper - lower).max() < 10
+
+    @pytest.mark.parametrize(
+        ("rows", "change"), [([3, 50, 70], {}), ([3, 50], {"kind": "castle"}), ([3], {"size": 10_000})]
+    )
+    def test_rows_that_are_several_or_explained_count_in_full(self, prices, rows, change):
+        for name, value in {"price": 20_000, **change}.items():
+            prices.loc[rows, name] = value
+        model = ng.fit(prices, LINEAR)
+        assert not model.history.notes
+        assert model.predict(prices).sum() == pytest.approx(prices["price"].sum(), rel=0.05)
+
+
+def test_an_answer_that_is_raised_to_the_floor_is_pointed_out():
+    model = ng.fit({"a": [0.0, 1, 2, 0, 1.5], "b": [0.0, 1, 2, 2, 0], "y": [0.5, 0.5, 0.5, 2.5, 0]}, LINEAR)
+    with pytest.warns(ng.NoteWarning, match="raised to 0.*'y' in 1 row"):
+        assert model.predict({"a": [2, 0], "b": [0, 2]})[0] == 0

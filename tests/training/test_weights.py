@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -52,3 +54,22 @@ def test_a_comparison_weighs_both_training_and_scores():
     table = {"x": x, "w": np.where(trusted, 1000, 1), "y": (x > 0) == trusted}
     results = ng.compare(table, ["fixed"], {"data.weight": "w"}, folds=2).results
     assert {"fixed", "logistic regression"} <= {result["name"] for result in results if result["accuracy"] > 0.9}
+
+
+def test_the_test_table_and_evaluate_are_weighted_as_training_was(cli, tables):
+    test = tables / "weighted-test.csv"
+    fitted = cli(
+        "fit", tables / "weighted.csv", "--weight", "w", "--strategy", "fixed", "--test", test, "-o", "m.json", "--json"
+    )
+    frame, model = pd.read_csv(test), ng.load("m.json")
+    expected = np.sqrt(np.average(np.square(model.predict(frame) - frame["y"]), weights=frame["w"]))
+    assert expected == pytest.approx(0.45, abs=0.05)
+    assert json.loads(fitted.out)["test_rmse"] == pytest.approx(expected)
+    assert json.loads(cli("evaluate", "m.json", test, "--json").out)["rmse"] == pytest.approx(expected)
+    assert "no column 'w'" in model.evaluate(frame.drop(columns="w")).notes[0].text
+
+
+def test_rows_of_weight_0_are_named():
+    table = {"x": [1.5, 2, 3, 5], "w": [1, 0, 1, 1], "y": [1.5, 2, 3, 5]}
+    with pytest.warns(ng.NoteWarning, match=r"Left out 1 row of weight 0 \(row 2\)"):
+        ng.fit(table, {"strategy": "fixed", "data.weight": "w"})

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 NOT_EXACT, INTERRUPTED = 1, 130
 
 
+@o.reads_tables
 def fit(
     context: typer.Context,
     source: Annotated[str, Argument(help="A table, a spec, a saved model to grow further, or an example's name.")],
@@ -59,12 +60,6 @@ def fit(
     time: o.Time = None,
     weight: o.Weight = None,
     class_weight: o.ClassWeight = None,
-    header: o.Header = None,
-    separator: o.Separator = None,
-    decimal: o.DecimalMark = None,
-    encoding: o.TextEncoding = None,
-    sheet: o.Sheet = None,
-    day_first: o.DayFirst = None,
     seed: o.Seed = None,
     sets: o.Sets = None,
     jobs: o.Jobs = 1,
@@ -166,6 +161,7 @@ def _test_table(path: str, setup: Setup, context: typer.Context) -> Table:
     """It is checked now, so that a fault in it costs no training."""
     from collections import Counter
 
+    from neurogrow.data.preparation import weighted_as_in_training
     from neurogrow.tables.reading import read_table
 
     encoding = setup.rows.encoding
@@ -174,7 +170,7 @@ def _test_table(path: str, setup: Setup, context: typer.Context) -> Table:
     table = read_table(path, o.read_options(context), like=encoding, datasets=setup.checked.datasets)
     encoding.target_columns(table)
     encoding.encode(table, Counter())
-    return table
+    return weighted_as_in_training(encoding, table)
 
 
 def _save_interrupted(fitted: Fit, stem: Path) -> None:

@@ -39,6 +39,8 @@ TextEncoding = Annotated[str | None, Option("--encoding", help="The table's text
 Separator = Annotated[str | None, Option(help="The character between cells, or `tab` or `space`.")]
 DecimalMark = Annotated[str | None, Option("--decimal", metavar=".|,", help="The decimal mark.")]
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")]
+Skip = Annotated[int | None, Option(metavar="N", help="How many lines come before the header.")]
+Missing = Annotated[list[str] | None, Option(metavar="TEXT", help="One more spelling of a missing value. Repeatable.")]
 Sheet = Annotated[str | None, Option(help="A workbook's sheet, by name or number.")]
 DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")]
 
@@ -56,6 +58,8 @@ ClassWeight = Annotated[str | None, Option(metavar="balanced", help="`balanced` 
 
 _READING = {
     "header": Header,
+    "skip": Skip,
+    "missing": Missing,
     "separator": Separator,
     "decimal": DecimalMark,
     "encoding": TextEncoding,

@@ -22,6 +22,7 @@ FIRST_LINES, LAST_LINES, MAX_POCKETS = 36, 12, 20
 """What is shown of a long run: its two ends, and the rows at which the pocket changed."""
 
 
+@o.reads_tables
 def trace(
     context: typer.Context,
     source: Annotated[str, Argument(metavar="SPEC", help="A spec whose network does not grow, or an example's name.")],

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 
 class Criterion(Component):
+    """The score by which a network's size is chosen."""
+
     kind = "criterion"
 
     def split(self, rows: Rows, rng: Generator) -> list[Fold]:

@@ -10,15 +10,16 @@ from neurogrow.components.base import TaskKind
 from neurogrow.components.column_kind import ColumnKind
 from neurogrow.components.registry import Registry
 from neurogrow.data.rows import Rows
-from neurogrow.encoding.columns import CategoryColumn, UnusedColumn
+from neurogrow.data.slips import with_slips
+from neurogrow.encoding.columns import CategoryColumn, NumberColumn, UnusedColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.inference import choose_reader, infer_task
 from neurogrow.encoding.learning import AsDeclared, learn_columns
 from neurogrow.encoding.sample import Sample
-from neurogrow.encoding.targets import gross_errors, learn_target, unlabelled
+from neurogrow.encoding.targets import learn_target, unlabelled
 from neurogrow.errors import DataError, listing
 from neurogrow.notes import Note, Override
-from neurogrow.tables.cells import factorise, read_numbers
+from neurogrow.tables.cells import factorise, read_numbers, with_gaps
 from neurogrow.tables.dates import look_like_dates, read_dates
 from neurogrow.tables.options import TableOptions
 from neurogrow.tables.table import Table
@@ -60,8 +61,6 @@ def learn_rows(
     """The labelled rows with the encoding learned from them. `declared` names a hand-written network's raw inputs."""
     table = _for_training(table, options, targets, kind)
     keep = {table.find(name) for name in options.keep}
-    if kind == "regression" and declared is None and not exact:
-        table = _without_gross_errors(table, [name for name in targets if name not in keep])
     dropped = [*options.not_inputs, *(options.target if kind == "clustering" else ())]
     ignored = {table.find(name) for name in dropped}
     features = [name for name in table.columns if name not in targets]
@@ -71,11 +70,19 @@ def learn_rows(
         keep = set(wanted)
     categorical = table.categorical | {table.find(name) for name in options.categorical}
 
-    def sample_of(name: str) -> Sample:
+    def reader_of(name: str) -> NumberColumn | CategoryColumn:
         reader = CategoryColumn(name=name) if name in categorical else choose_reader(table, name, name in keep)
-        needed = reader.kind != "category" and (len(wanted) == 1 or (options.time and name == table.find(options.time)))
-        return Sample(table, reader, bool(name in keep or needed), exact, embedded)
+        return reader.model_copy(update={"missing": options.missing}) if options.missing else reader
 
+    def sample_of(name: str) -> Sample:
+        reader = readers[name]
+        needed = reader.kind != "category" and (len(wanted) == 1 or (options.time and name == table.find(options.time)))
+        is_whole = exact or (name in explaining and reader.kind != "category")
+        return Sample(table, reader, bool(name in keep or needed), is_whole, embedded)
+
+    readers = {name: reader_of(name) for name in wanted}
+    may_slip = kind == "regression" and declared is None
+    table, explaining = with_slips(table, [name for name in targets if may_slip and name not in keep], readers)
     kinds = (registry or Registry()).all(ColumnKind).values() if declared is None else [AsDeclared]
     learned, learner = learn_columns([sample_of(name) for name in wanted], [kind() for kind in kinds], jobs)
     columns = [learned.get(name) or UnusedColumn(name=name) for name in features]
@@ -90,6 +97,8 @@ def learn_rows(
         columns=columns,
         targets=[learn_target(table, name, kind, scaled=not declared) for name in targets],
         named=table.named,
+        numbered=table.numbered,
+        weight=options.weight and table.find(options.weight),
         order=None if in_order else wanted,
         code_pages=[table.code_page] if table.code_page else [],
     )
@@ -99,19 +108,36 @@ def learn_rows(
 def rows_for(encoding: Encoding, table: Table, options: TableOptions | None = None) -> Rows:
     """The labelled rows under an encoding that is already settled."""
     options = options or TableOptions()
-    table = _for_training(table, options, encoding.target_columns(table), encoding.task)
+    table = with_gaps(table, encoding.missing)
+    targets = encoding.target_columns(table)
+    table = _for_training(table, options, targets, encoding.task)
+    if encoding.task == "regression":
+        keep = {table.find(name) for name in options.keep}
+        readers = dict(zip(encoding.used_columns(table), encoding.used, strict=True))
+        table, _ = with_slips(table, [name for name in targets if name not in keep], readers)
     return Rows(table, encoding, balanced=bool(options.class_weight))
+
+
+def weighted_as_in_training(encoding: Encoding, table: Table) -> Table:
+    """A table to be scored, with the weights in the column that weighed the training rows."""
+    if encoding.weight is None or (table.row_weights != 1).any():
+        return table
+    if name := encoding.locate(list(table.columns), table.named).get(encoding.weight):
+        return table.replace(weights=_read_weights(table, name))
+    note = Note("doubt", f"There is no column {encoding.weight!r}, so these scores are not weighted as in training")
+    return table if note in table.notes else table.replace(notes=[*table.notes, note])
 
 
 def keep_labelled(table: Table, targets: list[str], kind: TaskKind) -> Table:
     """Leave out the rows with no target and those of weight 0. The result has a list of notes of its own."""
     notes = list(table.notes)
     missing = unlabelled(table, targets, kind)
-    if missing.any():
-        lines = table.row_numbers(np.flatnonzero(missing))
-        text = f"Left out {count(len(lines), 'row')} with no label ({table.name_rows(lines)})"
-        notes.append(Note("left_out", text, lines=tuple(lines)))
     kept = ~missing & (table.row_weights > 0)
+    for cause, rows in {"with no label": missing, "of weight 0": ~missing & ~kept}.items():
+        if rows.any():
+            lines = table.row_numbers(np.flatnonzero(rows))
+            text = f"Left out {count(len(lines), 'row')} {cause} ({table.name_rows(lines)})"
+            notes.append(Note("left_out", text, lines=tuple(lines)))
     if not kept.any():
         cause = "every weight is zero" if len(table) and not missing.all() else "no row has a target"
         raise DataError(f"{table.source}: {cause if len(table) else 'there are no rows'}")
@@ -130,7 +156,7 @@ def read_times(table: Table, name: str) -> Array:
     """Numbers or dates."""
     cells = table.columns[name]
     dated = cells.dtype.kind == "M" or (cells.dtype.kind == "O" and look_like_dates(factorise(table, name)).any())
-    times = read_dates(table, name)[0] if dated else read_numbers(table, name, advice=" or a date")
+    times = read_dates(table, name).utc if dated else read_numbers(table, name, advice=" or a date")
     if np.isnan(times).any():
         raise table.fault(name, int(np.isnan(times).argmax()), "the time is missing")
     return times
@@ -168,20 +194,9 @@ def _in_rows(weights: Array) -> Array:
     return np.asarray(np.maximum(ratios / ratios.mean(), 1e-30), dtype=np.float32).astype(float)
 
 
-def _without_gross_errors(table: Table, targets: list[str]) -> Table:
-    for name in targets:
-        if (wild := gross_errors(table, name)).any():
-            lines = table.row_numbers(np.flatnonzero(wild))
-            text = (
-                f"Left out {count(len(lines), 'row')} whose {name!r} is far from all others ({table.name_rows(lines)})"
-            )
-            table.notes.append(Note("left_out", text, name, tuple(lines), Override("data.keep", name)))
-            table = table.take(~wild)
-    return table
-
-
 def _declared_columns(table: Table, features: list[str], declared: Sequence[str]) -> list[str]:
-    if not table.named and len(features) == len(declared):
+    are_places = all(map(str.isdecimal, features)) and not any(map(str.isdecimal, declared))
+    if (are_places or not table.named) and len(features) == len(declared):
         return features
     found = [table.find(name) for name in declared]
     if clash := [name for name in found if name not in features or found.count(name) > 1]:

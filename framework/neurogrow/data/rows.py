@@ -14,6 +14,7 @@ from numpy.random import Generator
 from neurogrow.arrays import Array, Index, Mask, take_in_place
 from neurogrow.data import splitting
 from neurogrow.data.distinct import distinct_rows
+from neurogrow.data.slips import SLIP_WEIGHT
 from neurogrow.data.splitting import Split
 from neurogrow.data.task import Task
 from neurogrow.encoding.encoding import Encoding
@@ -143,10 +144,12 @@ class Rows:
         """The distinct rows, and which of them each of the table's rows is."""
         encoding = self.encoding
         inputs = encoding.encode(self.table, Counter(), dtype=np.float32 if self.single else float)
-        targets = encoding.encode_targets(self.table)
+        targets, weights = encoding.encode_targets(self.table), self.table.row_weights
+        if (slips := self.table.slips) is not None:
+            targets[slips], weights = 0, np.where(slips, SLIP_WEIGHT * weights, weights)
         first, distinct = distinct_rows(inputs, targets)
         inputs = take_in_place(inputs, first) if self.single else inputs.take(first, axis=0)
-        weights = np.bincount(distinct, self.table.row_weights).astype(float, copy=False)
+        weights = np.bincount(distinct, weights).astype(float, copy=False)
         return Task(encoding.task, inputs, targets[first], weights, layout=encoding.layout), distinct
 
     @cached_property

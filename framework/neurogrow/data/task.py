@@ -26,7 +26,7 @@ R = TypeVar("R")
 
 @dataclass(frozen=True, eq=False)
 class Task:
-    """`inputs` is (rows, features), `targets` is (rows, outputs), and `weights` says how much each row counts.
+    """Encoded rows with their targets and weights, as strategies and rules see them.
 
     Two classes have one 0/1 target column, more classes one each, and several Boolean targets one each.
     Regression targets are standardised. Clustering has no target columns. The inputs of a table that has over four
@@ -34,14 +34,19 @@ class Task:
     """
 
     kind: TaskKind
+    """One of "classification", "multilabel", "regression" and "clustering"."""
     inputs: Array
+    """The encoded rows, (rows, features)."""
     targets: Array
+    """What the outputs should be, (rows, outputs)."""
     weights: Array
+    """How much each row counts."""
     exact: bool = False
     """Whether the user wants no training row wrong."""
     seen: bool = False
     """Whether the starting network has been trained on these rows, so that none can judge it."""
     jobs: int = 1
+    """How many threads `map` may use."""
     layout: tuple[tuple[int, int], ...] = ()
     """The inputs in runs, each as its width and the number of entries that it indexes: 0 for a single number.
     It is empty if all are numbers, as they are unless the strategy `embeds`."""
@@ -54,10 +59,12 @@ class Task:
 
     @property
     def n_outputs(self) -> int:
+        """How many outputs the network needs."""
         return int(self.targets.shape[1])
 
     @property
     def has_labels(self) -> bool:
+        """Whether the targets are classes or Boolean, and not values."""
         return self.kind in ("classification", "multilabel")
 
     @property
@@ -143,6 +150,7 @@ class Task:
 
     @cached_property
     def activity(self) -> ActivationCache:
+        """The cache of the neurons' outputs on these rows."""
         return self._activity or ActivationCache(self.inputs, self.jobs)
 
     def signals(self, network: Network, names: Sequence[str]) -> Array:

@@ -32,18 +32,23 @@ from neurogrow.tables.dates import read_dates
 from neurogrow.tables.table import Decimal, Table
 
 UnseenCounts: TypeAlias = Counter[tuple[str, str]]
-"""How many cells training did not prepare for: by column, and by unknown category or `OUTSIDE` the range."""
-OUTSIDE = ""
+"""How many cells training did not prepare for: by column, and by unknown category or by one of these causes."""
+OUTSIDE, EMPTY, OTHER_ZONE, FLOORED = "\0outside", "\0empty", "\0zone", "\0floored"
+ROWS = ("", "\0rows")
+"""Under this key the counts hold the number of all rows."""
 
 
 class LogScale(Strict):
     """With u = (x − centre) / spread, replaces x by sign(u)·log(1 + |u|)."""
 
     centre: float
+    """The value that becomes 0."""
     spread: Positive
+    """The distance from the centre within which the scale is about linear."""
 
     @property
     def transforms(self) -> list[Transform]:
+        """The same, as transforms."""
         return [Standardise(offset=self.centre, scale=self.spread), SignedLog()]
 
 
@@ -51,20 +56,27 @@ class _UsedColumn(Tagged):
     tag = "kind"
 
     name: str
+    """Its name in the training table."""
     direct: bool = True
     """Whether the value itself gives the first inputs."""
     flags_gaps: bool = False
     """Whether an input says that the cell is missing."""
     derived: list[Feature] = []  # noqa: RUF012 (pydantic copies defaults)
     """Further inputs, such as a date's weekday."""
+    complete: bool = False
+    """Whether no cell was missing in training."""
+    missing: list[str] = []  # noqa: RUF012
+    """The user's own spellings of a missing cell."""
 
     @property
     def inputs(self) -> list[Feature]:
+        """How each of its inputs is made."""
         flag = [Feature(name=f"{self.name} is missing", transforms=[IsMissing()])] if self.flags_gaps else []
         return [*(self._direct_inputs() if self.direct else ()), *self.derived, *flag]
 
     @property
     def features(self) -> list[str]:
+        """The names of its inputs."""
         return [feature.name for feature in self.inputs]
 
     def _direct_inputs(self) -> list[Feature]:
@@ -72,26 +84,41 @@ class _UsedColumn(Tagged):
 
 
 class NumberColumn(_UsedColumn):
-    """Its first input: `fill` if missing, held within `limits`, put on the `log_scale`, then (x − offset) / scale.
+    """A column of numbers, dates or durations.
 
+    Its first input: `fill` if missing, held within `limits`, put on the `log_scale`, then (x − offset) / scale.
     A date is read as days since 1970, and a duration as days. Without a `fill`, a missing value is an error.
     """
 
     kind: Literal["number", "date", "duration"] = "number"
+    """What its cells hold."""
     fill: float | None = None
+    """The value that stands in for a missing one."""
     limits: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
+    """The least and the greatest value that the network is given."""
     range: Annotated[list[float], Field(min_length=2, max_length=2)] | None = None
     """The least and the greatest value in training, rounded outwards; by default the `limits`."""
     log_scale: LogScale | None = None
+    """A logarithmic scale, for a column with heavy tails."""
     offset: float = 0.0
+    """The value that becomes 0."""
     scale: Positive = 1.0
+    """The difference that becomes 1."""
     two_valued: bool = False
+    """Whether it had just two values, which become −1 and +1."""
     integer: bool = False
     """Whether every value in training was a whole number."""
     decimal: Decimal | None = None
+    """The decimal mark, for cells that do not prove one."""
     day_first: bool | None = None
+    """Whether the day comes before the month, for dates that do not prove it."""
+    utc_offsets: list[float] | None = None
+    """The offsets from UTC, in hours, that its dates had in training. Without this list, dates are converted to UTC."""
+    minutes_first: bool | None = None
+    """Whether `45:00` is minutes and seconds, and not hours and minutes."""
 
     takes_text: ClassVar[bool] = False
+    """Whether an export takes a text for it."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -104,13 +131,28 @@ class NumberColumn(_UsedColumn):
     def meaning(self) -> str:
         """What the raw number is."""
         unit = {"number": "a number", "date": "days since 1970", "duration": "a time or duration, in days"}[self.kind]
+        if self.kind == "date":
+            unit += " in UTC" if self.utc_offsets is None else " on the local clock"
+        if self.missing:
+            unit += f"; {', '.join(self.missing)} must be given as missing"
         return f"{unit}, which must not be missing" if self.direct and self.fill is None else unit
 
     def read(self, table: Table, name: str, unseen: UnseenCounts | None = None) -> Array:
         """The raw numbers in the table's column `name`, NaN where missing."""
-        if self.kind == "date":
-            return table.parsed((name, "days", self.day_first), lambda: read_dates(table, name, self.day_first)[0])
-        return read_numbers(table, name, self.decimal)
+        if self.kind != "date":
+            self._check_clocks(table, name)
+            return read_numbers(table, name, self.decimal, minutes_first=bool(self.minutes_first))
+        dates = table.parsed((name, "dates", self.day_first), lambda: read_dates(table, name, self.day_first))
+        if unseen is not None and self.utc_offsets:
+            given = dates.offsets[~np.isnan(dates.offsets)]
+            unseen[self.name, OTHER_ZONE] += len(given) - int(np.isin(given, self.utc_offsets).sum())
+        return dates.utc if self.utc_offsets is None else dates.days
+
+    def _check_clocks(self, table: Table, name: str) -> None:
+        is_new = self.minutes_first is False and table.places is None and table.columns[name].dtype.kind == "O"
+        if is_new and factorise(table, name).minutes_first:
+            cause = "its times of two parts seem to be minutes and seconds, but would have been hours in training"
+            raise table.fault(name, None, f"{cause}; write them as H:MM:SS, in training too")
 
     def decode(self, coded: Array) -> Array:
         """Values of the first input back in the column's own units."""
@@ -137,15 +179,22 @@ class CategoryColumn(_UsedColumn):
     """
 
     kind: Literal["category"] = "category"
+    """What its cells hold."""
     categories: list[str] = []  # noqa: RUF012
+    """The texts that it knows."""
     signed: bool = False
+    """Whether its categories share one input of −1 or +1."""
     partial: bool = False
     """Whether rarer categories were seen in training, and left without an input."""
     indexed: bool = False
+    """Whether its input is the category's index, for a look-up."""
     words: list[str] = []  # noqa: RUF012
+    """The words that it knows."""
     max_words: int = Field(0, ge=0, le=stated.WORDS)
+    """How many of a text's known words are inputs."""
 
     takes_text: ClassVar[bool] = True
+    """Whether an export takes a text for it."""
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -157,6 +206,7 @@ class CategoryColumn(_UsedColumn):
 
     @property
     def inputs(self) -> list[Feature]:
+        """How each of its inputs is made."""
         own = [*self._direct_inputs(), *self.derived] if self.indexed else super().inputs
         for place in range(self.max_words):
             name = f"{self.name}: word {place + 1}"
@@ -187,6 +237,9 @@ class CategoryColumn(_UsedColumn):
             for place, (text, number) in enumerate(zip(words.texts, numbers.tolist(), strict=True)):
                 if not number >= 0 and text not in MISSING:
                     unseen[self.name, text] += int(words.counts[place])
+        if unseen is not None and self.complete:
+            gaps = words.counts[words.marked(self._missing.__contains__)].sum() + np.count_nonzero(words.codes < 0)
+            unseen[self.name, EMPTY] += int(gaps)
         return words.spread(numbers)
 
     def read_words(self, table: Table, name: str) -> Array:
@@ -204,7 +257,7 @@ class CategoryColumn(_UsedColumn):
 
     @cached_property
     def _missing(self) -> frozenset[str]:
-        return MISSING.difference(self.categories)
+        return MISSING.union(self.missing).difference(self.categories)
 
     @cached_property
     def _matcher(self) -> "TextMatcher":
@@ -226,13 +279,18 @@ class UnusedColumn(Tagged):
     tag = "kind"
 
     kind: Literal["unused"] = "unused"
+    """What marks it in a saved model."""
     name: str
+    """Its name in the training table."""
 
     takes_text: ClassVar[bool] = False
+    """Whether an export takes a text for it."""
     meaning: ClassVar[str] = "ignored"
+    """What the raw number is."""
 
     @property
     def features(self) -> list[str]:
+        """The names of its inputs, of which there are none."""
         return []
 
 
@@ -247,7 +305,7 @@ def split_words(text: str) -> set[str]:
 class TextMatcher:
     """Finds each text's place among the known ones, or -1. If unambiguous, case and a number's spelling do not count.
 
-    Codes are no numbers: `01001` is not `1001`.
+    Codes are no numbers: `01001` is not `1001`. Fractions are compared in single precision, so a cast does no harm.
     """
 
     def __init__(self, known: Sequence[object]) -> None:
@@ -267,4 +325,6 @@ class TextMatcher:
 
 def _loosely(text: str) -> object:
     number = None if CODE.fullmatch(text) else read_number(text, ".")
-    return text.casefold() if number is None else number
+    if number is None:
+        return text.casefold()
+    return number if number.is_integer() else float(np.float32(number))

@@ -12,16 +12,16 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 from pydantic import model_validator
 
-from neurogrow.arrays import Array, copy_across
+from neurogrow.arrays import Array, Mask, copy_across
 from neurogrow.components.activation import first_best
 from neurogrow.components.base import Strict, TaskKind
-from neurogrow.encoding.columns import OUTSIDE, Column, UnseenCounts, UnusedColumn
+from neurogrow.encoding.columns import EMPTY, FLOORED, OTHER_ZONE, OUTSIDE, ROWS, Column, UnseenCounts, UnusedColumn
 from neurogrow.encoding.features import Features
 from neurogrow.encoding.targets import Target
 from neurogrow.encoding.transforms import Feature
 from neurogrow.errors import DataError, listing, suggest
 from neurogrow.notes import Note, Override, warn_of
-from neurogrow.tables.cells import INFINITE
+from neurogrow.tables.cells import INFINITE, with_gaps
 from neurogrow.tables.table import Table, as_table, name_matcher
 from neurogrow.text import count
 
@@ -29,15 +29,29 @@ PIECE_VALUES = 1 << 16
 """Rows are encoded in pieces of about this many inputs, which stay in the processor's cache."""
 _LARGEST = float(np.finfo(float).max)
 _TOO_LARGE = "the value is too large to compute with"
+_CAUSES = {
+    OUTSIDE: "Values outside the training range make the answer less sure",
+    EMPTY: "Columns that had no gaps in training are mostly missing, so the answers may be far off",
+    OTHER_ZONE: "Times are read by the clock as written, but these have an offset from UTC that training did not",
+    FLOORED: "Negative predictions were raised to 0, since the target was never negative in training",
+}
 
 
 class Encoding(Strict):
+    """How a table's rows become a network's inputs and targets, and how its outputs become answers."""
+
     task: TaskKind
+    """One of "classification", "multilabel", "regression" and "clustering"."""
     columns: list[Column]
     """The training table's columns in order, without the targets."""
     targets: list[Target] = []  # noqa: RUF012 (pydantic copies defaults)
+    """What is predicted, with its labels or its scale."""
     named: bool = True
     """Whether the columns had names of their own. If not, they are matched by position."""
+    numbered: bool = False
+    """Whether they were a DataFrame's, labelled 0, 1, 2 and so on."""
+    weight: str | None = None
+    """The column that weighed the training rows. It weighs the scores on any table that has it."""
     order: list[str] | None = None
     """The used columns in the order of the network's inputs, if that is not the table's."""
     code_pages: list[str] = []  # noqa: RUF012
@@ -80,6 +94,11 @@ class Encoding(Strict):
             runs.append((width, feature.entries))
         return tuple(runs) if any(entries for _, entries in runs) else ()
 
+    @cached_property
+    def missing(self) -> frozenset[str]:
+        """The user's own spellings of a missing cell."""
+        return frozenset(text for column in self.used for text in column.missing)
+
     @property
     def floors(self) -> list[float]:
         """The least value that is predicted for each target."""
@@ -87,6 +106,7 @@ class Encoding(Strict):
 
     @property
     def two_classes(self) -> bool:
+        """Whether it classifies into two classes."""
         return self.task == "classification" and len(self.targets[0].labels or ()) == 2
 
     @property
@@ -96,6 +116,7 @@ class Encoding(Strict):
 
     @property
     def n_outputs(self) -> int:
+        """How many outputs the targets need."""
         return sum(target.width for target in self.targets)
 
     @property
@@ -130,7 +151,10 @@ class Encoding(Strict):
             found = {mine: mine if mine in given else match(mine) for mine in own}
             claims = Counter(found.values())
             matched = {mine: name for mine, name in found.items() if name is not None and claims[name] == 1}
-            if self.named or all(column.name in matched for column in self.used):
+            if self.numbered:
+                matched |= {mine: str(place) for place, mine in enumerate(own) if str(place) in given}
+            are_places = all(map(str.isdecimal, names)) and not any(map(str.isdecimal, own))
+            if (self.named and not are_places) or all(column.name in matched for column in self.used):
                 return matched
         layouts = ([column.name for column in self.columns], own, [column.name for column in self.used])
         return next((dict(zip(each, names, strict=True)) for each in layouts if len(each) == len(names)), {})
@@ -152,17 +176,18 @@ class Encoding(Strict):
         raw = data.T if self._is_raw(data) else self._read(as_table(data), unseen)
         rows, size = len(raw[0]), max(1024, PIECE_VALUES // len(self._features))
         low, high = self._limits
+        unseen[ROWS] += rows
         for start in range(0, max(rows, 1), size):
             part = slice(start, start + size)
             piece = np.asarray(raw[:, part] if isinstance(raw, np.ndarray) else [each[part] for each in raw], float)
             inputs = self._features.apply(piece)
             own = piece[: len(low)]
-            if (outside := (own < low) | (own > high)).any():
+            if not ((own >= low) & (own <= high)).all():
                 if np.isinf(piece).any():
                     place, row = np.argwhere(np.isinf(piece))[0]
                     raise self._fault(data, place, start + int(row), INFINITE)
-                for place, times in enumerate(np.count_nonzero(outside, axis=1).tolist()):
-                    unseen[self.used[place].name, OUTSIDE] += times
+                self._count(OUTSIDE, (own < low) | (own > high), unseen)
+                self._count(EMPTY, np.isnan(own) & self._complete_numbers, unseen)
             if not np.isfinite(inputs).all():
                 feature, row = np.argwhere(~np.isfinite(inputs))[0]
                 place = self._features.columns[feature]
@@ -189,6 +214,7 @@ class Encoding(Strict):
         return self._fault(data, self._features.columns[np.abs(inputs).argmax()], row, _TOO_LARGE)
 
     def has_targets_in(self, table: Table) -> bool:
+        """Whether the table has a column for every target."""
         found = self.locate(list(table.columns), table.named)
         return bool(self.targets) and all(target.name in found for target in self.targets)
 
@@ -197,9 +223,11 @@ class Encoding(Strict):
         return self._require(table, [column.name for column in self.used])
 
     def target_columns(self, table: Table) -> list[str]:
+        """The table's names for the targets."""
         return self._require(table, [target.name for target in self.targets])
 
     def encode_targets(self, table: Table) -> Array:
+        """What the network should give for the table's rows, (rows, outputs)."""
         blocks = [t.encode(table, name) for t, name in zip(self.targets, self.target_columns(table), strict=True)]
         return np.hstack([np.empty((len(table), 0)), *blocks])
 
@@ -212,6 +240,13 @@ class Encoding(Strict):
             return first_best(outputs)[:, None]
         reached = outputs >= [t.threshold for t in self.targets]
         return (reached & [len(t.labels or ()) > 1 for t in self.targets]).astype(np.intp)
+
+    def count_floored(self, outputs: Array, unseen: UnseenCounts) -> None:
+        """Count the answers that `decide` raises to their floor, by more than a hundredth of the target's scale."""
+        for target, values in zip(self.targets, outputs.T, strict=True):
+            if target.floor is not None:
+                least = (target.floor - target.offset) / target.scale - 0.01
+                unseen[target.name, FLOORED] += int(np.count_nonzero(values < least))
 
     def probabilities(self, outputs: Array) -> Array:
         """Outputs read as probabilities: of each label or cluster, or of each Boolean target's last label."""
@@ -243,9 +278,14 @@ class Encoding(Strict):
 
     def _read(self, table: Table, unseen: UnseenCounts) -> list[Array]:
         """The raw numbers of each used column, and then those of the texts' words."""
+        table = with_gaps(table, self.missing)
         named = list(zip(self.used, self.used_columns(table), strict=True))
         words = [column.read_words(table, name) for column, name in named if column.takes_text and column.words]
         return [*(column.read(table, name, unseen) for column, name in named), *chain.from_iterable(words)]
+
+    def _count(self, cause: str, cells: Mask, unseen: UnseenCounts) -> None:
+        for place in np.flatnonzero(cells.any(axis=1)).tolist():
+            unseen[self.used[place].name, cause] += int(np.count_nonzero(cells[place]))
 
     def _fault(self, data: Any, place: int, row: int, cause: str) -> DataError:
         table = as_table(data)
@@ -262,7 +302,11 @@ class Encoding(Strict):
 
     @cached_property
     def _takes_numbers(self) -> bool:
-        return not self.order and all(column.kind == "number" for column in self.columns)
+        return not (self.order or self.missing) and all(column.kind == "number" for column in self.columns)
+
+    @cached_property
+    def _complete_numbers(self) -> Mask:
+        return np.array([[column.complete and not column.takes_text] for column in self.used])
 
     @cached_property
     def _limits(self) -> Array:
@@ -271,6 +315,9 @@ class Encoding(Strict):
         return np.array([each or (-_LARGEST, _LARGEST) for each in ranges]).T[:, :, None]
 
     def _require(self, table: Table, wanted: Sequence[str]) -> list[str]:
+        by_label = {str(place): name for place, name in enumerate(table.columns)} if table.numbered else {}
+        if by_label.keys() >= set(wanted):
+            return [by_label[name] for name in wanted]
         by_name = table.named and self.named
         if table.columns.keys() >= set(wanted) if by_name else list(table.columns) == self.table_names:
             return list(wanted)
@@ -291,21 +338,22 @@ class Encoding(Strict):
 
 
 def unseen_notes(unseen: UnseenCounts) -> list[Note]:
-    """One note on the numbers outside their ranges, and one for each column with unknown categories."""
+    """What the user should know of the rows that training did not prepare for."""
+    by_cause: dict[str, dict[str, int]] = {cause: {} for cause in _CAUSES}
     by_column: dict[str, dict[str, int]] = {}
-    for (name, text), rows in (+unseen).items():
-        by_column.setdefault(name, {})[text] = rows
-    notes = [
-        Note(
-            "doubt",
-            f"Column {name!r} has a category that was not seen in training, or too seldom ({listing(map(repr, counts), 5)}) "
-            f"in {count(sum(counts.values()), 'row')}",
-            name,
-        )
-        for name, counts in by_column.items()
-        if OUTSIDE not in counts
-    ]
-    if outside := [f"{name!r} in {count(n[OUTSIDE], 'row')}" for name, n in by_column.items() if OUTSIDE in n]:
-        text = f"Values outside the training range make the answer less sure: {listing(outside)}"
-        notes.append(Note("doubt", text))
+    for (name, text), rows in unseen.items():
+        if not rows or (name, text) == ROWS or (text == EMPTY and 2 * rows <= unseen[ROWS]):
+            continue
+        if text in by_cause:
+            by_cause[text][name] = rows
+        else:
+            by_column.setdefault(name, {})[text] = rows
+    notes = []
+    for name, counts in by_column.items():
+        which = f"({listing(map(repr, counts), 5)}) in {count(sum(counts.values()), 'row')}"
+        text = f"Column {name!r} has a category that was not seen in training, or too seldom {which}"
+        notes.append(Note("doubt", text, name))
+    for cause, counts in by_cause.items():
+        if places := [f"{name!r} in {count(rows, 'row')}" for name, rows in counts.items()]:
+            notes.append(Note("doubt", f"{_CAUSES[cause]}: {listing(places)}"))
     return notes

@@ -45,7 +45,7 @@ class Features:
         return len(self.columns)
 
     def apply(self, raw: Array) -> Array:
-        """From raw numbers, (columns and then words, rows), to inputs, (features, rows). One that overflows is not finite."""
+        """From raw numbers, (columns and then words, rows), to inputs, (features, rows), which may overflow."""
         with np.errstate(over="ignore", invalid="ignore"):
             if self._in_order:
                 return self._groups[0].apply(raw)

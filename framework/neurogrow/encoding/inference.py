@@ -9,13 +9,15 @@ from neurogrow.components.base import TaskKind
 from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.encoding.tally import Tally
 from neurogrow.encoding.targets import labels_in
+from neurogrow.errors import DataError
 from neurogrow.notes import Note, Override
 from neurogrow.tables.cells import CODE, factorise, numbers_in, read_numbers
-from neurogrow.tables.dates import look_like_dates, read_dates
+from neurogrow.tables.dates import Dates, look_like_dates, read_dates
 from neurogrow.tables.table import Table
 
 FEW_CLASSES, MANY_CLASSES = 10, 50
 """Up to the first, distinct integers are classes unless they look like counts; up to the second, if they look coded."""
+_MEND = "; mend it, name it with --missing, or pass"
 _CLASS_NAME = re.compile(r"(?i)(?:.*[ _.-])?(?:class|label|category|type|digit|cluster|species|code|id)")
 _COUNT_NAME = re.compile(r"(?i)(?:n|num|number|no|count|total)[ _.-].+|(?:.*[ _.-])?(?:counts?|total|quantity|qty)")
 
@@ -25,34 +27,32 @@ def choose_reader(table: Table, name: str, keep: bool = False) -> NumberColumn |
     dtype = table.columns[name].dtype.kind
     if dtype in "fiub":
         return NumberColumn(name=name, decimal="," if table.decimal == "," else None)
-    if dtype in "Mm":
-        return NumberColumn(kind="date" if dtype == "M" else "duration", name=name)
-    words = factorise(table, name)
-    if words.mostly(look_like_dates(words)):
-        days, day_first = read_dates(table, name)
-        table.parsed((name, "days", day_first), lambda: days)
-        return NumberColumn(kind="date", name=name, day_first=day_first)
+    if dtype == "m":
+        return NumberColumn(kind="duration", name=name)
+    if dates := _dates_in(table, name):
+        table.parsed((name, "dates", dates.day_first), lambda: dates)
+        offsets = np.unique(dates.offsets[~np.isnan(dates.offsets)]).tolist()
+        return NumberColumn(kind="date", name=name, day_first=dates.day_first, utc_offsets=offsets)
     if not _holds_numbers(table, name, codes_too=keep):
         return CategoryColumn(name=name)
+    words = factorise(table, name)
     decimal = numbers_in(table, name, words)[1]
-    read_numbers(table, name, decimal, advice="; mend it, or pass --categorical for this column")
-    return NumberColumn(kind="duration" if words.clocks else "number", name=name, decimal=decimal)
+    minutes_first = words.clocks and words.minutes_first
+    read_numbers(table, name, decimal, f"{_MEND} --categorical for this column", minutes_first)
+    if words.clocks:
+        return NumberColumn(kind="duration", name=name, minutes_first=minutes_first)
+    return NumberColumn(name=name, decimal=decimal)
 
 
 def infer_task(table: Table, names: Sequence[str], categorical: frozenset[str]) -> TaskKind:
     """Where it is a toss-up, the table gets a note."""
-    numeric = [name not in categorical and _holds_numbers(table, name) for name in names]
-    if len(names) > 1:
-        boolean = all(len(labels_in(table, name)[0]) <= 2 for name in names)
-        fractions = any(
-            _has_fractions(_tally(table, name)) for name, is_so in zip(names, numeric, strict=True) if is_so
-        )
-        return "multilabel" if boolean and not fractions else "regression"
-    if not numeric[0]:
-        return "classification"
-    tally = _tally(table, names[0])
-    if _has_fractions(tally):
+    tallies = [None if name in categorical else _target_numbers(table, name) for name in names]
+    if any(tally and (tally.values != np.round(tally.values)).any() for tally in tallies):
         return "regression"
+    if len(names) > 1:
+        return "multilabel" if all(len(labels_in(table, name)[0]) <= 2 for name in names) else "regression"
+    if (tally := tallies[0]) is None:
+        return "classification"
     classes, sure = _are_classes(names[0], tally)
     if not sure:
         text = f"The {len(tally)} whole numbers in {names[0]!r} may be classes or amounts, and were taken for "
@@ -70,31 +70,53 @@ def _are_classes(name: str, tally: Tally) -> tuple[bool, bool]:
         return False, True
     if _CLASS_NAME.fullmatch(name) and (len(tally) <= FEW_CLASSES or counts.mean() >= 3):
         return True, True
+    if 2 * np.count_nonzero(counts < 2) > len(tally):  # most would be classes of one row
+        return False, len(tally) > FEW_CLASSES
     even = 4 * counts.min() >= counts.max()
     if len(tally) <= FEW_CLASSES:
-        thins_out = values[0] == 0 and len(tally) > 3 and 10 * counts[-1] <= counts.max()
-        return not thins_out, bool(len(tally) == 3 or (even and counts.min() > 1))
+        falls = len(tally) > 3 or (values[-1] == 2 and counts[0] > counts[1] > counts[2])
+        thins_out = bool(values[0] == 0 and falls and 10 * counts[-1] <= counts.max())
+        return not thins_out, bool((len(tally) == 3 and not thins_out) or (even and counts.min() > 1))
     numbered = values[0] in (0, 1) and values[-1] - values[0] == len(tally) - 1
     may_be = bool(len(tally) <= MANY_CLASSES and numbered and counts.min() >= 3)
     return may_be and bool(even), not may_be
 
 
 def _holds_numbers(table: Table, name: str, codes_too: bool = False) -> bool:
-    if table.columns[name].dtype.kind in "fiubm":
-        return True
     words = factorise(table, name)
     if not codes_too and any(map(CODE.fullmatch, words.texts)) and (words.marked(str.isdecimal) | words.blank).all():
         return False
     return words.mostly(~np.isnan(numbers_in(table, name, words)[0]))
 
 
-def _tally(table: Table, name: str) -> Tally:
-    """The column's numbers, without the slips among them."""
+def _dates_in(table: Table, name: str) -> Dates | None:
+    """None if it holds no dates. Cells such as `16.05.30` are times if some of them can be no date."""
+    if table.columns[name].dtype.kind == "M":
+        return read_dates(table, name)
+    words = factorise(table, name)
+    try:
+        return read_dates(table, name) if words.mostly(look_like_dates(words)) else None
+    except DataError:
+        if (np.isnan(words.times(False)) & ~words.blank).any():
+            raise
+        return None
+
+
+def _target_numbers(table: Table, name: str) -> Tally | None:
+    """None if the target holds labels. Words among many numbers are refused, and never make classes of those."""
     if table.columns[name].dtype.kind in "fiubm":
         return Tally.of(read_numbers(table, name), table.row_weights)
     words = factorise(table, name)
-    return Tally.of(words.spread(numbers_in(table, name, words)[0]), table.row_weights)
-
-
-def _has_fractions(tally: Tally) -> bool:
-    return bool((tally.values != np.round(tally.values)).any())
+    numbers = numbers_in(table, name, words)[0]
+    numeric = ~np.isnan(numbers) & ~words.marked(str.isalpha)  # beside numerals, TRUE is a word
+    others, codes = ~numeric & ~words.blank, words.marked(CODE.fullmatch)
+    are_many = numeric.sum() > max(FEW_CLASSES, others.sum())
+    if codes.any() and (others.any() or not are_many or (numbers[numeric] % 1 == 0).all()):
+        return None
+    has_truths = (others & ~np.isnan(numbers)).any()
+    if not (are_many or (words.mostly(numeric) and not has_truths)):
+        return None
+    if others.any() and (are_many or (numbers[numeric] % 1).any()):
+        row, text = words.first_row(others)
+        raise table.fault(name, row, f"{text!r} is not a number{_MEND} --task classification")
+    return Tally.of(words.spread(numbers), table.row_weights)

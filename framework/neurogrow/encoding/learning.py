@@ -26,7 +26,7 @@ class AsDeclared(ColumnKind):
 
     def learn(self, sample: Sample) -> Column:
         if isinstance(sample.reader, NumberColumn):
-            return sample.column(fill=sample.tally.median if len(sample.tally) else 0.0 if sample.in_fold else None)
+            return sample.column(fill=sample.tally.typical() if len(sample.tally) else 0.0 if sample.in_fold else None)
         if len(sample.words.texts) != 2:
             cause = "a declared input takes one number, but this column has categories"
             raise sample.table.fault(sample.name, None, cause)
@@ -83,6 +83,7 @@ def learn_columns(
 
 def _learned(kind: ColumnKind, sample: Sample) -> Column:
     column = kind.learn(sample)
-    if column.name != sample.name or not (isinstance(column, UnusedColumn) or column.inputs):
+    is_plain_number = isinstance(column, NumberColumn) and column.direct  # whose inputs need not be built to be sure
+    if column.name != sample.name or not (is_plain_number or isinstance(column, UnusedColumn) or column.inputs):
         raise PluginError(f"the kind of column {kind.name!r} must give inputs for {sample.name!r}, or leave it out")
     return column

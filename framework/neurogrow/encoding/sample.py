@@ -24,7 +24,10 @@ MIN_MARKED = 5
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """One column's training cells, from which a kind of column learns."""
+
     table: Table
+    """The training rows."""
     reader: NumberColumn | CategoryColumn
     """How the cells are read, with nothing learned yet. It is settled on the whole table."""
     keep: bool = False
@@ -36,9 +39,11 @@ class Sample:
     in_fold: bool = False
     """Whether these are a fold's training rows, whose coding is never saved."""
     notes: list[Note] = field(default_factory=list)
+    """What the user is to be told about the column."""
 
     @property
     def name(self) -> str:
+        """The column's name."""
         return self.reader.name
 
     @property
@@ -53,6 +58,7 @@ class Sample:
 
     @cached_in_parallel
     def tally(self) -> Tally:
+        """For all but categories, the distinct numbers with their weights."""
         return Tally.of(self.numbers, self.table.row_weights)
 
     @cached_in_parallel
@@ -62,6 +68,7 @@ class Sample:
 
     @cached_in_parallel
     def missing(self) -> Mask:
+        """The rows whose cell is missing."""
         return self.words.codes < 0 if self.holds == "category" else np.isnan(self.numbers)
 
     @cached_property
@@ -82,13 +89,16 @@ class Sample:
 
     def column(self, **learned: Any) -> NumberColumn | CategoryColumn:
         """The reader, with these fields."""
-        return type(self.reader)(**dict(self.reader) | learned)
+        settled = {key: getattr(self.reader, key) for key in self.reader.model_fields_set}
+        return self.reader.model_validate(settled | {"complete": not self.missing.any()} | learned)
 
     def leave_out(self, reason: str, override: Override | None = None) -> UnusedColumn:
+        """A column that gives no input, and a note that says why."""
         self.notes.append(Note("left_out", f"Left out column {self.name!r}: {reason}", self.name, override=override))
         return UnusedColumn(name=self.name)
 
     def point_out_twins(self, texts: Sequence[str]) -> None:
+        """Add a note if some of these texts differ only by case, spacing or punctuation."""
         self.notes.extend(twin_notes(self.name, texts))
 
 

@@ -12,10 +12,14 @@ from neurogrow.arrays import Array, Mask
 
 ROUNDING_ERROR = 1e-13
 """Values that differ by no more than this share of their size are one value."""
-GROSS_GAP = 5.0
-"""A gross error lies beyond a gap of at least this many times the range of the other values."""
-GROSS_SHARE, GROSS_ROWS = 0.02, 2
-"""Gross errors are few: at most this share of the rows, or else this many."""
+OUTLIER_GAP = 5.0
+"""An outlier lies beyond a gap of at least this many times the range of the other values."""
+MAX_OUTLIERS = 2
+"""More far rows than this are part of the data, unless they are codes."""
+VALUES_A_CODE = 50
+"""A column may have one code for this many distinct values."""
+ROWS_AN_OUTLIER = 8
+"""It takes this many ordinary rows, or distinct values, to tell one more outlier."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +27,13 @@ class Tally:
     """The distinct values in rising order, and their weights."""
 
     values: Array
+    """The distinct values, in rising order."""
     weights: Array
+    """The summed weight of each value's rows."""
 
     @classmethod
     def of(cls, cells: Array, weights: Array) -> Tally:
-        """Missing cells are not counted."""
+        """The tally of a column's cells, without the missing ones."""
         if (weights == 1).all():
             values = cells + 0.0  # which turns -0.0 into 0.0
             values.sort()
@@ -55,14 +61,13 @@ class Tally:
 
     @cached_property
     def median(self) -> float:
-        """The lower one, if there are two."""
+        """The weighted median; the lower one, if there are two."""
         return self.quantile(0.5)
 
     def quantile(self, part: float) -> float:
         """The least value at or below which this part of the weight lies."""
-        if (self.weights == 1).all():
+        if (running := self._running_weights) is None:
             return float(self.values[math.ceil(part * len(self)) - 1])
-        running = np.cumsum(self.weights)
         return float(self.values[np.searchsorted(running, part * running[-1])])
 
     def moments(self) -> tuple[float, float]:
@@ -70,47 +75,74 @@ class Tally:
         unit, total = math.ldexp(0.5, math.frexp(max(-self.values[0], self.values[-1]))[1]), self.weights.sum()
         offsets = self.values / unit
         offsets -= (mean := np.einsum("i,i", offsets, self.weights) / total)
-        spread = math.sqrt(np.einsum("i,i", offsets, offsets * self.weights) / total)
+        weighted = offsets if self._running_weights is None else offsets * self.weights
+        spread = math.sqrt(np.einsum("i,i", offsets, weighted) / total)
         return float(mean * unit), 1.0 if self.constant else float(spread * unit) or 1.0
 
-    def plausible(self, code_share: float = 0.0) -> Tally:
-        """Without the gross errors: a few values that a wide, empty gap parts from all the others.
+    def rounded(self, value: float) -> float:
+        """A value near this one that does not give a row away. It is off by 5 % of its spread at most.
 
-        A single value, such as -999 for "unknown", counts as few up to `code_share` of the rows.
+        That spread is the interquartile range or, for a value further out, its distance from the median.
         """
+        return round_within(value, max(self._interquartile_range, abs(value - self.median)) / 10)
+
+    def typical(self) -> float:
+        """The median, which is `rounded` unless several rows have it."""
+        is_shared = self.weights[np.searchsorted(self.values, self.median)] >= 2
+        return self.median if is_shared else self.rounded(self.median)
+
+    def standardisation(self) -> tuple[float, float]:
+        """The `moments`, rounded so that no row's value can be worked out from them."""
+        mean, spread = self.moments()
+        return round_within(mean, spread / 10), round_within(spread, spread / 10)
+
+    def plausible(self, code_share: float = 0.0) -> Tally:
+        """Without the outliers: at each end, one or two rows that a wide, empty gap parts from all the others.
+
+        Codes, such as -999 for "unknown", may fill more rows: up to `code_share` times the others' number.
+        """
+        if len(self) < 4:
+            return self
+        suspects = min(max(len(self) // ROWS_AN_OUTLIER, 1), MAX_OUTLIERS)
+        if code_share:
+            suspects = max(suspects, len(self) // VALUES_A_CODE)
+        start = _count_outliers(self.values[::-1], suspects)
+        stop = len(self) - _count_outliers(self.values, suspects)
+        if stop - start == len(self) or stop - start < 3:
+            return self
         ordinary = self.weights.sum() - self.weights.max()  # so that the zeros of a sparse column vouch for nothing
-        few = min(max(GROSS_SHARE * ordinary, GROSS_ROWS * self.weights.min()), ordinary / 8)
-        n_low, n_high = (
-            max(_count_within(weights, few), int(weights[0] <= code_share * ordinary))
-            for weights in (self.weights, self.weights[::-1])
-        )
-        if len(self) - n_low - n_high < 3:
-            return self
-        least, low, high, greatest = self.values[[0, n_low, -1 - n_high, -1]].tolist()
-        if max(low - least, greatest - high) < GROSS_GAP * (high - low) < math.inf:  # no gap can be wide enough
-            return self
-        halves = self.values / 2  # whose differences cannot overflow
-        stop = n_low + _count_before_gap(halves[n_low:], n_high)
-        start = stop - _count_before_gap(-halves[:stop][::-1], n_low)
+        most = max(min(MAX_OUTLIERS, ordinary / ROWS_AN_OUTLIER), code_share * ordinary)
+        start = start if self.weights[:start].sum() <= most else 0
+        stop = stop if self.weights[stop:].sum() <= most else len(self)
         return self[start:stop]
 
+    @cached_property
+    def _interquartile_range(self) -> float:
+        return self.quantile(0.75) - self.quantile(0.25)
 
-def _count_within(weights: Array, most: float) -> int:
-    """How many of the first weights sum to `most` or less. They are few, so the others are seldom summed."""
-    running = np.cumsum(weights[: len(weights) // 16 + 1])
-    if running[-1] <= most:
-        running = np.cumsum(weights)
-    return int(np.searchsorted(running, most, side="right"))
+    @cached_property
+    def _running_weights(self) -> Array | None:
+        """None if every weight is 1."""
+        return None if (self.weights == 1).all() else np.cumsum(self.weights)
 
 
-def _count_before_gap(values: Array, suspects: int) -> int:
-    """How many of the rising values come before the first gross gap among the last `suspects`.
+def round_within(value: float, step: float) -> float:
+    """Rounded to the largest power of ten that is no more than `step`."""
+    return round(value, -math.floor(math.log10(step))) + 0.0 if 1e-300 < step < 1e300 else value
+
+
+def _count_outliers(values: Array, suspects: int) -> int:
+    """How many of the last values, which rise or fall, lie beyond a wide gap.
 
     The longer the tail before a gap, the wider the gap must be, so that a skewed column keeps its largest values.
     """
-    edges = np.arange(len(values) - suspects - 1, len(values) - 1)
-    medians, quartiles = values[edges // 2], values[(3 * edges + 3) // 4]
-    with np.errstate(all="ignore"):
-        tails = (values[edges] - medians) / (quartiles - medians)
-        gross = values[edges + 1] - values[edges] > (values[edges] - values[0]) * np.maximum(GROSS_GAP, tails)
-    return int(edges[gross.argmax()]) + 1 if gross.any() else len(values)
+    inner = values.item(-1 - suspects)
+    if abs(values.item(-1) - inner) <= OUTLIER_GAP * abs(inner - values.item(suspects)):
+        return 0
+    for count in range(suspects, 0, -1):
+        edge = len(values) - count - 1
+        last, median, quartile = values.item(edge), values.item(edge // 2), values.item((3 * edge + 3) // 4)
+        gap, span = abs(values.item(edge + 1) - last), abs(last - values.item(suspects))
+        if gap > span * max(OUTLIER_GAP, (last - median) / (quartile - median)):
+            return count
+    return 0

@@ -86,23 +86,17 @@ def unlabelled(table: Table, names: Sequence[str], kind: TaskKind) -> Mask:
     return missing
 
 
-def gross_errors(table: Table, name: str) -> Mask:
-    """The rows whose number is far from all the others."""
-    values = read_numbers(table, name)
-    plausible = Tally.of(values, table.row_weights).plausible().values
-    return np.asarray((values < plausible[0]) | (values > plausible[-1]))
-
-
 def learn_target(table: Table, name: str, kind: TaskKind, scaled: bool) -> Target:
     position = list(table.columns).index(name)
     if kind == "regression":
         if not scaled:
             return Target(name=name, position=position)
-        tally = Tally.of(read_numbers(table, name), table.row_weights)
-        offset, scale = tally.moments()
+        usual = slice(None) if table.slips is None else ~table.slips
+        tally = Tally.of(read_numbers(table, name)[usual], table.row_weights[usual])
+        offset, scale = tally.standardisation()
         floor = 0.0 if tally.values[0] >= 0 else None
         return Target(name=name, position=position, offset=offset, scale=scale, floor=floor)
-    labels = sorted(labels_in(table, name)[0], key=_label_order)
+    labels = sorted(labels_in(table, name)[0], key=_text_order if table.text_order else _label_order)
     if not scaled and len(labels) == 1:
         labels = _with_its_opposite(labels[0])
     if kind == "multilabel" and len(labels) > 2:
@@ -143,8 +137,14 @@ def labels_in(table: Table, name: str) -> tuple[list[Any], Index]:
         codes, distinct = pd.factorize(cells)
     except TypeError as error:
         raise DataError(f"{table.source}: column {name!r}: labels must be text or numbers") from error
+    if cells.dtype.kind in "Mm":
+        distinct = pd.Index(distinct)  # whose texts do not depend on the unit
     labels = [label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label for label in distinct]
     return [label if isinstance(label, Label) else str(label) for label in labels], codes
+
+
+def _text_order(label: Label) -> tuple[bool, Label]:
+    return isinstance(label, str), label
 
 
 def _label_order(label: Label) -> tuple[bool, float, str]:

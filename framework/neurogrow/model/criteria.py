@@ -19,15 +19,19 @@ from neurogrow.spec.problems import build_component
 
 @dataclass(frozen=True)
 class Estimate:
-    """Errors are per row and summed over the targets; for regression, in the square of the targets' own units."""
+    """A criterion's estimate of a model's error.
+
+    Errors are per row and summed over the targets; for regression, in the square of the targets' own units.
+    """
 
     criterion: str
+    """The criterion's name."""
     error: float
     """The criterion's estimate of the error on new rows."""
     squared_error: float
-    """On the rows given; for classes, the Brier score."""
+    """The squared error on the rows given; for classes, the Brier score."""
     parameters: float | None
-    """The effective number under weight decay; the plain count if the criterion counts them."""
+    """The effective number of parameters under weight decay; the plain count if the criterion counts them."""
 
 
 def estimate_error(

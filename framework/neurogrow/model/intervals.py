@@ -10,6 +10,7 @@ import numpy as np
 
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.tally import Tally
 from neurogrow.errors import DataError
 from neurogrow.results.findings import Bin, HeldOut, Residuals
 from neurogrow.tables.table import Table, as_table
@@ -25,10 +26,12 @@ def learn_residuals(predicted: Array, truth: Array, weights: Array) -> Residuals
     """The weights count rows. None if there are too few for any coverage."""
     errors, rows = np.abs(truth - predicted), weights.sum()
     least = MIN_SPREAD * np.average(errors, weights=weights) or 1.0
+    tally = Tally.of(predicted, weights)
     spread = [
-        [_mean(predicted, weights, part), max(_mean(errors, weights, part), _rounded(least))]
+        [tally.rounded(_mean(predicted, weights, part)), _rounded(max(_mean(errors, weights, part), least))]
         for part in _like_predictions(predicted, weights, min(MAX_SPREADS, len(errors) // ROWS_A_SPREAD))
     ]
+    spread = list({prediction: [prediction, error] for prediction, error in spread}.values())  # rounding may tie two
     ratios = errors / _through(spread, predicted)
     ranks = np.ceil(np.array(COVERAGES) * (rows + 1) - 1e-9)  # the + 1 stands for the new row
     found = zip(COVERAGES, _at_ranks(ratios, weights, ranks), ranks, strict=True)
@@ -40,11 +43,11 @@ def bin_predictions(predicted: Array, truth: Array, weights: Array) -> list[Bin]
     """True against predicted values, for a plot. Too few rows give none."""
     if len(truth) < ROWS_A_BIN:
         return []
-    bins = []
+    bins, rounded = [], Tally.of(truth, weights).rounded
     for part in _like_predictions(predicted, weights, min(MAX_BINS, len(truth) // ROWS_A_BIN)):
         rows = weights[part].sum()
-        low, high = map(_rounded, _at_ranks(truth[part], weights[part], rows * np.array([0.1, 0.9])))
-        means = {"predicted": _mean(predicted, weights, part), "true": _mean(truth, weights, part)}
+        low, high = map(rounded, _at_ranks(truth[part], weights[part], rows * np.array([0.1, 0.9])).tolist())
+        means = {"predicted": rounded(_mean(predicted, weights, part)), "true": rounded(_mean(truth, weights, part))}
         bins.append(Bin(rows=round(rows), low=low, high=high, **means))
     return bins
 
@@ -116,8 +119,8 @@ def _through(points: list[list[float]], at: Array) -> Array:
 
 
 def _mean(values: Array, weights: Array, part: Index) -> float:
-    return _rounded(values[part] @ weights[part] / weights[part].sum())
+    return float(values[part] @ weights[part] / weights[part].sum())
 
 
 def _rounded(value: float) -> float:
-    return float(f"{value:.6g}")
+    return float(f"{value:.3g}")

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from neurogrow import limits
 from neurogrow.arrays import Array
+from neurogrow.data.preparation import weighted_as_in_training
 from neurogrow.encoding.columns import UnseenCounts
 from neurogrow.encoding.encoding import Encoding, unseen_notes
 from neurogrow.errors import OutputError
@@ -32,6 +33,7 @@ from neurogrow.results.findings import Findings
 from neurogrow.results.history import History
 from neurogrow.spec.json_text import format_json, too_large
 from neurogrow.spec.networks import describe_network
+from neurogrow.tables.cells import with_gaps
 from neurogrow.tables.datasets import Datasets
 from neurogrow.tables.options import ReadOptions
 from neurogrow.tables.table import Table, as_table
@@ -139,7 +141,9 @@ class Model:
             answers = self.encoding.decide(values) if self.encoding.task == "regression" else values
         if not (finite := np.isfinite(answers)).all():
             raise self.encoding.overflow(rows, int(finite.all(axis=1).argmin()))
-        if unseen is None and counts:
+        if self.encoding.task == "regression":
+            self.encoding.count_floored(values, counts)
+        if unseen is None:
             warn_of(unseen_notes(counts), Override.as_setting)
         return self.on_targets_scale(values)
 
@@ -158,7 +162,7 @@ class Model:
 
     def evaluate(self, table: Any) -> Scores:
         """Score the model on a table that has the target columns too."""
-        table = self.table_of(table)
+        table = weighted_as_in_training(self.encoding, self.table_of(table))
         unseen: UnseenCounts = Counter()
         scores = score_outputs(self.encoding, table, self.outputs(table, unseen))
         scores.notes.extend(unseen_notes(unseen))
@@ -184,7 +188,9 @@ class Model:
 
     def table_of(self, rows: Any) -> Table:
         """Rows in any of the forms that a model takes, as a table."""
-        return self.read(rows) if isinstance(rows, str | os.PathLike) else as_table(rows)
+        return (
+            self.read(rows) if isinstance(rows, str | os.PathLike) else with_gaps(as_table(rows), self.encoding.missing)
+        )
 
     def as_spec(self) -> dict[str, Any]:
         """The plain data that `save` writes."""

@@ -36,15 +36,17 @@ MIN_PROBABILITY = float(np.finfo(float).eps)
 
 
 class Scores(Metrics):
-    """With several targets a row is right if all are, `rmse` and `mae` are over all values, and the rest are means."""
+    """How well a model does on some rows, with the notes on those rows."""
 
     notes: list[InstanceOf[Note]] = []  # noqa: RUF012 (pydantic copies defaults)
+    """What the user should know about the rows."""
 
     def as_text(self) -> dict[str, str]:
         """The overall scores, named and formatted for people."""
         return {title: text for name, title in MEASURES.items() if (text := format_score(name, getattr(self, name)))}
 
     def as_dict(self) -> dict[str, Any]:
+        """The scores and notes as plain data, as `evaluate --json` prints them."""
         return {key: value for key, value in self if value is not None} | {"notes": list(map(str, self.notes))}
 
 

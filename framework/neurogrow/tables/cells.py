@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -42,8 +42,13 @@ _CONSTANTS = {"true": 1.0, "false": 0.0, "inf": np.inf, "infinity": np.inf}
 CODE = re.compile(r"0\d+|\d{16,}", re.ASCII)
 """Digits that a number would not keep: a leading zero, or more than a float holds."""
 _CLOCK = re.compile(
-    r"(?:(-?\d+) days?,? \+?)?(-?)(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?", re.I | re.ASCII
+    r"(?:(-?\d+) days?,? \+?)?(-?)(\d+):(?:([0-5]?\d):)?((?(4)[0-5]?|[0-5])\d)([.,]\d+)? ?(?:([ap])\.?m\.?)?",
+    re.I | re.ASCII,
 )
+"""Only in three parts may minutes and seconds have one digit: `16:9` is a ratio."""
+_DOTTED_CLOCK = re.compile(r"^([01]?\d|2[0-3])\.([0-5]\d)\.(?=[0-5]\d$)")
+_CODE_LIKE = re.compile(r"(?![<>≤≥]).*\d")
+"""A text with digits, unless it is a bound such as `<1`."""
 
 
 def as_text(cell: Any) -> str:
@@ -53,13 +58,19 @@ def as_text(cell: Any) -> str:
     return unicodedata.normalize("NFC", str(cell)).replace("\u00a0", " ").replace("\u202f", " ").strip()
 
 
-def read_clock(text: str) -> float | None:
+def read_clock(text: str, minutes_first: bool = False) -> float | None:
     """In days, a time of day or a duration: `16:05`, `4:05 pm`, `36:00:10` or `1 day, 2:00:00`; or else None."""
-    if not (match := _CLOCK.fullmatch(text)):
+    if not (match := _CLOCK.fullmatch(_DOTTED_CLOCK.sub(r"\1:\2:", text))):
         return None
-    days, minus, hours, minutes, seconds, half = match.groups("")
+    days, minus, first, middle, last, fraction, half = match.groups("")
+    if middle:
+        hours, minutes, seconds = first, middle, last
+    elif fraction or (minutes_first and not half and not days):
+        hours, minutes, seconds = "0", first, last
+    else:
+        hours, minutes, seconds = first, last, "0"
     hour = float(hours) % 12 + (12 if half.lower() == "p" else 0) if half else float(hours)
-    clock = (3600 * hour + 60 * int(minutes) + float(seconds.replace(",", ".") or 0)) / 86400
+    clock = (3600 * hour + 60 * float(minutes) + float(seconds + fraction.replace(",", "."))) / 86400
     return float(days or 0) + (-clock if minus else clock)
 
 
@@ -69,6 +80,8 @@ def read_number(text: str, decimal: Decimal) -> float | None:
     factor = 1.0
     if text.startswith("(") and text.endswith(")"):
         text = "-" + text[1:-1]
+    if text.endswith("-") and "-" not in text[:-1]:  # as accounting programs write it
+        text = "-" + text[:-1]
     if text.endswith("%"):
         text, factor = text[:-1], 100.0
     if text.startswith(("-", "+")):
@@ -134,7 +147,20 @@ class Factorised:
     @cached_property
     def clocks(self) -> bool:
         """Whether it holds times of day or durations."""
-        return self.mostly(self.marked(lambda text: ":" in text and _CLOCK.fullmatch(text)))
+        return self.mostly(
+            self.marked(lambda text: (":" in text and _CLOCK.fullmatch(text)) or _DOTTED_CLOCK.match(text))
+        )
+
+    @cached_property
+    def minutes_first(self) -> bool:
+        """Whether times such as `45:00` lie nearer to the column's others as minutes than as hours."""
+        hours, minutes = np.abs(self.times(False)), np.abs(self.times(True))
+        sure, unsure = hours[(hours == minutes) & (hours > 0)], hours[hours > minutes]
+        return bool(sure.size and unsure.size and np.median(unsure) > np.sqrt(60) * np.median(sure))
+
+    def times(self, minutes_first: bool) -> Array:
+        """Each text as a time or duration in days, or NaN."""
+        return np.array([read_clock(text, minutes_first) for text in self.texts], dtype=float)
 
     def marked(self, test: Callable[[str], object]) -> Mask:
         return np.array([bool(test(text)) for text in self.texts], dtype=bool)
@@ -148,7 +174,7 @@ class Factorised:
         if wrong <= (2 if right >= 10 else 1):
             return bool(right > wrong)
         all_digits = all(text.isdecimal() for text in compress(self.texts, good))
-        if all_digits and 2 * sum(bool(re.search(r"\d", text)) for text in compress(self.texts, bad)) > bad.sum():
+        if all_digits and 2 * sum(bool(_CODE_LIKE.match(text)) for text in compress(self.texts, bad)) > bad.sum():
             return False
         return bool(right > wrong and (wrong <= right // 20 or good.sum() > 10))
 
@@ -208,11 +234,11 @@ def factorise(table: Table, name: str) -> Factorised:
 
 
 def numbers_in(
-    table: Table, name: str, words: Factorised, usual: Decimal | None = None
+    table: Table, name: str, words: Factorised, usual: Decimal | None = None, minutes_first: bool | None = None
 ) -> tuple[Array, Decimal | None]:
     """Each text as a number (NaN if it is none), and the decimal mark if commas made it matter."""
     if words.clocks:
-        return np.array([read_clock(text) for text in words.texts], dtype=float), None
+        return words.times(words.minutes_first if minutes_first is None else minutes_first), None
     commas = any("," in text for text in words.texts)
     if not commas and (table.decimal or usual) != ",":
         return words.numbers("."), None
@@ -231,24 +257,46 @@ def numbers_in(
     return by_point if mark == "." else by_comma, mark
 
 
-def read_numbers(table: Table, name: str, usual: Decimal | None = None, advice: str = "") -> Array:
+def read_numbers(
+    table: Table, name: str, usual: Decimal | None = None, advice: str = "", minutes_first: bool | None = None
+) -> Array:
     """A column that must hold finite numbers, NaN where missing. Times of day and durations are in days."""
 
     def parse() -> Array:
         words = factorise(table, name)
-        values, _ = numbers_in(table, name, words, usual)
+        values, _ = numbers_in(table, name, words, usual, minutes_first)
         if (bad := np.isnan(values) & ~words.blank).any():
             row, text = words.first_row(bad)
             raise table.fault(name, row, f"{text!r} is not a {'time' if words.clocks else 'number'}{advice}")
         return words.spread(values)
 
-    cells, key = table.columns[name], (name, "numbers", usual)
+    cells, key = table.columns[name], (name, "numbers", usual, minutes_first)
     if cells.dtype.kind == "m":
         return np.asarray(cells / np.timedelta64(1, "D"))
     values = cells.astype(float, copy=False) if cells.dtype.kind in "fiub" else table.parsed(key, parse)
     if (endless := np.isinf(values)).any():
         raise table.fault(name, int(endless.argmax()), INFINITE)
     return values
+
+
+def with_gaps(table: Table, missing: Collection[str]) -> Table:
+    """The table with these texts, and the numbers that they spell, as missing cells."""
+    if table.missing.issuperset(missing):
+        return table
+    texts, decimal = set(map(as_text, missing)), table.decimal or "."
+    numbers = [n for text in texts if (n := read_number(text, "," if "," in text else ".")) is not None]
+
+    def emptied(cells: Cells) -> Cells:
+        if cells.dtype.kind in "fiu" and (gaps := np.isin(cells, numbers)).any():
+            return np.where(gaps, np.nan, cells)
+        if cells.dtype.kind != "O":
+            return cells
+        words = Factorised.of(cells)
+        gaps = words.marked(texts.__contains__) | np.isin(words.numbers(decimal), numbers)
+        return np.where(np.append(gaps, False)[words.codes], np.array(None), cells)
+
+    columns = {name: emptied(cells) for name, cells in table.columns.items()}
+    return replace(table, columns=columns, missing=table.missing.union(missing))
 
 
 def texts_as_written(cells: Cells) -> list[str]:

@@ -1,99 +1,117 @@
-"""Finding the table in a file's first rows: its titles, its header, its columns and its decimal mark."""
+"""Finding the table in a file's first rows: it is the long run of rows of one shape, and its names stand above it."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from neurogrow.errors import DataError, listing
+from neurogrow.errors import DataError
 from neurogrow.notes import Note, Override
-from neurogrow.tables.cells import NO_NUMBER, as_text, decimal_mark, read_clock, read_number
-from neurogrow.tables.dates import is_date
-from neurogrow.tables.formats.grid import Batch, Grid, places_of
+from neurogrow.tables.cells import as_text, decimal_mark
+from neurogrow.tables.formats.grid import Batch, Grid, Row, places_of
 from neurogrow.tables.options import ReadOptions
+from neurogrow.tables.shape import Shape, column
 from neurogrow.tables.table import Decimal, name_matcher
 
 if TYPE_CHECKING:
     from neurogrow.encoding.encoding import Encoding
 
-Row = list[str]
-
-_TYPED_ROWS = 40
-"""How many rows are looked at to tell columns of numbers from columns of words."""
-
 
 @dataclass(frozen=True)
 class Layout:
+    shape: Shape
+    titles: list[int]
+    """The lines above the table."""
     first_line: int
-    """Rows before this line are titles or the header."""
+    """That of the header, if there is one."""
+    headings: list[Row]
+    """The header and the rows of units under it."""
     width: int
     places: dict[str, int]
     """Each column's place in a row. Empty columns with no name have none."""
-    named: bool
+    beside: int | None
+    """The place from which a row's cells lie beside the table, if any do."""
     unnamed: frozenset[str]
     decimal: Decimal | None
     notes: list[Note]
 
 
 def find_layout(grid: Grid, head: Batch, options: ReadOptions, like: Encoding | None) -> Layout:
-    numbered = [(line, cells) for line, row in zip(*head, strict=True) if any(cells := [c.strip() for c in row])]
-    lines, rows = [line for line, _ in numbered], [row for _, row in numbered]
-    notes = list(grid.notes)
-    if not rows:
-        raise DataError("the file is empty")
-    counts = Counter(map(len, rows))
-    width = max(counts, key=lambda length: (counts[length], length == len(rows[0])))
-    start = _count_titles(rows, width, like)
-    if start:
-        text = f"Skipped the title on {'lines' if start > 1 else 'line'} {listing(lines[:start])}"
-        notes.append(Note("layout", text, lines=tuple(lines[:start])))
+    numbered = {line: cells for line, row in zip(*head, strict=True) if any(cells := [c.strip() for c in row])}
+    if not numbered:
+        raise DataError("there is nothing after the lines to --skip" if options.skip else "the file is empty")
+    lines, rows, notes = list(numbered), list(numbered.values()), list(grid.notes)
+    shape = Shape.of(rows, options.missing)
+    start = 0 if options.skip is not None else _find_start(lines, rows, shape, like)
     first, body = rows[start], rows[start + 1 :]
-    if len(first) == width - 1 and all(len(row) == width and row[-1] for row in body) and _numbers_rows(body):
-        first = ["", *first]  # R writes no name above its row numbers
-    named = _is_header(first, body, lines[start], like) if options.header is None else options.header
-    if named:
-        width = max(n for n, cell in enumerate(first, 1) if cell) if any(first[width:]) else min(width, len(first))
-    else:
-        body = rows[start:]
-        if options.header is None:
-            text = f"Line {lines[start]} is data, not a header"
-            notes.append(Note("doubt", text, lines=(lines[start],), override=Override("data.header", True)))
-    header = (first if named else []) + [""] * width
-    filled = [n for n in range(width) if header[n] or any(n < len(row) and row[n] for row in body)]
+    if shape.lacks_corner(first):
+        first = ["", *first]
+    named = _is_header(first, body, shape, like) if options.header is None else options.header
+    if named is None:
+        raise DataError(f"line {lines[start]} may be the columns' names or a row of data; pass --header or --no-header")
+    if not named and options.header is None:
+        text = f"Line {lines[start]} is data, not a header"
+        notes.append(Note("doubt", text, lines=(lines[start],), override=Override("data.header", True)))
+
+    headings = [rows[start], *shape.headings_of(body)] if named else []
+    body = [row for row in rows[start:] if row not in headings and not shape.is_comment(row)]
+    header = _trimmed(first, shape.width) if named else [""] * shape.width
+    beside = _find_beside(header, body) if named else None
+    filled = [n for n, name in enumerate(header[:beside]) if name or any(column(body, n))]
     if not named:
-        whole = like is not None and width in (len(like.columns), len(like.table_names))
-        filled = list(range(width) if whole else range(filled[0], filled[-1] + 1))
+        filled = list(range(len(header)) if _fits(header, like) or not filled else range(filled[0], filled[-1] + 1))
     names = [as_text(header[n]) or f"column{number}" for number, n in enumerate(filled, 1)]
     places = {name: filled[n] for name, n in places_of(names).items()}
     unnamed = frozenset(name for name, n in places.items() if not header[n])
     decimal = options.decimal or _decimal(body, grid.separator, like)
-    return Layout(lines[start] + named, width, places, named, unnamed, decimal, notes)
+    return Layout(shape, lines[:start], lines[start], headings, len(header), places, beside, unnamed, decimal, notes)
 
 
-def _is_value(cell: str) -> bool:
-    """Whether a cell holds a number, a time or a date."""
-    numeric = read_number(cell, ".") is not None or read_number(cell, ",") is not None
-    return numeric or read_clock(cell) is not None or is_date(cell)
+def _find_start(lines: list[int], rows: list[Row], shape: Shape, like: Encoding | None) -> int:
+    """The topmost heading of those that stand together above the data or, failing that, the first row that fits.
+
+    Names are more varied than the units under them, and than the names of groups of columns over them.
+    """
+    data = next((n for n, row in enumerate(rows) if shape.is_data(row)), None)
+    for n, row in enumerate(rows[:data]):
+        if _names_match(row, like):
+            return n
+    above = [n for n in range(data or 0) if shape.is_heading(rows[n]) and not shape.is_title(rows[n])]
+    if not above:
+        return next((n for n, row in enumerate(rows) if not shape.is_title(row)), 0)
+    start = above.pop()
+    for n in reversed(above):
+        if lines[n] + 1 == lines[start] and len({*rows[n][1:], ""}) >= len({*rows[start][1:], ""}):
+            start = n
+    return start
 
 
-def _is_word(cell: str) -> bool:
-    return cell.casefold() not in NO_NUMBER and not _is_value(cell)
+def _trimmed(names: Row, width: int) -> Row:
+    """A header without the empty cells that reach past its rows."""
+    last = max(n for n, name in enumerate(names, 1) if name)
+    return names[: max(last, width)]
 
 
-def _column(rows: Sequence[Row], place: int) -> list[str]:
-    return [row[place] for row in rows if place < len(row)]
+def _find_beside(header: Row, body: list[Row]) -> int | None:
+    """Sums and remarks beside a table begin at a column without a name, and most rows end before it."""
+
+    def is_beside(place: int) -> bool:
+        if header[place]:
+            return not any(column(body[len(body) // 2 :], place))
+        return 2 * sum(map(bool, column(body, place))) < len(body)
+
+    beside = None
+    for place in reversed(range(1, len(header))):
+        if not is_beside(place):
+            break
+        beside = beside if header[place] else place
+    return beside if beside and any(any(row[beside:]) for row in [header, *body]) else None
 
 
-def _value_columns(first: Row, body: Sequence[Row]) -> list[int]:
-    columns = (_column(body[:_TYPED_ROWS], place) for place in range(len(first)))
-    return [n for n, cells in enumerate(columns) if sum(map(_is_value, cells)) > 2 * sum(map(_is_word, cells))]
-
-
-def _numbers_rows(body: Sequence[Row]) -> bool:
-    return len(set(_column(body, 0))) == len(body) > 1
+def _fits(row: Row, like: Encoding | None) -> bool:
+    return like is not None and len(row) in (len(like.columns), len(like.table_names))
 
 
 def _names_match(row: Row, like: Encoding | None) -> bool:
@@ -102,60 +120,18 @@ def _names_match(row: Row, like: Encoding | None) -> bool:
     return like is not None and 2 * matched > min(len(row), len(like.used))
 
 
-def _count_titles(rows: list[Row], width: int, like: Encoding | None) -> int:
-    """A title has one cell, or else leaves cells empty above a row of names."""
-    filled = [sum(map(bool, row)) for row in rows]
-    usual = sorted(filled)[len(filled) // 2]
-    start = 0
-    for n, row in enumerate(rows[: min(30, len(rows) - 1)]):
-        if _names_match(row, like):
-            return n
-        if filled[n] >= usual and len(row) <= width and not row[0].startswith("#"):
-            values = _value_columns(row, rows[n + 1 :])
-            return n if values and all(_is_word(row[place]) or not row[place] for place in values) else start
-        lone = filled[n] == 1 and _is_word(next(filter(None, row))) and (len(row) < width or usual > 2 or row[0] != "")
-        if start == n and (lone or (row[0].startswith("#") and len(row) != width)):
-            start += 1
-    return start
-
-
-def _is_header(first: Row, body: list[Row], line: int, like: Encoding | None) -> bool:
-    if _names_match(first, like):
+def _is_header(first: Row, body: Sequence[Row], shape: Shape, like: Encoding | None) -> bool | None:
+    """None if the rows do not tell. A name does not come up again in its own column; a category does."""
+    if _names_match(first, like) or shape.count_words(first):
         return True
-    values = _value_columns(first, body)
-    if any(_is_word(first[n]) for n in values):
+    recurs = [first[n] in texts for n, texts in shape.categories(body).items() if n < len(first)]
+    if not any(recurs) and shape.counts_up(first, body):
         return True
-    if not body:
-        return not any(map(_is_value, first)) and (like is None or len(first) != len(like.columns))
-    # Names do not come up again in their own columns; the values of a column with few of them do.
-    columns = [_column(body, n) for n in range(len(first))]
-    worded = set(range(len(first))) - set(values)
-    repeating = [n for n, cells in enumerate(columns) if n in worded and 3 * len(set(cells)) <= len(cells)]
-    recurring = sum(first[n] in columns[n] for n in repeating)
-    if like is not None and len(first) in (len(like.columns), len(like.table_names)) and (values or not repeating):
-        return _counts_up([first[n] for n in values], [columns[n] for n in values]) and not recurring
-    if not values:
-        if 2 * recurring > len(repeating) > 0 or len(set(first)) < len(first):
-            return False
-        if 4 * recurring <= len(repeating):
-            return True
-    elif recurring:
+    if shape.values:
+        return None if recurs and not any(recurs) and not _fits(first, like) else False
+    if 2 * sum(recurs) > len(recurs) or len(set(first)) < len(first) or (_fits(first, like) and not recurs):
         return False
-    elif _counts_up([first[n] for n in values], [columns[n] for n in values]):
-        return True
-    elif not repeating:
-        return False
-    raise DataError(f"line {line} may be the columns' names or a row of data; pass --header or --no-header")
-
-
-def _counts_up(cells: Row, columns: list[list[str]]) -> bool:
-    """Whether these are numbered names, such as 0, 1, 2, rather than values like those below them."""
-    if len(cells) < 2 or not all(cell.isdecimal() for cell in cells):
-        return False
-    consecutive = [int(cell) for cell in cells] == list(range(int(cells[0]), int(cells[0]) + len(cells)))
-    whole = all(cell.lstrip("-").isdecimal() for column in columns for cell in column if cell)
-    strangers = sum(cell not in column for cell, column in zip(cells, columns, strict=True))
-    return consecutive and (not whole or (cells[0] == "0" and len(cells) > 3 and strangers > 0))
+    return True if 4 * sum(recurs) <= len(recurs) else None
 
 
 def _decimal(body: list[Row], separator: str | None, like: Encoding | None) -> Decimal | None:
@@ -163,7 +139,7 @@ def _decimal(body: list[Row], separator: str | None, like: Encoding | None) -> D
     if mark := decimal_mark(cells[:2000]):
         return mark
     if like is not None:
-        return next((mark for column in like.used if (mark := getattr(column, "decimal", None))), None)
+        return next((mark for used in like.used if (mark := getattr(used, "decimal", None))), None)
     unsure = [cell for cell in cells if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", cell)]
     if separator == ";" and unsure:
         raise DataError(f"the point in {unsure[0]!r} may mark decimals or thousands; pass --decimal . or --decimal ,")

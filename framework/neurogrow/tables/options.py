@@ -15,7 +15,13 @@ Columns: TypeAlias = Annotated[
     ),
 ]
 
-
+Texts: TypeAlias = Annotated[
+    list[str],
+    BeforeValidator(
+        lambda value: [str(v) if type(v) in (int, float) else v for v in listed(value)],
+        json_schema_input_type=str | float | list[str | float],
+    ),
+]
 ColumnName: TypeAlias = Annotated[
     str, BeforeValidator(lambda value: str(value) if type(value) is int else value, json_schema_input_type=str | int)
 ]
@@ -28,6 +34,8 @@ class ReadOptions(Strict):
     )
     decimal: Decimal | None = Field(None, description="The decimal mark. Default: what the cells prove.")
     header: bool | None = Field(None, description="Whether the first row names the columns. Default: detected.")
+    skip: int | None = Field(None, ge=0, description="How many lines come before the header. Default: detected.")
+    missing: Texts = Field([], description="More spellings of a missing value, such as -999.")
     sheet: str | int | None = Field(None, description="A workbook's sheet, by name or counted from 1.")
     day_first: bool | None = Field(None, description="Whether 01/02/2024 is the first of February.")
 

@@ -13,12 +13,13 @@ import numpy as np
 
 from neurogrow.errors import DataError
 from neurogrow.notes import Note, Override
-from neurogrow.tables.cells import CODE, plain_numbers
+from neurogrow.tables.body import Body
+from neurogrow.tables.cells import CODE, plain_numbers, with_gaps
 from neurogrow.tables.datasets import Datasets
 from neurogrow.tables.formats import arff, records, workbook
 from neurogrow.tables.formats.delimited import read_delimited
-from neurogrow.tables.formats.grid import AsWritten, Batch, Expected, Grid
-from neurogrow.tables.layout import Layout, find_layout
+from neurogrow.tables.formats.grid import AsWritten, Expected, Grid
+from neurogrow.tables.layout import find_layout
 from neurogrow.tables.options import ReadOptions
 from neurogrow.tables.sources import CODE_PAGES, choose_encoding, decoded_lines, opened, start_of
 from neurogrow.tables.table import Cells, Table, find_column
@@ -88,18 +89,20 @@ def _name_of(path: str | os.PathLike[str]) -> str:
 
 def _parts(file: BinaryIO, options: ReadOptions, like: Encoding | None, as_written: AsWritten) -> Iterator[Table]:
     sample, encoding = start_of(file), "utf-8"
+    if like is not None:
+        options = options.model_copy(update={"missing": [*options.missing, *like.missing]})
     parts: Iterable[Table]
     if sample.startswith(b"PAR1") and b"\0" in sample:
         parts = [records.read_parquet(file)]
     elif sample.startswith(workbook.SIGNATURES):
-        parts = _laid_out(workbook.read_workbook(file, options.sheet), options, like, as_written)
+        parts = _laid_out(workbook.read_workbook(file, options.sheet, options.skip or 0), options, like, as_written)
     else:
         encoding = choose_encoding(sample, options.encoding, CODE_PAGES if like is None else like.code_pages)
         parts = _read_text(chain.from_iterable(decoded_lines(file, encoding)), options, like, as_written)
     told = Note("layout", f"Read the text as {encoding}", override=Override("data.encoding"))
     for part in parts:
         yield replace(
-            part,
+            with_gaps(part, options.missing),
             decimal=part.decimal or options.decimal,
             day_first=options.day_first,
             code_page=None if encoding.startswith("utf") else encoding,
@@ -110,6 +113,7 @@ def _parts(file: BinaryIO, options: ReadOptions, like: Encoding | None, as_writt
 def _read_text(
     lines: Iterator[str], options: ReadOptions, like: Encoding | None, as_written: AsWritten
 ) -> Iterable[Table]:
+    lines = islice(lines, options.skip, None)
     head = list(islice(lines, 1000))
     head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
     opening, lines = "".join(head), chain(head, lines)
@@ -120,27 +124,26 @@ def _read_text(
     for name, pattern in _NOT_READ.items():
         if options.separator is None and pattern.match(opening + "\n"):
             raise DataError(f"this is in the {name} format, which is not read; save it as CSV with one header line")
-    return _laid_out(read_delimited(lines, options.separator), options, like, as_written)
+    return _laid_out(read_delimited(lines, options.separator, options.skip, like), options, like, as_written)
 
 
 def _laid_out(grid: Grid, options: ReadOptions, like: Encoding | None, as_written: AsWritten) -> Iterator[Table]:
     """A column is numbers until it is in `text`, which it joins at its first other cell."""
 
     def part(lines: Sequence[int], columns: dict[str, Cells]) -> Table:
-        return replace(blank, columns=columns, lines=np.array(lines, dtype=np.intp))
+        return replace(blank, columns=columns, lines=np.array(lines, dtype=np.intp), notes=layout.notes + body.notes)
 
     head = next(grid.batches, ((), []))
     layout = find_layout(grid, head, options, like)
-    names, decimal = list(layout.places), layout.decimal or "."
-    blank = Table({}, named=layout.named, unnamed=layout.unnamed, decimal=layout.decimal, notes=layout.notes)
-    blank = replace(blank, verbatim=False)
+    body = Body(layout, grid.comments, keep_empty=like is not None)
+    names, decimal, named = list(layout.places), layout.decimal or ".", bool(layout.headings)
+    blank = Table({}, named=named, unnamed=layout.unnamed, decimal=layout.decimal, verbatim=False)
     text = set(as_written(names))
     if like is not None:
-        found = like.locate(names, layout.named)
+        found = like.locate(names, named)
         text |= set(names) - {found.get(column.name) for column in like.used if column.kind == "number"}
-    empty: list[int] = []
     for batch in chain([head], grid.batches):
-        lines, rows = _data_rows(batch, layout, empty, keep_empty=like is not None)
+        lines, rows = body.rows_of(batch)
         cells = list(chain.from_iterable(rows))
         columns = {}
         for name, place in layout.places.items():
@@ -150,45 +153,10 @@ def _laid_out(grid: Grid, options: ReadOptions, like: Encoding | None, as_writte
                 text.add(name)
             columns[name] = _as_texts(column) if numbers is None else numbers
         yield part(lines, columns)
-        expected = Expected(layout.width, {place for name, place in layout.places.items() if name not in text}, decimal)
-        while len(names) == layout.width and not empty and (block := grid.plain(expected)):
+        numeric = {place for name, place in layout.places.items() if name not in text}
+        expected = Expected(layout.width, numeric, decimal, names[-1] if named else None)
+        while len(names) == layout.width and not body.is_waiting and (block := grid.plain(expected)):
             yield part(block[0], dict(zip(names, block[1], strict=True)))
-
-
-def _data_rows(batch: Batch, layout: Layout, empty: list[int], keep_empty: bool) -> Batch:
-    """The rows that hold data, each of the layout's width; a misfit is an error.
-
-    The lines of empty rows wait in `empty`, and count only once a row follows them.
-    """
-    lines, rows = batch
-    unused = set(range(layout.width)) - set(layout.places.values())
-    regular = not (unused or empty) and set(map(len, rows)) == {layout.width} and lines[0] >= layout.first_line
-    if regular and all(row[0].strip() or row[-1].strip() for row in rows):
-        return batch
-    needed = max(layout.places.values(), default=-1) + 1
-    kept: dict[int, list[str]] = {}
-    for line, row in zip(lines, rows, strict=True):
-        if line < layout.first_line:
-            continue
-        if not "".join(row).strip(" \t\xa0\x1a"):
-            if len(row) > 1 or layout.width == 1:  # otherwise it is a blank line, and no record
-                empty.append(line)
-            continue
-        if len(row) < needed or "".join(row[layout.width :]).strip():
-            raise DataError(f"line {line} has {len(row)} cell{'s' * (len(row) != 1)}, not {layout.width}")
-        row = (row + [""] * (layout.width - len(row)))[: layout.width]
-        if stray := [place for place in unused if row[place].strip()]:
-            raise DataError(f"line {line} has {row[stray[0]]!r} in column {stray[0] + 1}, which has no name")
-        if keep_empty:
-            kept |= dict.fromkeys(empty, [""] * layout.width)
-        elif empty and not any(
-            note.kind == "layout" and max(note.lines, default=0) >= layout.first_line for note in layout.notes
-        ):
-            text = f"Skipped rows whose cells are all empty, the first on line {empty[0]}"
-            layout.notes.append(Note("layout", text, lines=(empty[0],)))
-        empty.clear()
-        kept[line] = row
-    return list(kept), list(kept.values())
 
 
 def _as_texts(cells: list[str]) -> Cells:

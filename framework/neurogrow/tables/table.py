@@ -56,6 +56,8 @@ class Table:
     """Each row's line in its file."""
     named: bool = True
     """Whether the names came with the data. If not, columns are matched by position."""
+    numbered: bool = False
+    """Whether it is a DataFrame whose columns are labelled 0, 1, 2 and so on."""
     unnamed: frozenset[str] = frozenset()
     """The columns of a file that had no name of their own."""
     categorical: frozenset[str] = frozenset()
@@ -67,6 +69,14 @@ class Table:
     weights: Array | None = None
     groups: Index | None = None
     times: Array | None = None
+    slips: Mask | None = None
+    """The rows whose target is taken for a typing slip."""
+    offsets: Mapping[str, Array] = field(default_factory=dict)
+    """For the columns of datetimes that have a time zone: each row's hours ahead of UTC."""
+    missing: frozenset[str] = frozenset()
+    """The user's own spellings of a gap, whose cells have been emptied."""
+    text_order: bool = False
+    """Whether labels that spell numbers are to be sorted as texts, as scikit-learn sorts them."""
     places: Index | None = None
     """Each row's place in the table that it was first taken from."""
     verbatim: bool = True
@@ -93,6 +103,8 @@ class Table:
             weights=part(self.weights),
             groups=part(self.groups),
             times=part(self.times),
+            slips=part(self.slips),
+            offsets={name: hours[rows] for name, hours in self.offsets.items()},
             places=part(np.arange(len(self)) if self.places is None else self.places),
         )
         taken._parsed.update((key, cells[rows]) for key, cells in list(self._parsed.items()))
@@ -205,7 +217,7 @@ def as_table(data: Any, source: str = "the data") -> Table:
             copy_across(data, data := np.empty_like(data, order="F"))
         return Table({f"x{n}": cells for n, cells in enumerate(data.T, 1)}, source, named=False)
     frame = pd.DataFrame(data).infer_objects()
-    named = all(isinstance(name, str) for name in frame.columns)
+    named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     names = [str(name) if named else f"x{n}" for n, name in enumerate(frame.columns, 1)]
     if len(set(names)) < len(names):
         raise DataError(f"{source}: two columns are named {next(n for n in names if names.count(n) > 1)!r}")
@@ -213,7 +225,9 @@ def as_table(data: Any, source: str = "the data") -> Table:
     categorical = frozenset(name for name in names if isinstance(series[name].dtype, pd.CategoricalDtype))
     texts = {name: Texts.of(cells) for name, cells in series.items() if isinstance(cells.dtype, pd.StringDtype)}
     columns = {name: texts[name].cells if name in texts else as_cells(series[name], source) for name in names}
-    table = Table(columns, source, None, named, categorical=categorical)
+    offsets = {name: _offsets(cells) for name, cells in series.items() if isinstance(cells.dtype, pd.DatetimeTZDtype)}
+    numbered = isinstance(data, pd.DataFrame) and not named
+    table = Table(columns, source, None, named, numbered, categorical=categorical, offsets=offsets)
     table._parsed.update(((name, "texts"), own) for name, own in texts.items())
     return table
 
@@ -237,6 +251,11 @@ def _one_cell(cell: Any) -> Cells:
     return np.array([cell], dtype=object if isinstance(cell, str | None) else None)
 
 
+def _offsets(moments: pd.Series[Any]) -> Array:
+    ahead = moments.dt.tz_localize(None) - moments.dt.tz_convert(None)
+    return np.asarray(ahead.dt.total_seconds() / 3600)
+
+
 def as_cells(series: pd.Series[Any], source: str) -> Cells:
     import pandas as pd
 
@@ -244,7 +263,7 @@ def as_cells(series: pd.Series[Any], source: str) -> Cells:
     if kind == "c":
         raise DataError(f"{source}: Complex data not supported")
     if kind == "M":
-        return pd.to_datetime(series, utc=True).dt.tz_localize(None).to_numpy()
+        return pd.to_datetime(series).dt.tz_localize(None).to_numpy()
     if kind == "m":
         return np.asarray(pd.to_timedelta(series).to_numpy())
     if kind == "f":

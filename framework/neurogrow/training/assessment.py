@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogrow.arrays import Array
+from neurogrow.arrays import Array, Mask
 from neurogrow.data.rows import Rows
 from neurogrow.encoding.columns import CategoryColumn
 from neurogrow.encoding.encoding import Encoding
@@ -39,6 +39,8 @@ class Predictions:
     outputs: Array
     truth: NDArray[Any]
     weights: Array
+    slips: Mask
+    """The rows whose target is taken for a typing slip."""
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> Self:
@@ -49,6 +51,7 @@ class Predictions:
             np.vstack(outputs),
             np.vstack([true_answers(part.encoding, part.table) for part in parts]),
             np.concatenate([part.table.row_weights for part in parts]),
+            np.concatenate([np.zeros(len(p), bool) if p.table.slips is None else p.table.slips for p in parts]),
         )
 
     def can_be_scored(self, encoding: Encoding) -> bool:
@@ -63,11 +66,15 @@ class Predictions:
         return figures.model_copy(update={"confusion": None}) if too_many else figures
 
     def values(self, encoding: Encoding) -> dict[str, tuple[Array, Array, Array]]:
-        """For each numeric target: the predicted and the true values, and weights with a mean of 1."""
-        if encoding.task != "regression":
+        """For each numeric target: the predicted and the true values, and weights with a mean of 1.
+
+        Slips are left out, or one would widen the intervals of all predictions like its own.
+        """
+        if encoding.task != "regression" or self.slips.all():
             return {}
-        columns = zip(encoding.targets, encoding.decide(self.outputs).T, self.truth.T, strict=True)
-        return {target.name: (own, truth, self.weights / self.weights.mean()) for target, own, truth in columns}
+        outputs, truths, weights = (each[~self.slips] for each in (self.outputs, self.truth, self.weights))
+        columns = zip(encoding.targets, encoding.decide(outputs).T, truths.T, strict=True)
+        return {target.name: (own, truth, weights / weights.mean()) for target, own, truth in columns}
 
     def residuals(self, encoding: Encoding) -> dict[str, Residuals]:
         return {name: found for name, values in self.values(encoding).items() if (found := learn_residuals(*values))}

@@ -7,6 +7,7 @@ import pandas as pd
 
 from neurogrow.spec.checking import CheckedSpec
 from neurogrow.spec.models import DataSpec
+from neurogrow.tables.cells import with_gaps
 from neurogrow.tables.options import TableOptions
 from neurogrow.tables.table import Table, as_table, find_column
 
@@ -32,6 +33,7 @@ def load_data(checked: CheckedSpec, given: Table | None = None) -> tuple[Table, 
     else:
         advice = "; give it a table with --data" if checked.spec.encoding else ": a `file`, a `dataset` or `rows`"
         raise checked.document.error([(("data",), f"there is no data to learn from{advice}")])
+    table = with_gaps(table, [*data.missing, *(checked.spec.encoding.missing if checked.spec.encoding else ())])
     if outputs and all(name in table.columns for name in outputs):
         targets = outputs
     return table, data if data.target else data.model_copy(update={"target": targets})

@@ -56,7 +56,8 @@ def extended_network(saved: Network, old: Encoding, new: Encoding) -> Network:
 def _sample(table: Table, name: str, column: NumberColumn | CategoryColumn, embeds: bool) -> Sample:
     if isinstance(column, CategoryColumn):
         return Sample(table, CategoryColumn(name=name), embedded=column.indexed or bool(column.words))
-    reader = NumberColumn(name=name, kind=column.kind, decimal=column.decimal, day_first=column.day_first)
+    reading = column.model_dump(include={"kind", "decimal", "day_first", "utc_offsets", "minutes_first"})
+    reader = NumberColumn(name=name, **reading)
     return Sample(table, reader, keep=True, embedded=embeds)
 
 

@@ -27,7 +27,9 @@ class Identifier(ColumnKind):
     def claims(self, sample: Sample) -> bool:
         if sample.holds != "number" or sample.keep:
             return False
-        if (sample.numbers[:MIN_ROWS] % 1 > 0).any():  # most columns are ruled out at a glance
+        if any(
+            number % 1 > 0 for number in sample.numbers[:MIN_ROWS].tolist()
+        ):  # most columns are ruled out at a glance
             return False
         named_so, nameless = bool(_ID_NAME.fullmatch(sample.name)), sample.name in sample.table.unnamed
         numbers = sample.numbers[~sample.missing]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from neurogrow import ColumnKind
-from neurogrow.toolkit import Column, Note, Sample, Tally, transforms
+from neurogrow.toolkit import Column, Note, Sample, Tally, round_within, transforms
 
 MARGIN = 0.2
 """The limits lie beyond the least and the greatest value, by this share of their distance from the median."""
@@ -17,7 +17,7 @@ A number past that is likelier an error than a trend (Tukey's far fences are at 
 RANGE_STEPS = 50
 """The saved range is rounded outwards to a grid of at least this many steps, which hides the extremes themselves."""
 CODE_SHARE = 0.5
-"""One far value, such as -999, is a code for something else if it has at most this share of the rows."""
+"""Far values, such as -999, are codes for something else if they have at most this share of the rows."""
 
 
 class Number(ColumnKind):
@@ -38,7 +38,7 @@ class Number(ColumnKind):
         plausible = tally if sample.exact else tally.plausible(CODE_SHARE)
         if plausible.constant:
             plausible = tally
-        coding = _two_values(tally) if len(tally) == 2 else _many_values(sample, plausible)
+        coding = _two_values(sample, tally) if len(tally) == 2 else _many_values(sample, plausible)
         marks = _mark_far_values(sample, plausible) if len(plausible) < len(tally) else []
         return sample.column(**coding, flags_gaps=sample.has_gaps, derived=[*self.derive(sample), *marks])
 
@@ -51,19 +51,25 @@ def _tick(sample: Sample) -> Column:
     """One value or a blank: the blank stands for the other value."""
     value = float(sample.tally.values[0])
     blank = 0.0 if value > 0 else value - (abs(value) or 1.0)
-    return sample.column(**_two_values(Tally(np.array([blank, value]), np.ones(2))) | {"fill": blank})
+    rows = np.array([sample.repeats[sample.missing].sum(), sample.tally.weights[0]])
+    coding = _two_values(sample, Tally(np.array([blank, value]), rows))
+    return sample.column(**coding | {"fill": coding["offset"] - coding["scale"]})
 
 
-def _two_values(tally: Tally) -> dict[str, Any]:
-    low, high = (tally.values / 2).tolist()
-    middle, reach = low + high, high - low
+def _two_values(sample: Sample, tally: Tally) -> dict[str, Any]:
+    """They become −1 and +1, or nearly so where a value that only one row has must be rounded."""
+    values = tally.values.tolist()
+    step = (values[1] - values[0]) / 10
+    is_hidden = (tally.weights < 2) & (not sample.exact)
+    stored = [round_within(value, step) if hide else value for value, hide in zip(values, is_hidden, strict=True)]
+    middle, reach = stored[0] / 2 + stored[1] / 2, stored[1] / 2 - stored[0] / 2
     limits = _finite([middle - 2 * reach, middle + 2 * reach])
-    return {"fill": middle, "limits": limits, "offset": middle, "scale": reach, "two_valued": True}
+    return {"fill": middle, "limits": limits, "offset": middle, "scale": reach, "two_valued": stored == values}
 
 
 def _many_values(sample: Sample, plausible: Tally) -> dict[str, Any]:
     tally, seen, limits = sample.tally, _range(plausible), _limits(plausible)
-    if sample.holds == "date":  # so that the very next day counts as later
+    if sample.holds == "date" and np.ptp(plausible.values[-2:]) <= 1:  # in a daily log, the next day counts as later
         seen[1] = float(np.ceil(plausible.values[-1]))
     if len(plausible) < len(tally):
         tally = Tally(tally.values.clip(limits[0], limits[1]), tally.weights)
@@ -71,19 +77,19 @@ def _many_values(sample: Sample, plausible: Tally) -> dict[str, Any]:
         lower, upper = tally.quantile(0.25), tally.quantile(0.75)
         reach = TREND_REACH[sample.holds] * (upper - lower)
         limits = [min(limits[0], -_limit(reach - lower, -lower)), max(limits[1], _limit(upper + reach, upper))]
-    offset, scale = tally.moments()
+    offset, scale = tally.standardisation()
     return {
-        "fill": plausible.median,
+        "fill": plausible.typical(),
         "range": _finite(seen),
         "limits": _finite(limits),
         "offset": offset,
         "scale": scale,
-        "integer": not (plausible.values % 1).any(),
+        "integer": plausible.median.is_integer() and not (plausible.values % 1).any(),
     }
 
 
 def _range(tally: Tally) -> list[float]:
-    least, greatest = tally.values[[0, -1]].tolist()
+    least, greatest = tally.values.item(0), tally.values.item(-1)
     if not 1e-300 < (step := (greatest - least) / RANGE_STEPS) < 1e300:
         return [least, greatest]
     digits = -math.floor(math.log10(step))
@@ -95,7 +101,7 @@ def _range(tally: Tally) -> list[float]:
 
 
 def _limits(tally: Tally) -> list[float]:
-    least, greatest = tally.values[[0, -1]].tolist()
+    least, greatest = tally.values.item(0), tally.values.item(-1)
     return [0.0 - _limit(-least, -tally.median), _limit(greatest, tally.median)]
 
 
@@ -109,11 +115,11 @@ def _limit(greatest: float, median: float) -> float:
 
 
 def _finite(limits: list[float]) -> list[float] | None:
-    return limits if np.isfinite(limits).all() else None
+    return limits if all(map(math.isfinite, limits)) else None
 
 
 def _mark_far_values(sample: Sample, plausible: Tally) -> list[transforms.Feature]:
-    """Point out the gross errors. Where they are many they mean something, and get a 0/1 input."""
+    """Point out the outliers. Where they are many they mean something, and get a 0/1 input."""
     table, (least, greatest) = sample.table, _limits(plausible)
     below, above, span = sample.numbers < least, sample.numbers > greatest, greatest - least
     lines = table.row_numbers(np.flatnonzero(below | above))

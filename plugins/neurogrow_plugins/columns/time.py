@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurogrow.toolkit import Sample, transforms
-from neurogrow_plugins.columns.number import Number
+from neurogrow_plugins.columns.number import CODE_SHARE, Number
 
 YEAR = 365.2425
 MIN_ROWS = 24
@@ -21,7 +21,7 @@ class Date(Number):
         return sample.holds == "date"
 
     def derive(self, sample: Sample) -> list[transforms.Feature]:
-        days = sample.tally.plausible().values
+        days = sample.tally.plausible(CODE_SHARE).values
         if sample.repeats[~sample.missing].sum() < MIN_ROWS or len(days) < 3:
             return []
         span, features = days[-1] - days[0], []

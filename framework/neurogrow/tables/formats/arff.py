@@ -27,6 +27,7 @@ _DATE_FIELDS = {"yy": "%y", "MMM": "%b", "MMMM": "%B", "EEEE": "%A"} | {
     letter: f"%{code}" for letter, code in zip("yMdDHhmsSaEzZX", "YmdjHIMSfpaZzz", strict=True)
 }
 """From the patterns of Java's SimpleDateFormat to those of strptime."""
+_OFFSET = re.compile(r":\d\d.*[-+]\d\d")
 
 
 class _Attribute(NamedTuple):
@@ -111,7 +112,7 @@ def _typed(attribute: _Attribute, texts: list[str | None], lines: list[int], as_
         typed, misfits, expected = cells, [text not in categories for text in texts], "one of its categories"
     elif attribute.type == "date":
         typed = _dates(attribute, cells)
-        misfits, expected = np.isnat(typed).tolist(), f"a date in the form {attribute.date_format or 'of ISO 8601'}"
+        misfits, expected = pd.isna(typed).tolist(), f"a date in the form {attribute.date_format or 'of ISO 8601'}"
     else:
         numbers = plain_numbers([text or "" for text in texts], ".")
         misfits = [numbers is None and plain_numbers([text or ""], ".") is None for text in texts]
@@ -128,6 +129,8 @@ def _dates(attribute: _Attribute, cells: Cells) -> Cells:
 
     try:
         form = re.sub(r"'[^']*'|([a-zA-Z])\1*", field, attribute.date_format) or "ISO8601"
-        return as_cells(pd.to_datetime(pd.Series(cells), format=form, errors="coerce", utc=True), attribute.name)
+        if any(_OFFSET.search(cell or "") for cell in cells):  # they may differ, so each keeps its own
+            return np.array([pd.to_datetime(cell, format=form, errors="coerce") for cell in cells], dtype=object)
+        return as_cells(pd.to_datetime(pd.Series(cells), format=form, errors="coerce"), attribute.name)
     except (KeyError, ValueError, re.error):
         raise DataError(f"column {attribute.name!r}: cannot follow the date format {attribute.date_format!r}") from None

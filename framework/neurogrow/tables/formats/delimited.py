@@ -1,12 +1,14 @@
 """Text tables: separated by commas, semicolons, tabs or bars, or aligned with spaces."""
 
+from __future__ import annotations
+
 import csv
 import io
 import re
 from collections import deque
 from collections.abc import Iterator
 from itertools import accumulate, chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -14,30 +16,55 @@ import pandas as pd
 from neurogrow.errors import DataError
 from neurogrow.tables.cells import MISSING
 from neurogrow.tables.formats.grid import BATCH_ROWS, Batch, Block, Expected, Grid
-from neurogrow.tables.table import Cells
+from neurogrow.tables.table import Cells, name_matcher
+
+if TYPE_CHECKING:
+    from neurogrow.encoding.encoding import Encoding
 
 SEPARATORS = [",", ";", "\t", "|", " "]
 BLOCK_CELLS, BLOCK_LINES = 400_000, 20_000
-_SAMPLE_LINES = 50
+_HEAD_LINES, _SAMPLE_LINES = 1000, 50
+_NO_SEPARATOR = "\x1f"
+_COMMENT = re.compile(r"#+(?:\s|$)|\s*$")
 _BREAK = re.compile(r"\r\n|\r|\n")
 _ROUNDS_EXACTLY = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
 _EXACT: dict[str, Any] = {} if _ROUNDS_EXACTLY else {"float_precision": "round_trip"}
 """Older parsers may be off in the last bits unless they are asked; newer ones warn if they are."""
 
 
-def read_delimited(lines: Iterator[str], separator: str | None) -> Grid:
-    head = list(islice(lines, _SAMPLE_LINES))
-    separator = separator or _find_separator(head)
+def read_delimited(lines: Iterator[str], separator: str | None, skip: int | None, like: Encoding | None) -> Grid:
+    """`lines` begin after those to `skip`. If that is None, opening comments are skipped, however many."""
+    head, comments = list(islice(lines, 2)), 0
+    while skip is None and len(head) == 2 and all(map(_COMMENT.match, head)):  # the last may be the header
+        head, comments = [head[1], *islice(lines, 1)], comments + 1
+    head += islice(lines, _HEAD_LINES)
+    if separator is None:
+        separator = _find_separator(head) if like is None else _separator_for(head, like)
     lines = chain(head, lines)
     if separator == " ":
         lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    rows = _Rows(lines, separator)
-    return Grid(rows.batches(), separator, plain=rows.plain)
+    rows = _Rows(lines, separator, done=skip or comments)
+    return Grid(rows.batches(), separator, comments=comments, plain=rows.plain)
+
+
+def _separator_for(head: list[str], like: Encoding) -> str:
+    """A file of a model's one column has none, whatever its cells hold."""
+    match = name_matcher(like.table_names)
+    if len(like.used) == 1 and any(match(line.strip().strip('"')) == like.used[0].name for line in head[:1]):
+        return _NO_SEPARATOR
+    separator = _find_separator(head)
+    has_spaces = len(like.columns) == 1 and like.used[0].kind != "number"
+    is_headed = any(sum(match(word) is not None for word in line.split()) > 1 for line in head[:_SAMPLE_LINES])
+    return _NO_SEPARATOR if separator == " " and has_spaces and not is_headed else separator
 
 
 def _find_separator(head: list[str]) -> str:
+    """By the last lines, which lie clear of any titles, unless they start inside a quoted cell."""
     from clevercsv import Detector, Error
 
+    head = [line for line in head if not _COMMENT.match(line)] or head
+    inside_quotes = "".join(head[:-_SAMPLE_LINES]).count('"') % 2
+    head = head[:_SAMPLE_LINES] if inside_quotes else head[-_SAMPLE_LINES:]
     # Padding is squeezed out, so that a space is a candidate only where it stands between cells.
     sample = "\n".join(re.sub(r" *([,;|\t]) *|( ) +", r"\1\2", line.strip(" \r\n"))[:2000] for line in head)
     if "\0" in sample:
@@ -54,10 +81,10 @@ def _find_separator(head: list[str]) -> str:
 class _Rows:
     """The lines that are still to be read, and two ways to read them."""
 
-    def __init__(self, lines: Iterator[str], separator: str) -> None:
+    def __init__(self, lines: Iterator[str], separator: str, done: int) -> None:
         self._lines, self._separator = lines, separator
         self._put_back: deque[str] = deque()
-        self._done = 0
+        self._done = done
 
     def batches(self) -> Iterator[Batch]:
         separator = self._separator
@@ -136,6 +163,8 @@ def parse_plain(lines: list[str], separator: str, expected: Expected) -> list[Ce
     columns: list[Cells] = [frame[place].to_numpy() for place in range(width)]
     if b'"' in content and any(separator in "".join(cells) for cells in columns if cells.dtype == object):
         return None  # a quoted separator could have made up for a missing one
+    if columns[-1].dtype == object and (columns[-1] == expected.last_name).any():
+        return None
     if any((np.abs(columns[place]) >= 1e15).any() for place in expected.numeric):
         return None  # these may be codes, with more digits than a float holds
     empty = np.arange(len(lines))

@@ -8,7 +8,8 @@ from neurogrow.errors import DataError
 from neurogrow.notes import Note
 from neurogrow.tables.table import Cells, Decimal
 
-Batch: TypeAlias = tuple[Sequence[int], list[list[str]]]
+Row: TypeAlias = list[str]
+Batch: TypeAlias = tuple[Sequence[int], list[Row]]
 """Some rows, after the line on which each starts."""
 
 Block: TypeAlias = tuple[Sequence[int], list[Cells]]
@@ -27,6 +28,8 @@ class Expected:
     width: int
     numeric: Collection[int]
     decimal: Decimal
+    last_name: str | None
+    """By which a repeated header is known."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Grid:
     batches: Iterator[Batch]
     separator: str | None = None
     notes: Sequence[Note] = ()
+    comments: int = 0
+    """How many lines of comments came before the first batch."""
     plain: Callable[[Expected], Block | None] = lambda expected: None
     """Takes the next rows at speed if they are as expected. Otherwise it leaves them to `batches`."""
 

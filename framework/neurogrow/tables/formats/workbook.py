@@ -11,7 +11,7 @@ from neurogrow.tables.table import find_column
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
-def read_workbook(file: BinaryIO, sheet: str | int | None) -> Grid:
+def read_workbook(file: BinaryIO, sheet: str | int | None, skip: int) -> Grid:
     from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, SheetVisibleEnum
 
     notes = []
@@ -40,7 +40,7 @@ def read_workbook(file: BinaryIO, sheet: str | int | None) -> Grid:
     for (top, left), (bottom, _) in merged:  # a cell merged downwards serves all its rows
         for row in cells[top + 1 : bottom + 1]:
             row[left : left + 1] = cells[top][left : left + 1]
-    starts = range(0, len(cells), BATCH_ROWS)
+    starts = range(skip, len(cells), BATCH_ROWS)
     batches = ([[as_text(cell) for cell in row] for row in cells[start : start + BATCH_ROWS]] for start in starts)
     numbered = ((range(start + 1, start + 1 + len(rows)), rows) for start, rows in zip(starts, batches, strict=True))
     return Grid(numbered, notes=notes)
