@@ -31,7 +31,7 @@ def step_time(strategy, rows, columns, classes, categories):
     X, y = table(rows + rows // 4, columns, classes, categories)
     model = ng.GrowingClassifier(strategy, max_neurons=NEURONS_A_CLASS * classes, random_state=0)
     with warnings.catch_warnings(action="ignore"):
-        seconds = timed(partial(model.fit, X[:rows], y[:rows], validation=(X[rows:], y[rows:])))
+        seconds = timed(partial(model.fit, X[:rows], y[:rows], X_val=X[rows:], y_val=y[rows:]))
     history = model.model_.history
     return seconds / max(len(history.search), len(history.steps))
 

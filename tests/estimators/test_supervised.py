@@ -79,8 +79,8 @@ def test_several_regression_targets_come_back_in_their_units():
 
 def test_a_new_estimator_takes_a_validation_pair():
     X, y = MOONS
-    assert ng.GrowingClassifier().fit(X, y, validation=(X, 1 - y)).model_.held_out_score[1] < 0.3
-    assert ng.GrowingRegressor().fit(X, X[:, 0], validation=(X, X[:, 0] + 5)).model_.held_out_score[1] > 4
+    assert ng.GrowingClassifier().fit(X, y, X_val=X, y_val=1 - y).model_.held_out_score[1] < 0.3
+    assert ng.GrowingRegressor().fit(X, X[:, 0], X_val=X, y_val=X[:, 0] + 5).model_.held_out_score[1] > 4
 
 
 def test_a_failed_fit_leaves_the_estimator_unfitted():
@@ -116,7 +116,8 @@ class TestGrowingFurther:
         small.set_params(max_neurons=None)
         with pytest.raises(ng.TrainingError, match="has seen its training rows"):
             small.fit(*MOONS)
-        assert small.fit(*MOONS, validation=make_moons(200, noise=0.15, random_state=1)).score(*MOONS) > 0.95
+        X_val, y_val = make_moons(200, noise=0.15, random_state=1)
+        assert small.fit(*MOONS, X_val=X_val, y_val=y_val).score(*MOONS) > 0.95
 
     def test_a_saved_model_becomes_an_estimator_again(self, small, tmp_path):
         small.model_.save(tmp_path / "m.json")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -21,11 +22,13 @@ from neurogrow.arrays import Array
 from neurogrow.components.base import Component, TaskKind
 from neurogrow.components.registry import Registry
 from neurogrow.data.preparation import read_groups, read_times
-from neurogrow.errors import DataError
+from neurogrow.encoding.columns import OUTSIDE, UnseenCounts
+from neurogrow.encoding.encoding import Encoding
+from neurogrow.errors import DataError, listing
 from neurogrow.model.loading import load
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
-from neurogrow.notes import Override, warn_of
+from neurogrow.notes import Note, Override, warn_of
 from neurogrow.spec.checking import check_spec
 from neurogrow.spec.document import Document
 from neurogrow.spec.networks import describe_network
@@ -34,6 +37,8 @@ from neurogrow.training.fitting import prepare, train
 
 Chosen = str | Mapping[str, Any] | Component | None
 Columns = Sequence[str | int] | None
+
+IN_A_PIPELINE = 'A Pipeline puts them through its earlier steps only as X_val, and if it has transform_input=["X_val"]'
 
 
 class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
@@ -44,6 +49,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
     """
 
     model_: Model
+    """The fitted model."""
     strategy: Chosen
     rule: Chosen
     network: Mapping[str, Any] | Network | None
@@ -76,6 +82,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
 
     @property
     def network_(self) -> Network:
+        """The fitted model's network."""
         check_is_fitted(self)
         return self.model_.network
 
@@ -87,6 +94,15 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
             raise AttributeError("this model has no saved importance; measure it with `model_.explain(table)`")
         shares = importance.shares
         return np.array([shares.get(column.name, 0.0) for column in self.model_.encoding.columns])
+
+    def set_params(self, **parameters: Any) -> Self:
+        """Set parameters as scikit-learn does. A name such as `strategy__members` sets an option of that component."""
+        nested = {key: parameters.pop(key) for key in list(parameters) if key.startswith(_NESTED)}
+        super().set_params(**parameters)
+        for key, value in nested.items():
+            name, _, option = key.partition("__")
+            super().set_params(**{name: _with_option(getattr(self, name, None), option, value)})
+        return self
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
@@ -115,6 +131,8 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         saved = self.model_ if self._resuming else None
         if saved is None and hasattr(self, "model_"):
             del self.model_
+        for name, given in {"sample_weight": weights, "groups": groups, "times": times}.items():
+            _check_order(X, given, name)
         table, targets = self._table(X, y, [target.name for target in saved.encoding.targets] if saved else None)
         table = table.with_weights(weights)
         if groups is not None:
@@ -133,7 +151,10 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
             spec |= {key: sections.get(key) for key in ("network", "encoding", "trained_with", "history")}
         other = None if validation is None else self._table(*validation, targets)[0]
         checked = check_spec(Document(spec), Registry(plugins))
-        result = train(prepare(checked, table, other, 1 if self.n_jobs is None else self.n_jobs))
+        setup = prepare(checked, table, other, 1 if self.n_jobs is None else self.n_jobs)
+        if other is not None:
+            warn_of(_scale_notes(setup.rows.encoding, other), self._as_parameter)
+        result = train(setup, second_scores=getattr(self, "second_scores", False))
         self.model_ = result.model
         warn_of(result.notes, self._as_parameter)
         history = self.model_.history
@@ -188,6 +209,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         )
         if y is None:
             return table, []
+        _check_order(X, y, "y")
         frame = y if isinstance(y, pd.DataFrame) else pd.DataFrame(y, copy=False)
         if len(frame) != len(table):
             raise DataError(f"X and y have inconsistent numbers of samples: {len(table)} and {len(frame)}")
@@ -207,7 +229,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
                 raise DataError(f"y contains NaN, first in row {int(frame.iloc[:, place].isna().argmax()) + 1}")
             columns[name] = as_cells(frame.iloc[:, place], "y")
             targets.append(name)
-        return replace(table, columns=columns), targets
+        return replace(table, columns=columns, text_order=True), targets
 
     def _outputs(self, X: Any) -> Array:
         if not hasattr(self, "model_"):
@@ -221,6 +243,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         return self.model_.outputs(rows)
 
 
+_NESTED = "strategy__", "rule__", "criterion__"
 _SPEC = {"strategy", "rule", "network", "refine", "threshold"}
 _STOP = {"exact", "criterion", "max_neurons", "max_parameters", "max_bytes", "max_seconds"}
 
@@ -230,6 +253,32 @@ def classes_of(model: Model) -> NDArray[Any]:
     if model.encoding.task != "multilabel":
         return np.unique(model.labels)
     return np.array([(target.labels[0], target.labels[-1]) for target in model.encoding.targets if target.labels])
+
+
+def _with_option(chosen: Chosen, option: str, value: Any) -> Chosen:
+    if isinstance(chosen, Component):
+        return type(chosen)(**{key: getattr(chosen, key) for key in chosen.model_fields_set} | {option: value})
+    return {**({"name": chosen} if isinstance(chosen, str) else chosen or {}), option: value}
+
+
+def _check_order(X: Any, other: Any, name: str) -> None:
+    """Rows go together by position. With X's index in another order, the user may have meant either."""
+    if not (isinstance(X, pd.DataFrame) and isinstance(other, pd.Series | pd.DataFrame)) or X.index.equals(other.index):
+        return
+    if len(X) == len(other) and X.index.isin(other.index).all():
+        raise DataError(
+            f"{name} has the index of X in another order; pass {name}.loc[X.index] to pair the rows by index, "
+            f"or {name}.to_numpy() to pair them as they lie"
+        )
+
+
+def _scale_notes(encoding: Encoding, validation: Table) -> list[Note]:
+    """Validation rows that skipped a Pipeline's steps give themselves away by their scale."""
+    unseen: UnseenCounts = Counter()
+    encoding.encode(validation, unseen)
+    names = [name for (name, cause), rows in unseen.items() if cause == OUTSIDE and 2 * rows > len(validation)]
+    text = f"Most validation rows lie outside the training range of {listing(map(repr, names))}. {IN_A_PIPELINE}"
+    return [Note("doubt", text)] if names else []
 
 
 def _column_names(parameter: str, columns: Columns, table: Table, n_targets: int) -> list[str]:

@@ -48,7 +48,7 @@ class GrowingClusterer(ClusterMixin, GrowingEstimator):  # type: ignore[misc]
         self.plugins, self.n_jobs, self.random_state = plugins, n_jobs, random_state
 
     def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
-        """`y` is ignored."""
+        """Grow the hierarchy; `y` is ignored."""
         self._grow(X, None, "clustering", sample_weight)
         self.labels_, self.n_clusters_ = self.predict(X), len(self.network_.outputs)
         if self.n_clusters_ < (self.n_clusters or 0):
@@ -57,12 +57,13 @@ class GrowingClusterer(ClusterMixin, GrowingEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Index:
+        """Each row's cluster."""
         outputs = self._outputs(X)
         return self.model_.encoding.decode(outputs)
 
     @property
     def hierarchy_(self) -> nx.DiGraph[str]:
-        """See `neurogrow.hierarchy`."""
+        """The tree of prototypes, as `neurogrow.hierarchy` gives it."""
         check_is_fitted(self)
         return hierarchy(self.model_)
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.utils.class_weight import compute_sample_weight
@@ -13,9 +15,10 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from neurogrow.arrays import Array, Index
 from neurogrow.errors import DataError
-from neurogrow.estimators.base import Chosen, Columns, GrowingEstimator, as_targets, classes_of
+from neurogrow.estimators.base import IN_A_PIPELINE, Chosen, Columns, GrowingEstimator, as_targets, classes_of
 from neurogrow.model.intervals import bounds
 from neurogrow.network.network import Network
+from neurogrow.tables.table import Table, as_cells
 
 
 class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc]
@@ -26,7 +29,10 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
     `threshold` on, which "auto" chooses on held-out rows. After `fit`, `model_` is the `Model`.
     """
 
+    __metadata_request__fit: ClassVar = {"X_val": True, "y_val": True}
+
     classes_: NDArray[Any]
+    """The labels, in the order of `predict_proba`'s columns."""
 
     def __init__(
         self,
@@ -44,6 +50,7 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         class_weight: Mapping[Any, float] | str | None = None,
         threshold: float | str | None = None,
         warm_start: bool = False,
+        second_scores: bool = False,
         keep: Columns = None,
         categorical: Columns = None,
         plugins: Sequence[object] | None = None,
@@ -53,7 +60,7 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         self.strategy, self.rule, self.network = strategy, rule, network
         self.exact, self.criterion, self.refine = exact, criterion, refine
         self.max_neurons, self.max_parameters, self.max_seconds = max_neurons, max_parameters, max_seconds
-        self.max_bytes = max_bytes
+        self.max_bytes, self.second_scores = max_bytes, second_scores
         self.class_weight, self.threshold, self.warm_start = class_weight, threshold, warm_start
         self.keep, self.categorical = keep, categorical
         self.plugins, self.n_jobs, self.random_state = plugins, n_jobs, random_state
@@ -66,9 +73,12 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         *,
         groups: Any = None,
         times: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
         validation: tuple[Any, Any] | None = None,
     ) -> Self:
-        """Whole `groups` are held out, or the latest `times`. `validation`, a pair (X, y), takes the place of both."""
+        """Grow a model. Whole `groups` are held out, or the latest `times`; or `X_val` and `y_val` choose the size."""
+        validation = _validation_pair(X_val, y_val, validation)
         y = as_targets(y, type(self).__name__)
         labels = np.asarray(y)
         if labels.dtype.kind in "fc":
@@ -83,6 +93,7 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         return self
 
     def predict(self, X: Any) -> NDArray[Any]:
+        """Each row's label."""
         outputs = self._outputs(X)
         if self.model_.encoding.task == "multilabel":
             return self.model_.encoding.decode(outputs)
@@ -108,8 +119,9 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         """Where each of the model's labels stands in `classes_`. Dates and the like are saved as text."""
         if (labels := self.model_.labels) == self.classes_.tolist():
             return np.arange(len(labels))
-        places = {key: place for place, label in enumerate(self.classes_) for key in (str(label), label)}
-        return np.array([places[label] for label in labels])
+        classes = Table({"y": as_cells(pd.Series(self.classes_).infer_objects(), "y")})
+        numbers = self.model_.encoding.targets[0].numbers(classes, "y").tolist()
+        return np.array([numbers.index(number) for number in range(len(labels))])
 
     def _weights(self, labels: NDArray[Any], given: ArrayLike | None) -> ArrayLike | None:
         if self.class_weight in (None, "balanced"):
@@ -122,6 +134,8 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
 
 class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
     """A regressor that chooses its own size, for one target or several. X is as for `GrowingClassifier`."""
+
+    __metadata_request__fit: ClassVar = {"X_val": True, "y_val": True}
 
     def __init__(
         self,
@@ -136,6 +150,7 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
         max_bytes: int | None = None,
         max_seconds: float | None = None,
         warm_start: bool = False,
+        second_scores: bool = False,
         keep: Columns = None,
         categorical: Columns = None,
         plugins: Sequence[object] | None = None,
@@ -145,7 +160,7 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
         self.strategy, self.rule, self.network = strategy, rule, network
         self.criterion, self.refine, self.warm_start = criterion, refine, warm_start
         self.max_neurons, self.max_parameters, self.max_seconds = max_neurons, max_parameters, max_seconds
-        self.max_bytes = max_bytes
+        self.max_bytes, self.second_scores = max_bytes, second_scores
         self.keep, self.categorical = keep, categorical
         self.plugins, self.n_jobs, self.random_state = plugins, n_jobs, random_state
 
@@ -157,9 +172,12 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
         *,
         groups: Any = None,
         times: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
         validation: tuple[Any, Any] | None = None,
     ) -> Self:
-        """Whole `groups` are held out, or the latest `times`. `validation`, a pair (X, y), takes the place of both."""
+        """Grow a model. Whole `groups` are held out, or the latest `times`; or `X_val` and `y_val` choose the size."""
+        validation = _validation_pair(X_val, y_val, validation)
         self._column = np.ndim(y) == 2 if hasattr(y, "ndim") or isinstance(y, list) else False
         targets = np.asarray(y).reshape(len(y), -1) if self._column and not hasattr(y, "columns") else y
         targets = targets if self._column else as_targets(y, type(self).__name__)
@@ -167,6 +185,7 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Array:
+        """Each row's value, or its values for several targets."""
         outputs = self._outputs(X)
         values = self.model_.encoding.decide(outputs)
         return values if getattr(self, "_column", False) or values.shape[1] > 1 else values[:, 0]
@@ -182,3 +201,11 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+def _validation_pair(X_val: Any, y_val: Any, pair: tuple[Any, Any] | None) -> tuple[Any, Any] | None:
+    if (X_val is None) != (y_val is None) or (X_val is not None and pair is not None):
+        raise DataError("give X_val and y_val together, and without validation")
+    if pair is not None:
+        warnings.warn(f"give validation rows as X_val and y_val. {IN_A_PIPELINE}", FutureWarning, stacklevel=3)
+    return pair if X_val is None else (X_val, y_val)

@@ -8,6 +8,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -28,6 +29,8 @@ from neurogrow.training.refining import refine
 from neurogrow.training.result import Result, Trial
 
 PARTS = 5
+STRETCHES = 3
+"""So many stretches of time are held out if the last has a single label, which the time alone would predict."""
 MIN_IDS, MIN_CODES, MIN_DATES = 5, 20, 10
 QUICK_WORK = 500_000
 """Up to this many rows times parameters, every part of the ids is held out in turn; above it, one."""
@@ -37,6 +40,9 @@ _ID_NAME = re.compile(
     r"(?i:(?:.*[ _.-])?(?:id|uuid|serial)|id[ _.-].*|(?:subject|patient|participant|person|user|customer|client|account"
     r"|student|player|speaker|device|machine|session|household)[ _.-]?(?:id|no\.?|nr\.?|number|name|code|key)?)"
     r"|.*[a-z]I[dD]"
+)
+_TIME_NAME = re.compile(
+    r"(?i)(?:.*[ _.-])?(?:time(?:stamp)?|ts|ms|millis|epoch|(?:second|day|week|month|year)s?)\b.*|time_.*"
 )
 _CODE = re.compile(r"([^\W\d]+[-_ #]?)\d+")
 
@@ -56,8 +62,10 @@ def with_second_scores(model: Model, result: Result, splits: Collection[str]) ->
     found = {second.split: second for second in held_out.second}
     for split, column, table in _suggested(rows, set(splits) - found.keys()):
         quick = len(table) * model.network.n_parameters <= QUICK_WORK and not setup.recipe.refiners
-        how_many = PARTS if split == "group" and quick else 1
-        folds = replace(rows, table=table).split(PARTS, setup.generator("split"), how_many)
+        divide = partial(replace(rows, table=table).split, PARTS, setup.generator("split"))
+        folds = divide(PARTS if split == "group" and quick else 1)
+        if split == "time" and folds and not np.ptp(folds[0].held_out.distinct.targets, axis=0).any():
+            folds = divide(STRETCHES)
         trials = [trial for fold in folds if (trial := _trial_on(fold, result))]
         if trials and (predictions := Predictions.of(trials)).can_be_scored(encoding):
             scores, residuals = predictions.scores(encoding), predictions.residuals(encoding) if split == "time" else {}
@@ -79,7 +87,10 @@ def _trial_on(fold: Fold, result: Result) -> Trial | None:
 
 
 def _suggested(rows: Rows, splits: Collection[str]) -> Iterator[Suggested]:
-    """The column with the most ids, and the one with the latest dates: an order's, say, and not a birth's."""
+    """The column with the most ids, and the one with the latest dates: an order's, say, and not a birth's.
+
+    Where there are no dates, a counter stands for the time.
+    """
     table, encoding = rows.table, rows.encoding
     targets = encoding.target_columns(table)
     candidates = [name for name in table.columns if name not in targets and "group" in splits]
@@ -87,15 +98,28 @@ def _suggested(rows: Rows, splits: Collection[str]) -> Iterator[Suggested]:
     if ids:
         name = max(ids, key=lambda name: ids[name].max())
         yield Suggested("group", name, table.replace(groups=ids[name]))
-    named = zip(encoding.used_columns(table), encoding.used, strict=True)
-    days = {name: column.read(table, name) for name, column in named if column.kind == "date" and "time" in splits}
+    named = list(zip(encoding.used_columns(table), encoding.used, strict=True)) if "time" in splits else []
+    days = {name: column.read(table, name) for name, column in named if column.kind == "date"}
     if days := {name: times for name, times in days.items() if _are_times(times)}:
         name = max(days, key=lambda name: np.median(days[name]))
         yield Suggested("time", name, table.replace(times=days[name]))
+        return
+    for name, column in named:
+        if not column.takes_text and _is_counter(name, times := column.read(table, name), alone=len(named) == 1):
+            yield Suggested("time", name, table.replace(times=times))
+            return
 
 
 def _are_times(days: Array) -> bool:
     return not np.isnan(days).any() and len(np.unique(days)) >= MIN_DATES
+
+
+def _is_counter(name: str, numbers: Array, alone: bool) -> bool:
+    """Whether it rises with every row beside other columns or, if it is named like a time, runs one way."""
+    later, earlier = numbers[1:], numbers[:-1]
+    if _TIME_NAME.fullmatch(name):
+        return bool((later >= earlier).all() or (later <= earlier).all()) and _are_times(numbers)
+    return not alone and bool((later > earlier).all()) and _are_times(numbers)
 
 
 def _ids(table: Table, name: str) -> Index | None:
