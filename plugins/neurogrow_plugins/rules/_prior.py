@@ -3,7 +3,6 @@
 from collections.abc import Hashable
 
 import numpy as np
-from scipy.optimize import isotonic_regression
 
 from neurogrow import Objective
 from neurogrow.toolkit import Array
@@ -61,6 +60,8 @@ class Prior:
 
     def least_salient(self, parameters: Array, curvature: Array, price: float, keep: float) -> Array:
         """Optimal Brain Damage: the parameters whose loss would raise the summed log loss least, to second order."""
+        from scipy.optimize import isotonic_regression
+
         saliency = (curvature + self._first) * np.square(parameters) / 2
         for span in self._look_ups:  # only the last entries can be left out of a table
             saliency[span] = isotonic_regression(saliency[span], increasing=False).x

@@ -49,9 +49,9 @@ def test_each_training_goes_on_from_the_last_and_so_does_that_on_all_rows():
     X, y = board(0)
     table = pd.DataFrame(X, columns=["a", "b"]).assign(y=y == 1)
     ng.fit(table, {"rule": "watched", "stop.criterion.folds": 1}, plugins=[Watched])
-    assert ends[1] > 0.3 > 0.1 > ends[2]  # the additive model cannot learn a board, and the first hidden layers can
+    assert ends[1] > 0.15 > 0.05 > ends[2]  # the additive model cannot learn a board, and the first hidden layers can
     assert [rows for rows, _ in starts].count(len(X)) == 1
-    assert all(error < 0.2 for _, error in starts[3:])
+    assert all(error < 0.15 for _, error in starts[3:])
 
 
 def test_a_linear_truth_gets_no_hidden_unit():
@@ -126,9 +126,9 @@ def test_a_budget_below_the_linear_model_is_reached_by_pruning():
 
 
 @pytest.mark.filterwarnings("ignore:This network was trained on 80%")
-def test_no_time_at_all_still_gives_the_linear_model():
+def test_no_time_at_all_still_gives_the_additive_model():
     model = grown(*MOONS, max_seconds=1e-6)
-    assert (model.model_.history.stop_reason, model.network_.hidden) == ("max_seconds", [])
+    assert (model.model_.history.stop_reason, units(model)) == ("max_seconds", [])
     assert model.score(*NEW_MOONS) > 0.8
 
 

@@ -138,7 +138,7 @@ def test_curves_are_found_among_hundreds_of_columns():
 
 def test_a_trend_and_its_season_go_on_after_the_last_day():
     days = pd.date_range("2020-01-01", periods=1300)
-    truth = 100 + 0.3 * np.arange(1300) + 20 * np.sin(2 * np.pi * days.dayofyear.to_numpy() / 365.25)
+    truth = 100 + 0.3 * np.arange(1300) + 20 * np.sin(2 * np.pi * days.day_of_year.to_numpy() / 365.25)
     table = pd.DataFrame({"day": days, "sales": truth + np.random.default_rng(0).normal(0, 3, 1300)})
     model, later = ng.fit(table[:1100], second_scores=True), table[1100:]
     with pytest.warns(ng.NoteWarning, match="200 rows"):
