@@ -5,9 +5,9 @@ the whole `fit`, with kernels already compiled. Ours takes the table as it is. T
 for a date its number, its weekday and its day of the year. Our parameters are weights, biases and knots; a tree's are
 its leaves, and a column and a threshold for each split. *Small LightGBM* has as many as ours on that table, with its
 leaves and rate tuned on a fifth of the training rows. *With noise* is ours on the same table with 20 more columns of
-Gaussian noise. The method's constants were chosen on folds of these tables' training rows. Only those for tables
-longer than any here were chosen otherwise, mostly on synthetic tables. Most clean tables are also among the classic
-sets below.
+Gaussian noise. CatBoost's fits are kept from run to run, so only the times over LightGBM's are from one run. The
+method's constants were chosen on folds of these tables' training rows and on made-up tables, starting from a sketch
+that had seen their test rows. Most clean tables are also among the classic sets below.
 """
 
 import numpy as np
@@ -23,6 +23,12 @@ EVERYDAY = (
     *("adult", "bank", "titanic", "california", "telco", "churn", "credit", "lending", "hpc", "ames", "hotel"),
     *("diamonds", "computers", "bikeshare"),
 )
+HARDER = (
+    *("salaries", "midwest", "payments", "lectures", "grants", "voices", "cells", "caravan", "visits", "cardio"),
+    *("energy", "grid", "telescope"),
+)
+SPECTRA = "meats"
+"""Trees do so badly on it that it would hide the rest in a mean."""
 CLEAN = (
     *("vehicle", "segment", "waveform", "spambase", "pima", "credit-g", "pendigits-train", "letter", "concrete"),
     "abalone",
@@ -35,17 +41,17 @@ SUMMARISED = OURS, MEMBERS, CATBOOST, LIGHTGBM, SMALL
 LOSS, NUMBERS, SECONDS = range(3)
 
 
-def measure(name, split, with_extras):
+def measure(name, split, with_extras=False):
     """For each model, its loss, numbers and seconds under each seed."""
     print(name, flush=True)
     ours = [contestants.widen(split, seed) for seed in SEEDS]
     outcomes = {OURS: ours}
     if with_extras:
         outcomes[MEMBERS] = [contestants.widen(split, seed, members=4) for seed in SEEDS]
+        outcomes[SMALL] = [contestants.small_lightgbm(split, seed, ours[seed].numbers) for seed in SEEDS]
         outcomes[NOISY] = [contestants.widen_with_noise(split, seed) for seed in SEEDS]
     outcomes[CATBOOST] = [contestants.default_catboost(split, seed) for seed in SEEDS]
     outcomes[LIGHTGBM] = [contestants.default_lightgbm(split, seed) for seed in SEEDS]
-    outcomes[SMALL] = [contestants.small_lightgbm(split, seed, ours[seed].numbers) for seed in SEEDS]
     return {model: np.array(each) for model, each in outcomes.items()}
 
 
@@ -59,23 +65,29 @@ def figures(results, model, field):
     return np.array([outcomes[model][:, field].mean() for outcomes in results.values()])
 
 
-def over_catboost(results, model, field=LOSS):
-    return figures(results, model, field) / figures(results, CATBOOST, field)
+def over_catboost(results, model):
+    return figures(results, model, LOSS) / figures(results, CATBOOST, LOSS)
 
 
-def summary(everyday, clean):
+def time_over_lightgbm(results, model):
+    return figures(results, model, SECONDS) / figures(results, LIGHTGBM, SECONDS)
+
+
+def summary(suites):
     rows = [
         [
+            suite,
             model,
-            f"{gmean(over_catboost(everyday, model)):.3f}",
-            f"{over_catboost(everyday, model).max():.2f}",
-            f"{gmean(figures(everyday, model, NUMBERS)):,.0f}",
-            f"{gmean(over_catboost(everyday, model, SECONDS)):.2g}",
-            f"{gmean(over_catboost(clean, model)):.3f}" if model != MEMBERS else "",
+            f"{gmean(over_catboost(results, model)):.3f}",
+            f"{over_catboost(results, model).max():.2f}",
+            f"{gmean(figures(results, model, NUMBERS)):,.0f}",
+            f"{gmean(time_over_lightgbm(results, model)):.2g}",
         ]
+        for suite, results in suites.items()
         for model in SUMMARISED
+        if model in next(iter(results.values()))
     ]
-    return table(["model", "everyday: loss", "worst table", "parameters", "fit time", "clean: loss"], rows)
+    return table(["tables", "model", "loss", "worst table", "parameters", "fit time"], rows)
 
 
 def by_table(results):
@@ -89,7 +101,7 @@ def by_table(results):
         **{model: [f"{ratio:.2f}" for ratio in over_catboost(results, model)] for model in models},
         "our range over seeds": [f"{spread:.2f}" for spread in spreads],
         "our parameters": [f"{count:,.0f}" for count in figures(results, OURS, NUMBERS)],
-        "our time": [f"{ratio:.2f}" for ratio in over_catboost(results, OURS, SECONDS)],
+        "our time": [f"{ratio:.1f}" for ratio in time_over_lightgbm(results, OURS)],
     }
     return table(list(columns), zip(*columns.values(), strict=True))
 
@@ -119,37 +131,46 @@ def point(results, model):
     return gmean(figures(results, model, NUMBERS)), losses.min(), gmean(losses), losses.max()
 
 
-def report_targets(everyday, clean):
+def report_targets(everyday, harder, spectra, clean):
     losses = over_catboost(everyday, OURS)
-    report("everyday: loss over CatBoost's", gmean(losses), most=1.02)
-    report("the worst of them", losses.max(), most=1.12)
-    report("parameters", gmean(figures(everyday, OURS, NUMBERS)), most=1000)
-    report("fit time over CatBoost's", gmean(over_catboost(everyday, OURS, SECONDS)), most=0.2)
-    report("loss with four members", gmean(over_catboost(everyday, MEMBERS)), most=0.99)
+    report("everyday: loss over CatBoost's", gmean(losses), most=1)
+    report("parameters", gmean(figures(everyday, OURS, NUMBERS)), most=800)
+    report("fit time over LightGBM's", gmean(time_over_lightgbm(everyday, OURS)), most=6)
+    report("loss with four members", gmean(over_catboost(everyday, MEMBERS)), most=0.97)
     report("loss with noise over loss without", gmean(over_catboost(everyday, NOISY) / losses), most=1.02)
-    report("clean: loss over CatBoost's", gmean(over_catboost(clean, OURS)), most=0.99)
+    report("harder: loss over CatBoost's", gmean(over_catboost(harder, OURS)), most=1)
+    report("the worst of them", over_catboost(harder, OURS).max(), most=1.25)
+    report(f"{SPECTRA}: loss over CatBoost's", gmean(over_catboost(spectra, OURS)), most=0.3)
+    report("clean: loss over CatBoost's", gmean(over_catboost(clean, OURS)), most=0.98)
 
 
 def sections(folder):
     contestants.widen(split_of(folder / "everyday" / "credit.csv.gz"), seed=0)  # compiles the kernels
     everyday = {name: measure(name, split_of(folder / "everyday" / f"{name}.csv.gz"), True) for name in EVERYDAY}
-    clean = {name: measure(name, split_of(folder / f"{name}.csv"), False) for name in CLEAN}
-    hard = {name: measure(name, made_up.split_of(make, seed=0), False) for name, make in made_up.TABLES.items()}
-    report_targets(everyday, clean)
+    harder, spectra = (
+        {name: measure(name, split_of(folder / "harder" / f"{name}.csv.gz")) for name in names}
+        for names in (HARDER, [SPECTRA])
+    )
+    clean = {name: measure(name, split_of(folder / f"{name}.csv")) for name in CLEAN}
+    for_trees = {name: measure(name, made_up.split_of(make, seed=0)) for name, make in made_up.TABLES.items()}
+    report_targets(everyday, harder, spectra, clean)
     draw({model: point(everyday, model) for model in SUMMARISED}, DOCS / "images" / "loss-against-size.png")
     return [
         "## Beside boosting",
-        "Losses and times are over default CatBoost's, so below 1 is better than it.",
-        summary(everyday, clean),
+        "Losses are over default CatBoost's, and times over default LightGBM's, so below 1 is better.",
+        summary({"everyday": everyday, "harder": harder, "clean": clean}),
         "![Test loss against model size, for the default and for boosting](images/loss-against-size.png)",
         "### Everyday tables",
         "Public tables with mixed columns, missing values, skew, codes and dates, of 891 to 53,940 rows.",
         by_table(everyday),
+        "### Harder tables",
+        f"Many categories, text, many columns, sharp rules or few rows. The means above leave out `{SPECTRA}`.",
+        by_table(harder | spectra),
         "### Clean tables",
         by_table(clean),
         "### Tables made for trees",
         made_up.__doc__,
-        by_table(hard),
+        by_table(for_trees),
         "### Method",
         __doc__.strip(),
     ]

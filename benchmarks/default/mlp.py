@@ -2,7 +2,7 @@
 classes, `random_state=0`). All models get the same folds in the same run, on one thread, with default options and
 seed 0. Ours takes the table as it is. The peers are scikit-learn's, behind median imputation, standardising and
 one-hot coding learned inside the fold; a missing category is a category. A time is the processor time of the whole
-`fit`, encoding included, with kernels already compiled. Metrics for a set are means over its folds. These sets are
+`fit`, encoding included, with kernels already compiled. Figures for a set are means over its folds. These sets are
 not an untouched test: the method was developed with them in view.
 """
 

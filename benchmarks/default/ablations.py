@@ -1,0 +1,80 @@
+"""Each row switches one part of the method off. Its figures are over the whole method's, so above 1 the part pays. They
+are geometric means over these tables and two seeds, each of which holds out another fifth of the training rows; no
+test row is read. A difference under about 0.02 is within the seeds' spread."""
+
+from contextlib import ExitStack
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+from scipy.stats import gmean
+
+from benchmarks.default import contestants
+from benchmarks.default.boosting import LOSS, NUMBERS, SECONDS, split_of
+from benchmarks.default.contestants import Split
+from benchmarks.pages import table
+
+TABLES = {
+    "everyday": ("churn", "hpc", "computers", "california"),
+    "harder": ("salaries", "cardio", "cells", "meats", "energy"),
+    "": ("segment", "pendigits-train"),
+}
+SEEDS = range(2)
+RULE, PRIOR = "neurogrow_plugins.rules.evidence", "neurogrow_plugins.rules._prior"
+WIDEN = "neurogrow_plugins.strategies.widen"
+ABLATIONS = {
+    "penalties are not learned": {f"{PRIOR}.DAMPING": 0},
+    "no L1 penalty": {f"{PRIOR}.SPARSITY": 0},
+    "penalties from the first update": {f"{RULE}.WARM_UP": 1e-9},
+    "no pruning": {f"{RULE}.PRUNINGS": {}},
+    "pruning is not checked": {f"{RULE}.MAX_DAMAGE": np.inf},
+    "no label smoothing": {f"{RULE}.SMOOTHING": 0},
+    "no L-BFGS at the end": {f"{RULE}.POLISHED_ROWS": 0},
+    "short tables get ten epochs only": {f"{RULE}.MIN_UPDATES": 0},
+    "only the first width": {f"{WIDEN}._growth.WIDTHS": (24,)},
+    "penalties do not loosen": {f"{WIDEN}._growth.LOOSENING": 1},
+    "new units start half as steep": {f"{WIDEN}._growth.STEEPNESS": 1},
+    "no bolder step on a plateau": {f"{WIDEN}._growth.PLATEAU": np.inf},
+    "one curve or look-up a column": {f"{WIDEN}._draft.CURVES": 1, f"{WIDEN}._draft.LOOK_UPS": 1},
+    "eight knots at most": {f"{WIDEN}._columns.MAX_KNOTS": 8},
+}
+
+
+def inner_fold(split, seed):
+    held = np.random.default_rng(0).permutation(len(split.y)) % 5 == seed
+    return Split(split.X[~held], split.y[~held], split.X[held], split.y[held], split.regression)
+
+
+def parity():
+    X = np.random.default_rng(0).permutation(1024)[:640, None] >> np.arange(10) & 1
+    return Split(pd.DataFrame(X), X.sum(axis=1) % 2, None, None, regression=False)
+
+
+def measure(splits, changes):
+    """(tables, figures)."""
+    with ExitStack() as stack:
+        for constant, value in changes.items():
+            stack.enter_context(mock.patch(constant, value))
+        outcomes = [[contestants.widen(inner_fold(split, seed), seed) for seed in SEEDS] for split in splits]
+    return np.mean(outcomes, axis=1)
+
+
+def sections(folder):
+    splits = {
+        name: split_of(folder / suite / f"{name}.csv{'.gz' if suite else ''}")
+        for suite, names in TABLES.items()
+        for name in names
+    } | {"10-bit parity": parity()}
+    whole, rows = measure(splits.values(), {}), []
+    for name, changes in ABLATIONS.items():
+        print(name, flush=True)
+        ratios = measure(splits.values(), changes) / whole
+        worst = ratios[:, LOSS].argmax()
+        means = [f"{gmean(ratios[:, field]):.2f}" for field in (LOSS, NUMBERS, SECONDS)]
+        rows.append([name, *means, f"{list(splits)[worst]}, {ratios[worst, LOSS]:.2f}"])
+    return [
+        "## What each part is worth",
+        __doc__,
+        f"The tables: {', '.join(splits)}.",
+        table(["change", "loss", "parameters", "fit time", "worst table"], rows),
+    ]
