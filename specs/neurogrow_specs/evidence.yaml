@@ -1,5 +1,5 @@
 version: 1
-description: Learned penalties and pruning leave few of a declared layer's weights on the wines.
+description: Adam under learned penalties trains one declared layer on the wines, and sets idle weights to 0.
 data: {dataset: wine}
 network: {layers: [{size: 8, activation: silu}]}
 rule: evidence
