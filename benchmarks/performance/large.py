@@ -47,6 +47,6 @@ def ratios(folder):
     (seconds, megabytes, accuracy), peer, (on_two_cores, _, its_accuracy) = medians
     assert its_accuracy == accuracy, "two cores gave another model"
     remark = f"accuracy {accuracy:.1%} against {peer[2]:.1%}"
-    yield Ratio("the default on 1,000,000 × 20", "LightGBM", seconds, peer[0], 1, remark=remark)
+    yield Ratio("the default on 1,000,000 × 20", "LightGBM", seconds, peer[0], 1.5, remark=remark)
     yield Ratio("its peak memory", "LightGBM", megabytes, peer[1], 1 / 1.4, unit="MB")
     yield Ratio("the same on two cores", "one core", on_two_cores, seconds, 1.5)

@@ -47,11 +47,15 @@ class Descent(NamedTuple):
     """What a descent in batches remembers between its steps."""
 
     adaptive: bool
+    """Whether it is Adam."""
     momentum: float
+    """If not, the share of each step that is kept in the next."""
     pace: Array
     """The factor on each parameter's learning rate. It may be changed in place; 0 holds the parameter."""
     mean: Array
+    """The running mean of the gradients."""
     square: Array
+    """The running mean of their squares."""
     taken: Array
     """One number: how many steps there have been."""
 

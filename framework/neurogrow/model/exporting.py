@@ -44,13 +44,22 @@ class Check:
 
 @dataclass(frozen=True)
 class Exported:
+    """What `Model.export` wrote, and what it learned of it."""
+
     paths: Sequence[Path]
+    """The files."""
     weight_bytes: int | None
+    """The size of its constant numbers."""
     scratch_bytes: int | None
+    """The size of the working values that one prediction needs."""
     notes: Sequence[str]
+    """What the user should be told about it."""
     check: Check | None
+    """How its answers compare with the model's, if rows were given."""
     flash_bytes: int | None = None
+    """Its code and constants, if it was built for a chip."""
     ram_bytes: int | None = None
+    """Its data and its stack on that chip."""
     estimated_changed: float | None = None
     """For a lossy export, the share of the predictions that it is estimated to spoil."""
 

@@ -12,7 +12,7 @@ from neurogrow.notes import Note, Override
 from neurogrow.tables.cells import as_text, decimal_mark
 from neurogrow.tables.formats.grid import Batch, Grid, Row, places_of
 from neurogrow.tables.options import ReadOptions
-from neurogrow.tables.shape import Shape, column
+from neurogrow.tables.shape import RowShape, column
 from neurogrow.tables.table import Decimal, name_matcher
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Layout:
-    shape: Shape
+    shape: RowShape
     titles: list[int]
     """The lines above the table."""
     first_line: int
@@ -43,7 +43,7 @@ def find_layout(grid: Grid, head: Batch, options: ReadOptions, like: Encoding | 
     if not numbered:
         raise DataError("there is nothing after the lines to --skip" if options.skip else "the file is empty")
     lines, rows, notes = list(numbered), list(numbered.values()), list(grid.notes)
-    shape = Shape.of(rows, options.missing)
+    shape = RowShape.of(rows, options.missing)
     start = 0 if options.skip is not None else _find_start(lines, rows, shape, like)
     first, body = rows[start], rows[start + 1 :]
     if shape.lacks_corner(first):
@@ -69,7 +69,7 @@ def find_layout(grid: Grid, head: Batch, options: ReadOptions, like: Encoding | 
     return Layout(shape, lines[:start], lines[start], headings, len(header), places, beside, unnamed, decimal, notes)
 
 
-def _find_start(lines: list[int], rows: list[Row], shape: Shape, like: Encoding | None) -> int:
+def _find_start(lines: list[int], rows: list[Row], shape: RowShape, like: Encoding | None) -> int:
     """The topmost heading of those that stand together above the data or, failing that, the first row that fits.
 
     Names are more varied than the units under them, and than the names of groups of columns over them.
@@ -120,7 +120,7 @@ def _names_match(row: Row, like: Encoding | None) -> bool:
     return like is not None and 2 * matched > min(len(row), len(like.used))
 
 
-def _is_header(first: Row, body: Sequence[Row], shape: Shape, like: Encoding | None) -> bool | None:
+def _is_header(first: Row, body: Sequence[Row], shape: RowShape, like: Encoding | None) -> bool | None:
     """None if the rows do not tell. A name does not come up again in its own column; a category does."""
     if _names_match(first, like) or shape.count_words(first):
         return True

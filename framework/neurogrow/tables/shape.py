@@ -15,7 +15,7 @@ TYPED_ROWS = 40
 
 
 @dataclass(frozen=True)
-class Shape:
+class RowShape:
     width: int
     values: list[int]
     """The places of the columns of numbers, times or dates."""

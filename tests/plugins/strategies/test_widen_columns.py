@@ -72,8 +72,7 @@ def test_a_budget_is_kept_and_spent_on_the_curves():
 
 def test_members_share_no_neuron_and_together_are_as_good():
     alone, together = (
-        ng.GrowingRegressor({"name": "widen", "members": members}).fit(*rush_hours(0, rows=620))
-        for members in (1, 2)
+        ng.GrowingRegressor({"name": "widen", "members": members}).fit(*rush_hours(0, rows=620)) for members in (1, 2)
     )
     network = together.network_
     assert {name.partition(".")[0] for name in network.hidden} == {"m1", "m2"}
