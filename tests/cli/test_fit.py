@@ -30,7 +30,7 @@ def test_the_main_job(cli, clean, here):
     scores = json.loads(cli("evaluate", "clean.model.json", clean, "--json").out)
     assert (scores["rows"], scores["accuracy"], scores["confusion"][0]) == (30, 1, [10, 0, 0])
     assert "true \\ predicted  None  mild  severe" in cli("evaluate", "clean.model.json", clean).out
-    assert "soil=lœss" in (here / "net.svg").read_text(encoding="utf-8")
+    assert ">soil<" in (here / "net.svg").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize("name", sorted(set(examples()) - {"and", "xor", "family"}))
@@ -76,7 +76,7 @@ def test_a_spec_finds_its_table_beside_itself(cli, here, tables):
 
 def test_a_saved_model_grows_further(cli, clean):
     cli("fit", clean, "--max-neurons", 3, "-o", "small.json")
-    assert "has seen its training rows" in cli("fit", "small.json", "--data", clean).err
+    assert "was trained on these rows" in cli("fit", "small.json", "--data", clean).err
     assert cli("fit", "small.json", "--data", clean, "--max-neurons", 5, "-o", "more.json").code == 0
     small, more = ng.load("small.json"), ng.load("more.json")
     assert (small.network.n_neurons, more.network.n_neurons) == (3, 5)

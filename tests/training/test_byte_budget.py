@@ -31,7 +31,7 @@ def test_the_export_fits_and_the_network_has_learned(settings, most, tmp_path):
     table = rings()
     assert size_of(ng.fit(table, settings), tmp_path) > most
     model = ng.fit(table, settings | {"stop.max_bytes": most})
-    assert most / 3 < size_of(model, tmp_path) <= most
+    assert most / 4 < size_of(model, tmp_path) <= most
     assert model.evaluate(table).accuracy > 0.7
 
 

@@ -40,7 +40,7 @@ def test_notes_that_change_what_was_learned_are_warnings():
 
 def test_an_estimator_warns_of_dropped_categories_and_not_of_a_clean_table():
     with pytest.warns(ng.NoteWarning, match="has 100 categories"):
-        ng.GrowingClassifier(max_neurons=1).fit(np.tile([f"c{n}" for n in range(100)], 6)[:, None], np.arange(600) % 2)
+        ng.GrowingClassifier("fixed").fit(np.tile([f"c{n}" for n in range(100)], 6)[:, None], np.arange(600) % 2)
     with warnings.catch_warnings(action="error"):
         ng.GrowingClassifier().fit(FRAME[["x"]], FRAME.y)
 

@@ -20,6 +20,10 @@ PAIRS = [
     if other.units in trainable_units(kind, ())
 ]
 OTHER_VALUES = {
+    "dropout": {"dropout": 0.3},
+    "saliency": {"saliency": 20.0},
+    "keep": {"keep": 0.5},
+    "hold": {"hold": True},
     "epochs": {"epochs": 1},
     "learning_rate": {"learning_rate": 0.03},
     "falling": {"falling": True, "learning_rate": 0.02},

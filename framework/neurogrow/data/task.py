@@ -45,6 +45,8 @@ class Task:
     """Whether the user wants no training row wrong."""
     seen: bool = False
     """Whether the starting network has been trained on these rows, so that none can judge it."""
+    resumed: bool = False
+    """Whether the starting network is a saved model's."""
     jobs: int = 1
     """How many threads `map` may use."""
     layout: tuple[tuple[int, int], ...] = ()

@@ -17,7 +17,7 @@ from neurogrow.tables.table import Table
 
 FEW_CLASSES, MANY_CLASSES = 10, 50
 """Up to the first, distinct integers are classes unless they look like counts; up to the second, if they look coded."""
-_MEND = "; mend it, name it with --missing, or pass"
+_MEND = "; mend it, delete its row, name it with --missing, or pass"
 _CLASS_NAME = re.compile(r"(?i)(?:.*[ _.-])?(?:class|label|category|type|digit|cluster|species|code|id)")
 _COUNT_NAME = re.compile(r"(?i)(?:n|num|number|no|count|total)[ _.-].+|(?:.*[ _.-])?(?:counts?|total|quantity|qty)")
 

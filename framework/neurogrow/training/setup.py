@@ -60,7 +60,8 @@ class Setup:
 
     def task(self, rows: Rows) -> Task:
         task = _as_on_paper(self.checked, rows) if self.by_hand else rows.task.subset(slice(None))
-        return replace(task, exact=self.exact, seen=self.seen, jobs=self.jobs)
+        resumed = self.checked.spec.encoding is not None
+        return replace(task, exact=self.exact, seen=self.seen, resumed=resumed, jobs=self.jobs)
 
     def within(self, parameters: int) -> "Setup":
         """The same with another budget of parameters."""

@@ -9,7 +9,7 @@ from neurogrow.toolkit import Array
 
 SPARSITY = 0.04
 """The L1 penalty on a hidden or output unit's weights, over their L2 penalty."""
-FIRST_PENALTY = {"curve": 2.0, "look-up": 1.2, "linear": 0.8}
+FIRST_PENALTY = {"curve": 2.0, "look-up": 1.2, "linear": 0.8, "edge": 1.0}
 """Where each kind of learned penalty starts, over that L2 penalty."""
 PRIOR_WEIGHT = 0.4
 """A column's penalty is drawn towards the others' as if by this many well-determined parameters."""
@@ -17,25 +17,28 @@ POOLING = 0.8
 """How far that prior follows the other columns, from 0 to 1."""
 DAMPING = 0.4
 """A penalty moves this part of the way to its new estimate in each round, in logarithms."""
+ROUNDING = 1e-9
 
 
 class Prior:
     """The L2 penalty of each parameter.
 
-    A *group* shares one learned factor: a column's linear weights, its curves or look-ups that the outputs read, or
-    those that hidden units read. The groups of one kind are a *family*. Group 0 is the rest, whose factor stays 1.
+    A *group* shares one learned factor: a column's linear weights, its edges to hidden units, its curves or look-ups that
+    the outputs read, or those that hidden units read. The groups of one kind are a *family*. Group 0 is the rest, whose factor stays 1.
     """
 
-    def __init__(self, objective: Objective, decay: float) -> None:
+    def __init__(self, objective: Objective, decay: float, hold: bool) -> None:
         function, network = objective.function, objective.network
         self._objective, self.rows = objective, float(objective.task.weights.sum())
         self._group, held, families = _groups(objective)
         self._family = np.unique([f"{kind} {direct}" for kind, direct in families], return_inverse=True)[1]
-        self.is_learned = ~held
+        self._in_use = np.abs(objective.start) > ROUNDING
+        self.is_learned = ~(held | (hold & self._in_use))
         self._penalised = (function.is_weight | function.is_height) & self.is_learned
         first = decay * np.array([1, *(FIRST_PENALTY[kind] for kind, _ in families)])
         self._first = first[self._group] * self._penalised
-        self._sparsity = SPARSITY * self._first * (self._group == 0)
+        is_sparse = np.array([True, *(kind == "edge" for kind, _ in families)])
+        self._sparsity = SPARSITY * self._first * is_sparse[self._group]
         self._factors = np.ones(len(first))
         self._look_ups = [span for name, span in function.curves.items() if network[name].look_up]
 
@@ -65,7 +68,7 @@ class Prior:
         saliency = (curvature + self._first) * np.square(parameters) / 2
         for span in self._look_ups:  # only the last entries can be left out of a table
             saliency[span] = isotonic_regression(saliency[span], increasing=False).x
-        if keep < 1 and (counted := self._penalised & (np.abs(self._objective.start) > 1e-9)).any():
+        if keep < 1 and (counted := self._penalised & self._in_use).any():
             price = max(price, np.quantile(saliency[counted], 1 - keep, method="lower") * (1 + 1e-9))
         return self._penalised & (saliency <= price)
 
@@ -76,6 +79,7 @@ def _groups(objective: Objective) -> tuple[Array, Array, list[tuple[str, bool]]]
     outputs, spans = set(network.outputs), dict(network.spans(network.inputs))
     direct = {source for name in outputs for source in network[name].sources}
     direct_slots = [function.plan.slots[name].start for name in direct & function.curves.keys()]
+    clips = {function.plan.slots[name].start for name, n in network.neurons.items() if n.frozen and n.knots is not None}
     numbers: dict[tuple[str, bool, Hashable], int] = {}
     group, held = np.zeros(len(function.store), np.intp), np.zeros(len(function.store), bool)
     for layer, (own, *_), (stays, *_) in zip(function.layers, *map(function.split, (group, held)), strict=True):
@@ -85,8 +89,12 @@ def _groups(objective: Objective) -> tuple[Array, Array, list[tuple[str, bool]]]
             if layer.look_up:  # an entry that no row names keeps what earlier rows taught it
                 named = objective.task.inputs[:, spans[network[name].sources[0]]].astype(np.intp)
                 stays[:] = ~np.isin(np.arange(stays.size), named)
-        elif name in outputs and layer.is_sum:
-            for place, slot in enumerate(layer.sources[layer.sources < function.plan.n_inputs]):
-                own[:, place] = numbers.setdefault(("linear", True, slot), len(numbers) + 1)
-            stays[:, np.isin(layer.sources, direct_slots)] = len(outputs) == 1  # a curve has its own scale
+        elif layer.is_sum:
+            is_output = name in outputs
+            kind = "linear" if is_output else "edge"
+            for place, slot in enumerate(layer.sources):
+                if slot < function.plan.n_inputs or slot in clips:
+                    own[:, place] = numbers.setdefault((kind, is_output, slot), len(numbers) + 1)
+            if is_output:  # a curve has its own scale
+                stays[:, np.isin(layer.sources, direct_slots)] = len(outputs) == 1
     return group[function.free], held[function.free], [(kind, is_direct) for kind, is_direct, _ in numbers]

@@ -52,6 +52,7 @@ class Evidence(SmoothRule):
     dropout: float = Field(0.1, ge=0, lt=1, description="The share of the hidden units that each row loses.")
     saliency: float = Field(0.7, ge=0, description="A parameter stays if it saves this many average rows' loss.")
     keep: float = Field(1.0, gt=0, le=1, description="The largest share of the parameters that stay.")
+    hold: bool = Field(False, description="Whether what has been learned stays: only parameters that are 0 learn.")
 
     @property
     def decay(self) -> float:
@@ -73,7 +74,7 @@ class Evidence(SmoothRule):
         prunings = {round(part * rounds): share for part, share in PRUNINGS.items() if self.saliency or self.keep < 1}
 
         parameters, adam = objective.start.copy(), Descent.of(objective.start, adaptive=True)
-        prior = Prior(objective, self.decay)
+        prior = Prior(objective, self.decay, self.hold)
         adam.pace[:] = prior.is_learned
         variance = _noise_variance(objective, _error(objective, parameters))
         for done, batches in enumerate(shuffled_rounds(objective, rounds, UPDATES_A_ROUND, batch, rng), 1):

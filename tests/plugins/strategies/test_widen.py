@@ -150,9 +150,9 @@ def test_a_criterion_that_holds_nothing_out_can_choose_the_size():
 @pytest.mark.parametrize("first", ["widen", "cascade"])
 def test_a_saved_network_grows_on_with_no_size_given(first):
     model = ng.GrowingClassifier(first, max_neurons=3, warm_start=True).fit(*board(0))
-    assert model.score(*board(1)) < 0.8
+    assert model.score(*board(1)) < 0.85
     model.set_params(strategy="widen", max_neurons=None).fit(*board(2))
-    assert model.score(*board(1)) > 0.9
+    assert model.score(*board(1)) > 0.95
 
 
 def test_declared_layers_are_trained_and_widened():

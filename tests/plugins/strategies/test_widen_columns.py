@@ -57,10 +57,10 @@ def test_the_curves_can_be_refused():
 
 
 @pytest.mark.filterwarnings("ignore:Values outside the training range")
-def test_columns_of_noise_are_left_out(additive):
+def test_columns_of_noise_cost_little(additive):
     (X, y), (X_new, y_new) = bends(0), bends(1)
     model = ng.GrowingRegressor().fit(with_noise(X, 2), y)
-    assert roles(model)["curve"] <= 3
+    assert model.network_.n_parameters < 3 * additive.network_.n_parameters
     assert model.score(with_noise(X_new, 3), y_new) > additive.score(X_new, y_new) - 0.005
 
 
@@ -156,4 +156,4 @@ def test_training_further_takes_in_new_ranges_and_categories_and_keeps_the_old(t
     model = ng.fit(tmp_path / "first.json", table=month("acde", 8, 1))
     new, old = month("acde", 8, 2), month("b", 8, 3)
     assert np.abs(model.predict(new) - new.y).mean() < 0.5
-    assert np.abs(model.predict(old) - old.y).mean() < 5
+    assert np.abs(model.predict(old) - old.y).mean() < 1

@@ -41,11 +41,13 @@ def input_node(diagram: Diagram, name: str, derived: bool = False, width: int = 
 
 def column_node(diagram: Diagram, column: str, neurons: Sequence[str], name_width: int) -> Vertex:
     """A column's name, and a plot of each neuron that reads it alone. Empty slots keep several such nodes in line."""
+    if neurons and diagram.weighted:
+        diagram.explain("A plot is one neuron, not its column's whole effect: `explain` draws that.")
     slots = min(max(Counter(diagram.captions.column_of.values()).values()), MAX_PLOTS)
     plotted = neurons if len(neurons) <= slots else neurons[: slots - 1]
     plots = [cell(plot_of(diagram, diagram.network[name])) for name in plotted if diagram.weighted]
     if len(plots) < len(neurons):
-        plots.append(cell(text(f"+{len(neurons) - len(plots)}", SMALL, MUTED), width=PLOT_WIDTH + 4))
+        plots.append(cell(text(f"{len(neurons) - len(plots)} more", SMALL, MUTED), width=PLOT_WIDTH + 4))
     plots += [cell(width=PLOT_WIDTH + 4)] * (slots - len(plots))
     name = cell(text(diagram.captions.short(column, 24)), align="left", width=name_width, height=PLOT_HEIGHT + 4)
     data = {"column": column, "neurons": json.dumps(neurons)}
@@ -113,7 +115,7 @@ def plot_of(diagram: Diagram, neuron: Neuron) -> str:
     """A curve's field across its knots, or a look-up's for each category."""
     background = diagram.fill(neuron.role) + PLOT_ALPHA
     if neuron.knots is None:
-        diagram.explain("A look-up's plot has a bar for each category or word, on its own scale.")
+        diagram.explain("A look-up's plot has its entries in rising order, on its own scale.")
         entries = neuron.weights + neuron.bias
         spaced = np.linspace(0, len(entries) - 1, min(len(entries), PLOT_WIDTH // 3)).round().astype(int)
         return bar_plot(np.sort(entries)[spaced], diagram.colour, background, gap=1)

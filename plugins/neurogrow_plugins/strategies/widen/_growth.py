@@ -25,6 +25,8 @@ TREND_EFFORT, ADDITIVE_EFFORT, SHRINKING_EFFORT = 0.3, 0.6, 0.4
 """Parts of the rule's epochs: for the linear model, for the additive one, and for each cut towards a budget."""
 DEEPEST_CUT = 0.4
 """A cut keeps at least this part of the parameters, since saliency holds only for small changes."""
+FORCING, MIN_FORCE = 0.7, 0.05
+"""A cut that frees nothing, as when it sets only a curve's end to 0, is made again with this much less kept."""
 SAMPLE_ROWS = 2000
 """A plateau is judged on at most this many rows."""
 EXACT_DECAY = 1e-4
@@ -43,9 +45,14 @@ class Growth:
         self.task = without_lone_neutrals(self.task)
         self._columns = Columns(self.network, self.task)
         self._sample = self.task.thinned(SAMPLE_ROWS)
+        self._corrects = self.task.resumed and not self.task.seen and isinstance(self.rule, Evidence)
+        """Whether the first step only adds to a saved model, which may know more than the new rows can teach."""
 
     def steps(self) -> Steps:
         """The additive model, and then ever wider hidden layers beside it."""
+        if self._corrects:
+            self._learn(self._additive_draft(), 0, ADDITIVE_EFFORT, hold=True)
+            yield None
         draft = self._draft()
         draft.add_linear_model(self.task)
         if self.curves and self._columns.knots:  # the trend comes first, or the curves would take it up
@@ -58,10 +65,7 @@ class Growth:
         for step, widths in enumerate(layers, 1):
             plateaus = plateaus + 1 if self._unexplained() > PLATEAU else 0
             boldness = 2 if plateaus else 1
-            draft = self._draft()
-            draft.add_linear_model(self.task)
-            if self.curves:
-                draft.add_additive_model()
+            draft = self._additive_draft()
             draft.add_layers(widths, self.curves, STEEPNESS * boldness)
             self._learn(draft, step + 2 * plateaus, effort=boldness)
             yield None
@@ -69,35 +73,47 @@ class Growth:
 
     def finish(self, step: int) -> None:
         """Go on for as long again, with the knots and edges that were pruned, since more rows may pay for them."""
+        if self._corrects and step == 0:
+            self._learn(self._draft(), 0, ADDITIVE_EFFORT, hold=True)
+            return
         draft = self._draft()
         draft.reconnect()
-        self._learn(draft, step, effort=1)
+        self._learn(draft, step - self._corrects, effort=1)
 
     def _draft(self) -> Draft:
         draft = Draft(self.network, self._columns, self.rng)
         draft.refine_tables()
         return draft
 
-    def _learn(self, draft: Draft, step: int, effort: float) -> None:
+    def _additive_draft(self) -> Draft:
+        draft = self._draft()
+        draft.add_linear_model(self.task)
+        if self.curves:
+            draft.add_additive_model()
+        return draft
+
+    def _learn(self, draft: Draft, step: int, effort: float, **options: float) -> None:
         """Train and prune the draft, and make it the network. It is cut until it fits the budget, or cannot be."""
-        network, budget = self._trained(draft.network(), step, effort), self.network.budget
+        network, budget = self._trained(draft.network(), step, effort, **options), self.network.budget
         pruned = without_zeros(network.snapshot())
-        before = np.inf
-        while pruned.n_parameters < before and (room := _room(budget, pruned)) < 1:
+        force = 1.0
+        while force > MIN_FORCE and (room := _room(budget, pruned)) < 1:
             before = pruned.n_parameters
             network.restore(without_clips(pruned))
             if (excess := network.n_neurons - budget.max_neurons) > 0:
                 network.restore(without_weakest(network, self.task, min(excess, network.n_neurons // 3 + 1)))
                 room = 1
-            self._trained(network, step + 1, SHRINKING_EFFORT, keep=max(room, DEEPEST_CUT))
+            self._trained(network, step + 1, SHRINKING_EFFORT, keep=force * max(room, DEEPEST_CUT))
             pruned = without_zeros(network.snapshot())
+            force = 1 if pruned.n_parameters < before else force * FORCING
         self.network.restore(pruned)
 
     def _trained(self, network: Network, step: int, effort: float, **options: float) -> Network:
         """`options` are for the rule `evidence`. Any other rule trains in its own way, and prunes nothing."""
         decay = EXACT_DECAY if self.task.exact else WEIGHT_DECAY * LOOSENING ** max(step - 1, 0)
         if isinstance(rule := self.rule, Evidence):
-            rule = rule.model_copy(update={"epochs": effort * rule.epochs, **options})
+            unpruned = {"saliency": 0.0} if self.task.exact else {}
+            rule = rule.model_copy(update={"epochs": effort * rule.epochs, **unpruned, **options})
         elif not self.task.has_labels:  # a squared error is a log loss once it is divided by the noise's variance
             decay *= self._unexplained() if self.network.n_neurons else 1 / len(self.task)
         (rule,) = rule.with_decays([decay])
