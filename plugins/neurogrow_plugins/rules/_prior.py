@@ -5,7 +5,7 @@ from collections.abc import Hashable
 import numpy as np
 
 from neurogrow import Objective
-from neurogrow.toolkit import Array
+from neurogrow.toolkit import Array, Index, Mask
 
 SPARSITY = 0.04
 """The L1 penalty on a hidden or output unit's weights, over their L2 penalty."""
@@ -44,7 +44,7 @@ class Prior:
 
     @property
     def _penalties(self) -> Array:
-        return self._first * self._factors[self._group]
+        return np.asarray(self._first * self._factors[self._group])
 
     def apply(self, scale: float) -> None:
         self._objective.decay[:] = self._penalties * (scale / self.rows)
@@ -61,7 +61,7 @@ class Prior:
         estimates = (determined + PRIOR_WEIGHT) / (squares + PRIOR_WEIGHT / typical)
         self._factors[1:] = np.exp(logs + DAMPING * (np.log(estimates) - logs))
 
-    def least_salient(self, parameters: Array, curvature: Array, price: float, keep: float) -> Array:
+    def least_salient(self, parameters: Array, curvature: Array, price: float, keep: float) -> Mask:
         """Optimal Brain Damage: the parameters whose loss would raise the summed log loss least, to second order."""
         from scipy.optimize import isotonic_regression
 
@@ -70,10 +70,10 @@ class Prior:
             saliency[span] = isotonic_regression(saliency[span], increasing=False).x
         if keep < 1 and (counted := self._penalised & self._in_use).any():
             price = max(price, np.quantile(saliency[counted], 1 - keep, method="lower") * (1 + 1e-9))
-        return self._penalised & (saliency <= price)
+        return np.asarray(self._penalised & (saliency <= price))
 
 
-def _groups(objective: Objective) -> tuple[Array, Array, list[tuple[str, bool]]]:
+def _groups(objective: Objective) -> tuple[Index, Mask, list[tuple[str, bool]]]:
     """Each parameter's group; whether it is held; and each group's kind, and whether the outputs read it."""
     function, network = objective.function, objective.network
     outputs, spans = set(network.outputs), dict(network.spans(network.inputs))

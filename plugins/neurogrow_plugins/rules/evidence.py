@@ -7,7 +7,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from neurogrow import Diverged, Network, Objective, SmoothRule, Task, lbfgs
-from neurogrow.toolkit import Array, Descent, Watch, shuffled_rounds
+from neurogrow.toolkit import Array, Descent, Mask, Watch, shuffled_rounds
 from neurogrow_plugins.rules._prior import Prior
 
 WEIGHT_DECAY = 2.5
@@ -113,10 +113,10 @@ def _noise_variance(objective: Objective, error: float) -> float:
     """A squared error is a log loss once it is divided by this. For labels it is 1."""
     if objective.probability is not None:
         return 1.0
-    return 2 * max(error, 0) / objective.targets.shape[1] + NOISE_PRIOR / len(objective)
+    return 2 * max(error, 0) / objective.task.n_outputs + NOISE_PRIOR / len(objective)
 
 
-def _polished(objective: Objective, parameters: Array, alive: Array, iterations: int) -> Array:
+def _polished(objective: Objective, parameters: Array, alive: Mask, iterations: int) -> Array:
     """At the nearest minimum, with the pruned parameters held at 0."""
 
     def held(point: Array) -> tuple[float, Array]:

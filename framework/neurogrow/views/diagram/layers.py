@@ -74,7 +74,7 @@ class _Layers:
         n_edges, depth = len(self.wiring.bundles), max([1, *self.layers.values()])
         along, across = min(0.9 + n_edges / 30, 2), 0.1 if self.folding.column else 0.16
         if self.numbered:
-            along, across = min(0.7 + n_edges / 7, 3.4), min(0.25 + n_edges / 40, 0.75) * (1.8 if self.vertical else 1)
+            along, across = min(0.7 + n_edges / 7, 3.4), min(0.25 + n_edges / 40, 0.75) * (3.6 if self.vertical else 1)
         along = min(0.35 if self.folding.corrects else along, (4.2 if self.vertical else 7) / depth)
         direction, splines = "BT" if self.vertical else "LR", "true" if self.wiring.skips_layers() else "line"
         return {"rankdir": direction, "splines": splines, "ranksep": along, "nodesep": across, "remincross": "false"}

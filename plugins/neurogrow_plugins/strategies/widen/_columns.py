@@ -43,7 +43,9 @@ class Columns:
         for (name, span), (_, entries) in zip(spans, layout, strict=True):
             if entries:
                 named = task.inputs[:, span].astype(np.intp) % (entries + 1)
-                self.rows[name] = np.bincount(named.ravel(), task.weights.repeat(named.shape[1]), entries + 1)
+                self.rows[name] = np.bincount(named.ravel(), task.weights.repeat(named.shape[1]), entries + 1).astype(
+                    float
+                )
             elif len(knots := place_knots(sample[:, span.start], n_knots)) > 2:
                 self.knots[name] = knots
             else:
@@ -55,7 +57,7 @@ def place_knots(values: Array, count: int) -> Array:
     ordered = np.sort(values).astype(float)
     knots = distinct = ordered[np.r_[True, ordered[1:] > ordered[:-1]]]
     if len(distinct) <= 2:
-        return distinct
+        return np.asarray(distinct)
     if len(distinct) > count:
         knots = _evenly(ordered, count)
         if len(knots) <= count // 2:  # most rows have one value, and the rest need knots too
