@@ -1,6 +1,7 @@
 """Showing users' text so that it stays text, and telling apart the characters that pass for others."""
 
 import csv
+import html
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -35,6 +36,17 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> str:
     lines: list[str] = []
     csv.writer(SimpleNamespace(write=lines.append), lineterminator="\r\n").writerows(rows)
     return "".join(f"{line[:-2]}\n" for line in lines)
+
+
+def html_table(header: Iterable[object], rows: Iterable[Iterable[object]], caption: str = "") -> str:
+    """A table for a notebook. The class keeps MathJax from reading a user's dollar signs."""
+
+    def tagged(tag: str, cells: Iterable[object]) -> str:
+        return "".join(f"<{tag}>{html.escape(printable(cell))}</{tag}>" for cell in cells)
+
+    lines = [tagged("th", header), *(tagged("td", row) for row in rows)]
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f'<table class="tex2jax_ignore mathjax_ignore">{tagged("caption", filter(None, [caption]))}{body}</table>'
 
 
 def count(number: int, noun: str) -> str:

@@ -1,14 +1,21 @@
-"""Opening a saved model or a hand-written network."""
+"""Between models and the specs, networks and graphs that stand for them."""
 
 from collections.abc import Iterable
+from typing import Any
 
+import networkx as nx
+
+from neurogrow.components.activation import Activation
 from neurogrow.components.registry import Registry
 from neurogrow.encoding.columns import NumberColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.targets import Target
+from neurogrow.errors import NetworkError
+from neurogrow.model.graphs import describe_graph
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.spec.checking import CheckedSpec, check_spec
+from neurogrow.spec.networks import describe_network
 from neurogrow.spec.sources import Source, open_document
 
 
@@ -35,8 +42,35 @@ def model_of(checked: CheckedSpec) -> Model:
 
 def has_weights(checked: CheckedSpec) -> bool:
     """Whether the spec gives a network that can run as it is."""
-    section = checked.spec.network
-    return bool(checked.network and section and not any(neuron.sources for neuron in section.neurons.values()))
+    return checked.network is not None and not any(neuron.blank for neuron in checked.network.neurons.values())
+
+
+def spec_of(source: Model | Network, registry: Registry) -> dict[str, Any]:
+    """The spec by which to train it: as a saved model, or else as hand-written. The registry gains its activations."""
+    network = source.network if isinstance(source, Model) else source
+    for activation in {type(neuron.activation) for neuron in network.neurons.values()}:
+        if registry.all(Activation).get(activation.name) is not activation:
+            registry.add(activation)
+    if isinstance(source, Model) and (source.history or source.encoding != plain_encoding(network)):
+        return source.as_spec()
+    _check_outputs(network)
+    return {"network": describe_network(network.snapshot(), to_train=True)}
+
+
+def network_of_graph(graph: "nx.DiGraph[Any]", registry: Registry) -> Network:
+    network = check_spec(open_document({"network": describe_graph(graph)}), registry).network
+    assert network is not None
+    return network
+
+
+def plain_model(network: Network) -> Model:
+    _check_outputs(network)
+    return Model(network, plain_encoding(network))
+
+
+def _check_outputs(network: Network) -> None:
+    if not network.outputs:
+        raise NetworkError("the network has no outputs; name them with `set_outputs`")
 
 
 def plain_encoding(network: Network) -> Encoding:

@@ -18,6 +18,7 @@ from neurogrow.notes import Note
 from neurogrow.results.findings import Metrics
 from neurogrow.tables.cells import read_numbers
 from neurogrow.tables.table import Table
+from neurogrow.text import html_table
 
 OTHER = "(other)"
 MEASURES = {
@@ -48,6 +49,14 @@ class Scores(Metrics):
     def as_dict(self) -> dict[str, Any]:
         """The scores and notes as plain data, as `evaluate --json` prints them."""
         return {key: value for key, value in self if value is not None} | {"notes": list(map(str, self.notes))}
+
+    def _repr_html_(self) -> str:
+        overall = self.as_text()
+        tables = [html_table(["rows", *overall], [[f"{self.rows:,}", *overall.values()]])]
+        if self.labels and self.confusion:
+            counts = [[label, *row] for label, row in zip(self.labels, self.confusion, strict=True)]
+            tables.append(html_table(["true ↓, predicted →", *self.labels], counts))
+        return "".join(tables)
 
 
 def format_score(measure: str, value: float | None) -> str:

@@ -12,19 +12,23 @@ from typing import TYPE_CHECKING, Any, cast
 import networkx as nx
 import numpy as np
 from networkx.classes.graphviews import generic_graph_view
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
+from pydantic import ValidationError
 
 from neurogrow.arrays import Array
 from neurogrow.components.activation import Activation
 from neurogrow.components.registry import Registry
 from neurogrow.errors import NetworkError, listing, suggest
 from neurogrow.network.budget import Budget
+from neurogrow.network.describing import Numbers, neuron_from
 from neurogrow.network.graph import Topology, describe_cycle, find_cycle, show_input, show_neurons
 from neurogrow.network.neuron import Input, Neuron, Snapshot, groups_of
 
 if TYPE_CHECKING:
     import graphviz
 
+    from neurogrow.model.exporting import Exported
+    from neurogrow.model.model import Model
     from neurogrow.views.rendering import Picture
 
 
@@ -145,6 +149,36 @@ class Network:
     def __repr__(self) -> str:
         return f"<Network: {self.width(*self.inputs)} inputs, {self.n_neurons} neurons, {self.n_parameters} parameters>"
 
+    # Using it as a model whose inputs and outputs are not encoded
+
+    def predict(self, rows: Any) -> NDArray[Any]:
+        """The outputs for rows in any form that a model takes: (rows,) for one output, else (rows, outputs)."""
+        return self._as_model().predict(rows)
+
+    def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write a model file, which `neurogrow.load` and the commands open."""
+        self._as_model().save(path, force=force)
+
+    def export(self, path: str | os.PathLike[str], **options: Any) -> Exported:
+        """Write it as `Model.export` does, with the same options."""
+        return self._as_model().export(path, **options)
+
+    def to_networkx(self) -> nx.DiGraph[str]:
+        """A plain graph of its own, with a node for each input column and each neuron."""
+        return self._as_model().to_networkx()
+
+    @staticmethod
+    def from_networkx(graph: nx.DiGraph[Any], registry: Registry | None = None) -> Network:
+        """The network of a graph such as `to_networkx` gives. It is checked as a spec is."""
+        from neurogrow.model.loading import network_of_graph
+
+        return network_of_graph(graph, registry or Registry())
+
+    def _as_model(self) -> Model:
+        from neurogrow.model.loading import plain_model
+
+        return plain_model(self)
+
     def render(self, path: str | os.PathLike[str] | None = None, **options: Any) -> Picture | None:
         """Draw the network to a file or, with no path, in a notebook, with the options of `neurogrow.render`."""
         from neurogrow.views.rendering import render
@@ -164,11 +198,17 @@ class Network:
 
     # Editing
 
-    def activation(self, activation: str | Activation) -> Activation:
-        """The activation of that name, with its default options."""
+    def activation(self, activation: str | Mapping[str, Any] | Activation) -> Activation:
+        """The activation of that name; as in a spec, a mapping has the `name` and its options."""
         if isinstance(activation, Activation):
             return activation
-        return cast("Activation", self.registry.find("activation", activation)())
+        options = dict(activation) if isinstance(activation, Mapping) else {"name": activation}
+        name = str(options.pop("name", ""))
+        try:
+            return cast("Activation", self.registry.find("activation", name)(**options))
+        except ValidationError as error:
+            faults = (f"{listing(fault['loc'])}: {fault['msg'].lower()}" for fault in error.errors())
+            raise NetworkError(f"activation {name}: {'; '.join(faults)}") from None
 
     def new_name(self, stem: str) -> str:
         """A name that no node has: the stem and a number."""
@@ -180,18 +220,23 @@ class Network:
 
     def add_neuron(
         self,
-        activation: str | Activation,
+        activation: str | Mapping[str, Any] | Activation,
         sources: Sequence[str] = (),
         *,
-        weights: ArrayLike | None = None,
+        weights: Numbers | None = None,
         name: str | None = None,
         **fields: Any,
     ) -> str:
-        """Add a neuron and return its name. Weights start at 0; `fields` are those of `Neuron`."""
-        if weights is None:
-            weights = np.zeros(self.width(*sources) if fields.get("centre") is None else 0)
+        """Add a neuron and return its name. It takes a spec's keys, such as `threshold`, and the fields of `Neuron`.
+
+        `weights` and `centre` are vectors over the `sources`, or mappings that name them. Without either it is `blank`.
+        """
         name = self.prefix + name if name else self.new_name(fields.get("role") or "n")
-        self.add_neurons({name: Neuron(self.activation(activation), tuple(sources), np.asarray(weights), **fields)})
+        try:
+            neuron = neuron_from(self.activation(activation), self.width, sources, weights=weights, **fields)
+        except NetworkError as error:
+            raise NetworkError(f"{name}: {error}") from None
+        self.add_neurons({name: neuron})
         return name
 
     def add_layer(
@@ -258,7 +303,20 @@ class Network:
 
     def set_weights(self, name: str, weights: ArrayLike, bias: float) -> None:
         """Give a neuron new weights and a new bias."""
-        self.update(name, weights=weights, bias=bias)
+        self.update(name, weights=weights, bias=bias, blank=False)
+
+    def set_weight(self, source: str, target: str, weight: ArrayLike) -> None:
+        """Change the weight of one edge. That of a bundle is a number for each column, or one for all."""
+        neuron, span = self[target], self._span(source, target)
+        if neuron.knots is not None or neuron.look_up:
+            raise NetworkError(f"{target!r} is a curve or a look-up, so its edge has no weight; use `set_weights`")
+        if np.size(weight) not in (1, self.width(source)):
+            raise NetworkError(
+                f"{target}: {source!r} gives {self.width(source)} values, but has {np.size(weight)} here"
+            )
+        weights = neuron.weights.copy() if neuron.weights.size else np.ones(self.width(*neuron.sources))
+        weights[span] = weight
+        self.set_weights(target, weights, neuron.bias)
 
     def connect(self, source: str, target: str, weight: ArrayLike = 0.0) -> None:
         """Give a summing neuron one more source."""
@@ -268,10 +326,7 @@ class Network:
 
     def disconnect(self, source: str, target: str) -> None:
         """Take one source, with its weights, from a neuron."""
-        neuron = self[target]
-        if source not in neuron.sources:
-            raise NetworkError(f"{source!r} does not feed {target!r}")
-        span = dict(self.spans(neuron.sources))[source]
+        neuron, span = self[target], self._span(source, target)
         self.update(
             target,
             sources=tuple(other for other in neuron.sources if other != source),
@@ -387,6 +442,12 @@ class Network:
         return self.from_snapshot, (self.snapshot(),)
 
     # Checks and upkeep
+
+    def _span(self, source: str, target: str) -> slice:
+        spans = dict(self.spans(self[target].sources))
+        if source not in spans:
+            raise NetworkError(f"{source!r} does not feed {target!r}{suggest(source, spans)}")
+        return spans[source]
 
     def _add_input(self, name: str, given: Input) -> None:
         if name in self:

@@ -48,6 +48,8 @@ class Neuron:
     """Makes it a curve of its one source, with the heights `weights` at these values, and flat beyond the ends."""
     look_up: bool = False
     """Makes its source give indices, each of which adds that entry of `weights` to the field; any other adds 0."""
+    blank: bool = False
+    """Whether it was given no weights. They are then 0, and a fit starts from random ones."""
     parents: tuple[str, ...] = field(init=False, repr=False)
     """Its sources and its gate."""
 
@@ -57,6 +59,8 @@ class Neuron:
         assign(self, "parents", sources if self.gate is None or self.gate in sources else (*sources, self.gate))
         assign(self, "weights", _immutable(self.weights))
         assign(self, "bias", float(self.bias))
+        if self.blank and self.weights.any():
+            assign(self, "blank", False)
         if self.centre is not None:
             assign(self, "centre", _immutable(self.centre))
             assign(self, "activation", self.activation.on_distance())
@@ -129,7 +133,10 @@ def _check_curve(neuron: Neuron, knots: Array) -> None:
 
 
 def _immutable(values: ArrayLike) -> Array:
-    array = np.asarray(values, dtype=np.float64)
+    try:
+        array = np.asarray(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise NetworkError(f"weights and centres must be numbers: {error}") from None
     if array.flags.writeable or array.ndim != 1:
         array = array.flatten()
         array.flags.writeable = False

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from neurogrow.components.base import Strict
 from neurogrow.network.declaration import NetworkSpec, Vector
+from neurogrow.text import count, html_table
 
 StopReason: TypeAlias = Literal[
     "exact",
@@ -70,3 +71,14 @@ class History(Strict):
         if self.refinements:
             return self.refinements[-1].held_out_error
         return self.search[self.chosen].error if self.chosen < len(self.search) else None
+
+    def __repr__(self) -> str:
+        return f"<History: {count(len(self.search or self.steps), 'step')}; {self.stop_message}>"
+
+    def _repr_html_(self) -> str:
+        header = ["step", "neurons", "parameters", "held-out error" if self.search else "training error", ""]
+        rows = [
+            [n + 1, f"{step.neurons:g}", f"{step.parameters:g}", f"{step.error:.4g}", "kept" * (n == self.chosen)]
+            for n, step in enumerate(self.search or self.steps)
+        ]
+        return html_table(header, rows, f"Stopped: {self.stop_message}")

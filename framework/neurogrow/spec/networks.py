@@ -12,6 +12,7 @@ from neurogrow.components.registry import Registry
 from neurogrow.errors import NetworkError, SpecError, suggest
 from neurogrow.executor.compiler import compile_plan
 from neurogrow.network.declaration import NetworkSpec, NeuronSpec
+from neurogrow.network.describing import neuron_from
 from neurogrow.network.graph import describe_cycle, find_cycle
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Input, Neuron, Snapshot
@@ -104,24 +105,10 @@ def build_network(spec: NetworkSpec, path: KeyPath, registry: Registry, problems
 
 
 def _neuron(spec: NeuronSpec, activation: Activation, widths: Mapping[str, int]) -> Neuron:
-    sources = tuple(spec.sources or spec.centre or spec.weights)
-
-    def flat(vectors: Mapping[str, list[float]]) -> Array:
-        for source, vector in vectors.items():
-            if len(vector) != widths.get(source, 1):
-                raise NetworkError(f"{source!r} gives {widths.get(source, 1)} values, but has {len(vector)} here")
-        return np.array([value for source in sources if vectors for value in vectors[source]])
-
-    weights = np.zeros(sum(widths.get(source, 1) for source in sources)) if spec.sources else flat(spec.weights)
-    bias = (spec.bias or 0.0) if spec.threshold is None else 0.0 - spec.threshold
-    centre = None if spec.centre is None else flat(spec.centre)
-    knots = None
-    if spec.curve:
-        sources, knots, weights = (spec.curve.source,), np.array(spec.curve.knots), np.array(spec.curve.heights)
-    if spec.look_up:
-        sources, weights = (spec.look_up.source,), np.array(spec.look_up.entries)
-    traits = spec.gate, spec.group, spec.role, spec.frozen
-    return Neuron(activation, sources, weights, bias, centre, *traits, knots, look_up=bool(spec.look_up))
+    words = {key: value for key, value in spec if key != "activation"}
+    words |= {key: dict(words[key]) for key in ("curve", "look_up") if words[key]}
+    words["weights"] = spec.weights or None
+    return neuron_from(activation, lambda source: widths.get(source, 1), **words)
 
 
 def check_layers(sizes: Sequence[int], n_inputs: int = 1) -> None:
@@ -143,8 +130,8 @@ def add_layers(network: Network, layers: Sequence[tuple[int, Activation]]) -> No
         network.add_neurons(dict.fromkeys(sources, neuron))
 
 
-def describe_network(snapshot: Snapshot) -> dict[str, Any]:
-    """The `network` section that builds this network again, bit for bit."""
+def describe_network(snapshot: Snapshot, *, to_train: bool = False) -> dict[str, Any]:
+    """The `network` section that builds this network again, bit for bit. One `to_train` leaves blank neurons blank."""
     widths = {name: given.width for name, given in snapshot.inputs.items()}
     activations: dict[Activation, Any] = {}
 
@@ -170,6 +157,8 @@ def describe_network(snapshot: Snapshot) -> dict[str, Any]:
             "centre": None if neuron.centre is None else by_source(neuron, neuron.centre),
             "weights": by_source(neuron, neuron.weights) if neuron.weights.size else None,
         }
+        if to_train and neuron.blank:
+            fields |= {"weights": None, "sources": list(neuron.sources)}
         if neuron.knots is not None:
             curve = {"source": neuron.sources[0], "knots": neuron.knots.tolist(), "heights": neuron.weights.tolist()}
             fields |= {"weights": None, "curve": curve}

@@ -2,12 +2,16 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from numbers import Number
 from typing import Any, NamedTuple
 
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.registry import Registry
 from neurogrow.data.rows import Rows
+from neurogrow.errors import SpecError
+from neurogrow.model.loading import spec_of
 from neurogrow.model.model import Model
+from neurogrow.network.network import Network
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import one_blas_thread
 from neurogrow.spec.checking import CheckedSpec, check_spec
@@ -85,6 +89,7 @@ def fit(
 ) -> Model:
     """Train what `source` describes: a DataFrame, a table's path, a spec (a path or a mapping), an example or data set.
 
+    A `Network` is trained as the same spec would be, and a `Model` as its saved file; neither is changed.
     `settings` override the spec by dotted paths, as in `{"rule.epochs": 50}`. `table`, with its targets, takes the
     place of the spec's own data. `validation` is a separate table that chooses the size. `second_scores` adds
     the scores on the latest rows and on unseen ids. Notes that change what was learned are given as warnings.
@@ -99,8 +104,15 @@ def open_source(
     source: Any, settings: Mapping[str, Any] | None, registry: Registry, table: Any = None
 ) -> tuple[CheckedSpec, Table | None]:
     """The spec that a source stands for, and its table if that is in memory. `table` replaces the source's own."""
+    if isinstance(source, Model | Network):
+        source = spec_of(source, registry)
     is_spec = isinstance(source, Mapping) and not _holds_columns(source)
     described = is_spec or isinstance(source, str | os.PathLike)
+    if not described and (table is not None or source is None or isinstance(source, Number)):
+        expected = "a spec, a Network or a Model" + (
+            ", since `table` is given" if table is not None else ", or a table"
+        )
+        raise SpecError(f"the source must be {expected}; got {type(source).__name__}")
     document = open_spec_or_table(source if described else {}, registry)
     if isinstance(table, str | os.PathLike):
         document, given = with_table(document, os.fspath(table), registry), None

@@ -214,8 +214,8 @@ def _validation_rows(checked: CheckedSpec, rows: Rows, given: Any) -> Rows:
 
 def _as_on_paper(checked: CheckedSpec, rows: Rows) -> Task:
     """The rows in the order given, and the neurons whose weights were given."""
-    assert checked.spec.network is not None
-    written = frozenset(name for name, neuron in checked.spec.network.neurons.items() if not neuron.sources)
+    assert checked.network is not None
+    written = frozenset(name for name, neuron in checked.network.neurons.items() if not neuron.blank)
     task = rows.in_order()
     weights = task.balanced_weights() if rows.balanced else task.weights
     return replace(task, weights=weights / weights.mean(), written=written)

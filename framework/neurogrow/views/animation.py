@@ -31,19 +31,25 @@ SPACING = 1.15
 
 def animate(
     source: Any,
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | None = None,
     settings: Mapping[str, Any] | None = None,
     *,
     table: Any = None,
     plugins: Iterable[object] = (),
-) -> Model:
-    """Train as `fit` does, on two inputs or a curve of one, and write the learning or the growth as a GIF."""
+) -> Model | Film:
+    """Train as `fit` does, on two inputs or a curve of one, and write the learning or the growth as a GIF.
+
+    It returns the model or, with no path, the film, which plays in a notebook.
+    """
     recorder = Recorder(path)
     checked, given = open_source(source, settings, Registry(plugins), table)
     recorder.start(setup := prepare(checked, given))
     result = train(setup)
     warn_of(result.notes, Override.as_setting)
-    recorder.finish(result.model).save(path)
+    film = recorder.finish(result.model)
+    if path is None:
+        return film
+    film.save(path)
     return result.model
 
 
@@ -59,8 +65,8 @@ class _Shot(NamedTuple):
 class Recorder:
     """`start` it once the fit is set up, and `finish` when the model is there."""
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        if Path(path).suffix.lower() != ".gif":
+    def __init__(self, path: str | os.PathLike[str] | None) -> None:
+        if path is not None and Path(path).suffix.lower() != ".gif":
             raise OutputError(f"{path}: an animation is a .gif file")
         self._epochs = _Epochs()
         self._rows: _Corrections | None = None

@@ -1,10 +1,11 @@
 """Drawing a series of models as a GIF: the regions, and beside them the error so far."""
 
+import base64
 import io
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 
 import numpy as np
@@ -35,11 +36,21 @@ class FilmFrame:
 
 @dataclass(frozen=True)
 class Film:
-    frames: Sequence[FilmFrame]
+    """An animation that plays in a notebook. `model` is what the fit gave."""
+
+    frames: Sequence[FilmFrame] = field(repr=False)
     model: Model
-    table: Table
+    table: Table = field(repr=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        write_atomically(path, self._gif())
+
+    def _repr_html_(self) -> str:
+        return (
+            f'<img alt="The network as it learns" src="data:image/gif;base64,{base64.b64encode(self._gif()).decode()}">'
+        )
+
+    def _gif(self) -> bytes:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
             images = self._images()
@@ -49,7 +60,7 @@ class Film:
         seconds = [min(SECONDS / len(images), SLOWEST)] * len(rest) + [LAST_FRAME]
         content = io.BytesIO()
         first.save(content, "GIF", save_all=True, append_images=rest, duration=[1000 * s for s in seconds], loop=0)
-        write_atomically(path, content.getvalue())
+        return content.getvalue()
 
     def _images(self) -> list[Image.Image]:
         figure = Plot(figsize=SIZE, dpi=DPI)
