@@ -12,6 +12,7 @@ from .components.dataset import Dataset as Dataset
 from .components.exporter import Export as Export
 from .components.exporter import Exporter as Exporter
 from .components.hooks import Epoch as Epoch
+from .components.hooks import Event as Event
 from .components.hooks import Presentation as Presentation
 from .components.hooks import Progress as Progress
 from .components.hooks import hookimpl as hookimpl

@@ -126,8 +126,7 @@ def test_the_command_shortens_a_long_run_but_not_its_json_or_csv(cli):
     assert records[-1]["weights"] == {"y": pytest.approx({"bias": -0.3, "x1": 0.4, "x2": 0.35})}
 
 
-@pytest.mark.parametrize(("example", "cause"), [("tower", "tower grows"), ("minimerror", "nothing to trace")])
-def test_what_cannot_be_traced_is_refused(cli, example, cause):
-    done = cli("trace", example)
+def test_a_rule_that_reports_no_rows_is_refused(cli):
+    done = cli("trace", "minimerror")
     assert done.code == 2
-    assert cause in done.err
+    assert "nothing to trace" in done.err

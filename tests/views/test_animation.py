@@ -42,3 +42,10 @@ def test_what_cannot_be_filmed_is_refused_before_training(cli, here, example, pa
     assert done.code == 2
     assert cause in done.err
     assert not list(here.iterdir())
+
+
+def test_a_tree_of_prototypes_is_filmed_as_its_rows_are_inserted():
+    film = ng.animate({"data": {"dataset": "checkerboard", "points": 40}, "strategy": "sgnt"})
+    leaves = [sum(n.role == "prototype" for n in frame.model.network.neurons.values()) for frame in film.frames[:-1]]
+    assert leaves == [frame.time + 1 for frame in film.frames[:-1]]
+    assert (leaves[0], leaves[-1]) == (2, 40)

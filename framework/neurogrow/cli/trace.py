@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import json
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
@@ -13,9 +14,10 @@ from typer import Argument, Option
 from neurogrow.cli import options as o
 from neurogrow.cli.terminal import show, show_json, show_table, tell_notes
 from neurogrow.errors import SpecError
-from neurogrow.text import count, printable, spreadsheet_safe
+from neurogrow.text import count, csv_lines, printable, spreadsheet_safe
 
 if TYPE_CHECKING:
+    from neurogrow.training.growth_trace import GrowthTrace
     from neurogrow.training.tracing import Trace
 
 FIRST_LINES, LAST_LINES, MAX_POCKETS = 36, 12, 20
@@ -25,7 +27,8 @@ FIRST_LINES, LAST_LINES, MAX_POCKETS = 36, 12, 20
 @o.reads_tables
 def trace(
     context: typer.Context,
-    source: Annotated[str, Argument(metavar="SPEC", help="A spec whose network does not grow, or an example's name.")],
+    source: Annotated[str, Argument(metavar="SPEC", help="A spec, a table or an example's name.")],
+    strategy: Annotated[str | None, Option(help="How to grow. Default: the spec's own.")] = None,
     rule: Annotated[str | None, Option(help="How to train. Default: the spec's own.")] = None,
     max_error: o.MaxError = None,
     seed: o.Seed = None,
@@ -34,21 +37,41 @@ def trace(
     as_csv: Annotated[bool, Option("--csv", help="Print the whole run as CSV.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the whole run as a JSON list.")] = False,
 ) -> None:
-    """Train, and print the arithmetic for each row that the rule is shown."""
+    """Train, and print each step of growth or, if nothing grows, the arithmetic for each row."""
     from neurogrow.components.registry import Registry
     from neurogrow.training.fitting import open_source
-    from neurogrow.training.tracing import record_trace
+    from neurogrow.training.tracing import Trace, record_trace
 
     if as_csv and as_json:
         raise SpecError("give --csv or --json, not both")
-    traced = record_trace(*open_source(source, o.settings_of(context), Registry(plugins or ())))
+    traced = record_trace(*open_source(source, o.settings_of(context, {"strategy": strategy}), Registry(plugins or ())))
     tell_notes(note for note in traced.notes if note.override is None or note.kind != "method")
-    if as_json:
+    if not isinstance(traced, Trace):
+        _show_growth(traced, as_csv, as_json)
+    elif as_json:
         show_json(traced.records)
     elif as_csv:
         _show_csv(traced)
     else:
         _show_text(traced)
+
+
+def _show_growth(events: GrowthTrace, as_csv: bool, as_json: bool) -> None:
+    if as_json:
+        show_json(events)
+    elif as_csv:
+        keys = list(dict.fromkeys(key for event in events for key in event))
+        rows = [keys, *([event.get(key, "") for key in keys] for event in events)]
+        sys.stdout.write(csv_lines(map(_cell, row) for row in rows))
+    else:
+        assert events.model.history is not None
+        show_table([["step", "event", "", ""], *events.lines()], "><")
+        show()
+        show(f"Stopped: {events.model.history.stop_message}.")
+
+
+def _cell(value: Any) -> str:
+    return spreadsheet_safe(printable(value)) if isinstance(value, str) else json.dumps(value)
 
 
 def _show_csv(traced: Trace) -> None:

@@ -15,6 +15,7 @@ from neurogrow.components.base import Component
 
 if TYPE_CHECKING:
     from neurogrow.arrays import Array
+    from neurogrow.network.network import Network
     from neurogrow.network.neuron import Neuron
 
 hookspec = pluggy.HookspecMarker("neurogrow")
@@ -83,6 +84,18 @@ class Presentation:
     """The weights that went into the pocket at this row."""
 
 
+class Event(dict[str, Any]):
+    """One thing that a strategy did, as plain data: `step`, its name `event`, and its facts. Keys are attributes."""
+
+    preview: "Callable[[], Network] | None" = None
+    """Builds the network as it stood, if the strategy offers that within a step."""
+
+    def __getattr__(self, key: str) -> Any:
+        if key not in self:
+            raise AttributeError(f"this event has no {key!r}")
+        return self[key]
+
+
 @hookspec
 def neurogrow_components(kind: str) -> Iterable[type[Component]]:
     """The plugin's components of one kind, such as "strategy". Those of other kinds are ignored."""
@@ -116,6 +129,11 @@ def neurogrow_observe_epoch(epoch: Epoch) -> None:
 @hookspec
 def neurogrow_observe_row(presentation: Presentation) -> None:
     """Called for each row shown to a network that does not grow. Listening to this slows training a great deal."""
+
+
+@hookspec
+def neurogrow_observe_event(event: Event) -> None:
+    """Called for each thing that a growing strategy tells `task.trace`, once its step is over."""
 
 
 def components_in(module: ModuleType) -> list[type[Component]]:

@@ -52,6 +52,10 @@ class Task:
     It is empty if all are numbers, as they are unless the strategy `embeds`."""
     written: frozenset[str] | None = None
     """If the network is hand-written and does not grow: its neurons whose weights were given, be they 0."""
+    trace: Callable[..., None] | None = None
+    """None unless someone listens. Then `trace("master", errors=3)` tells of an event, with any facts."""
+    row_numbers: Index = field(default_factory=lambda: np.empty(0, np.intp))
+    """If there is a `trace`: each row's number in the table, from 1. Merged rows have the first one's."""
     _activity: ActivationCache | None = field(default=None, repr=False)
 
     def __len__(self) -> int:
@@ -119,6 +123,7 @@ class Task:
             inputs=self.inputs[rows],
             targets=self.targets[rows],
             weights=self.weights[rows],
+            row_numbers=self.row_numbers[rows] if self.trace else self.row_numbers,
             _activity=None,
         )
 

@@ -7,6 +7,7 @@ from neurogrow.network.budget import BudgetReached
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
 from neurogrow.training.clock import Ending
+from neurogrow.training.journal import Journal
 
 
 class Run:
@@ -23,8 +24,9 @@ class Run:
         *,
         stops_at_zero: bool,
         max_error: float | None = None,
+        journal: Journal | None = None,
     ) -> None:
-        self.network, self.task = network, task
+        self.network, self.task, self._journal = network, task, journal
         self.latest: Snapshot | None = None
         """The last complete step."""
         self.ending: Ending | None = None
@@ -49,6 +51,8 @@ class Run:
         else:
             self.accept(offered)
             return len(self._variants) or 1
+        if self._journal:
+            self._journal.publish()  # of a step that was not finished
         return 0
 
     def accept(self, offered: object) -> None:
@@ -62,6 +66,8 @@ class Run:
         """Bring the network to one variant of the step. Returns whether that could be done."""
         if self.ending:
             return False
+        if self._journal:
+            self._journal.variant = variant
         try:
             if self._attempts and self._start:
                 self._restore(self._start)
@@ -85,6 +91,8 @@ class Run:
         self.latest, self._choice = self._attempts[variant], min(variant, max(len(self._variants), 1) - 1)
         if len(self._attempts) > 1:
             self._restore(self.latest)
+        if self._journal:
+            self._journal.end_step(variant, self.network, self.task)
         if self._stops_at_zero and not self.task.wrong(self.network).any():
             self.ending = Ending("exact")
         elif self._max_error is not None and self.task.error(self.network) <= self._max_error:

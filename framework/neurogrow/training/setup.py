@@ -8,7 +8,9 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.random import Generator
 
+from neurogrow.arrays import Index
 from neurogrow.components.base import blaming_plugins
+from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.preparation import choose_targets, learn_rows, rows_for
 from neurogrow.data.rows import Fold, Rows
 from neurogrow.data.task import Task
@@ -61,6 +63,15 @@ class Setup:
     def task(self, rows: Rows) -> Task:
         task = _as_on_paper(self.checked, rows) if self.by_hand else rows.task.subset(slice(None))
         return replace(task, exact=self.exact, seen=self.seen, jobs=self.jobs)
+
+    def row_numbers(self, task: Task) -> Index:
+        """For each of the task's rows, its number in the table, from 1. Merged copies have the first one's."""
+        if task.by_hand:
+            return np.arange(len(task)) + 1
+        table = self.rows.in_order()
+        both = np.vstack([np.hstack([each.inputs, each.targets]) for each in (table, task)]).astype(np.float32)
+        number = distinct_rows(both.astype(float))[1]
+        return np.unique(number, return_index=True)[1][number[len(table) :]] + 1
 
     def within(self, parameters: int) -> "Setup":
         """The same with another budget of parameters."""

@@ -1,5 +1,6 @@
 """Setting a strategy to work on one fold: its starting network, its budget, and the rule as it gets it."""
 
+from dataclasses import replace
 from functools import partial
 
 from numpy.random import Generator
@@ -16,10 +17,12 @@ from neurogrow.network.network import Network
 from neurogrow.training.byte_budget import with_bytes
 from neurogrow.training.clock import Clock, Ending
 from neurogrow.training.coding import find_coder, grow_behind_coder
+from neurogrow.training.journal import Journal
 from neurogrow.training.learning_curve import LearningCurve
 from neurogrow.training.per_class import grow_per_class
 from neurogrow.training.run import Run
 from neurogrow.training.setup import Setup, starting_network
+from neurogrow.training.sizing import ByCriterion
 
 EXACT_NEURONS = 5000
 """The default budget of an exact fit, where the strategy's own is smaller."""
@@ -66,6 +69,8 @@ def outlined_network(setup: Setup) -> Network:
 def start_run(setup: Setup, rows: Rows, rng: Generator, clock: Clock, curve: LearningCurve | None) -> Run:
     """The strategy at work on these rows: once for each class if it learns only two, and behind any refiner's coder."""
     strategy, task = setup.recipe.strategy, setup.task(rows)
+    if journal := _journal(setup, rows):
+        task = replace(task, trace=journal.tell, row_numbers=setup.row_numbers(task))
     start, rule = starting_network(setup.checked, rows.encoding), monitored_rule(setup, rows, clock, curve)
     per_class = strategy.two_class and task.has_labels and task.n_outputs > 1
     grow = partial(grow_per_class, strategy) if per_class else strategy.grow
@@ -87,7 +92,16 @@ def start_run(setup: Setup, rows: Rows, rng: Generator, clock: Clock, curve: Lea
     steps = grow_behind_coder(steps_on, network, task) if coder else steps_on(network, task)
     stops_at_zero = task.exact or strategy.stopping().at_zero_errors
     max_error = setup.recipe.stop.max_error if strategy.grows else None  # else the rule sees to it
-    return Run(network, task, steps, stops_at_zero=stops_at_zero, max_error=max_error)
+    return Run(network, task, steps, stops_at_zero=stops_at_zero, max_error=max_error, journal=journal)
+
+
+def _journal(setup: Setup, rows: Rows) -> Journal | None:
+    """Only the run that grows the model is traced: that on all rows, or on the fold from which the strategy goes on."""
+    strategy, sizing = setup.recipe.strategy, setup.sizing
+    goes_on = strategy.finishes and isinstance(sizing, ByCriterion)
+    grown_on = sizing.folds[0].training if goes_on else setup.rows
+    on_event = setup.recipe.registry.observer("neurogrow_observe_event", "event")
+    return Journal(on_event) if on_event and strategy.grows and rows is grown_on else None
 
 
 def criterion_limit(setup: Setup) -> tuple[int, str] | None:

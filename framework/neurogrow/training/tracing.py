@@ -1,4 +1,4 @@
-"""The trace: every row that the rule was shown, with the arithmetic that a student would do."""
+"""The trace: every row that the rule was shown, with the arithmetic that a student would do; or else the growth."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neurogrow.arrays import Array, Index
+from neurogrow.arrays import Array
 from neurogrow.components.hooks import Presentation, hookimpl
 from neurogrow.components.registry import Registry
-from neurogrow.data.distinct import distinct_rows
-from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
@@ -18,14 +16,13 @@ from neurogrow.notes import Note, Override, warn_of
 from neurogrow.spec.checking import CheckedSpec
 from neurogrow.tables.table import Table
 from neurogrow.training.fitting import open_source, prepare, train
+from neurogrow.training.growth_trace import MAX_NUMBERS, GrowthTrace, record_growth
 from neurogrow.training.setup import Setup
 from neurogrow.training.starting import outlined_network
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_NUMBERS = 5_000_000
-"""A trace holds at most this many weights, counting each row as 25 more."""
 FIGURES = {"sums": "sum", "outputs": "output", "targets": "target", "errors": "error", "deltas": "delta"}
 """The keys of a record that have a number for each neuron, and what one such number is called."""
 
@@ -52,20 +49,25 @@ class Trace:
 
 def trace(
     source: Any, settings: Mapping[str, Any] | None = None, *, table: Any = None, plugins: Iterable[object] = ()
-) -> "pd.DataFrame":
-    """Train as `fit` does, and return a line for each row that the rule was shown.
+) -> "pd.DataFrame | GrowthTrace":
+    """Train as `fit` does, and return an `Event` for each thing that grew or, if nothing grows, a line for each row.
 
-    The columns are `epoch`, `row` and the inputs; for a neuron y, `sum y`, `output y`, `target y`, `error y` and
-    `delta y`; its new weights, such as `y.bias` and `y.x1`; and `pocket y.bias` and so on where the pocket changed.
+    The lines are a DataFrame, with the columns `epoch`, `row` and the inputs; for a neuron y, `sum y`, `output y`,
+    `target y`, `error y` and `delta y`; its new weights, such as `y.bias` and `y.x1`; and `pocket y.bias` and so on
+    where the pocket changed.
     """
     traced = record_trace(*open_source(source, settings, Registry(plugins), table))
     warn_of(traced.notes, Override.as_setting)
-    return traced.frame()
+    return traced if isinstance(traced, GrowthTrace) else traced.frame()
 
 
-def record_trace(checked: CheckedSpec, table: Table | None = None) -> Trace:
-    checked.registry.add(recorder := _Recorder())
-    _check_traceable(setup := prepare(checked, table))
+def record_trace(checked: CheckedSpec, table: Table | None = None) -> Trace | GrowthTrace:
+    setup = prepare(checked, table)
+    return record_growth(setup) if setup.recipe.strategy.grows else _record_rows(setup)
+
+
+def _record_rows(setup: Setup) -> Trace:
+    setup.recipe.registry.add(recorder := _Recorder())
     fit, shown = train(setup), recorder.shown
     if not shown:
         raise TrainingError(
@@ -79,7 +81,7 @@ def record_trace(checked: CheckedSpec, table: Table | None = None) -> Trace:
     sources = {name: _weight_names(network, name, features) for name in network.neurons}
     levels = np.array([network[name].activation.levels for name in network.outputs]).T
     targets = levels[0] + task.targets * (levels[1] - levels[0]) if task.has_labels else task.targets
-    rows = _table_rows(task, setup)
+    rows = setup.row_numbers(task)
 
     def named(weights: Mapping[str, Array]) -> dict[str, dict[str, float]]:
         return {name: dict(zip(sources[name], each.tolist(), strict=False)) for name, each in weights.items()}
@@ -89,7 +91,7 @@ def record_trace(checked: CheckedSpec, table: Table | None = None) -> Trace:
         wanted = {name: target for name, target in wanted.items() if name in shown.outputs}
         return {
             "epoch": shown.epoch,
-            "row": int(rows[shown.row]) + 1,
+            "row": int(rows[shown.row]),
             "inputs": dict(zip(features, task.inputs[shown.row].tolist(), strict=True)),
             "sums": dict(shown.sums),
             "outputs": dict(shown.outputs),
@@ -116,21 +118,13 @@ class _Recorder:
 
     @hookimpl
     def neurogrow_observe_row(self, presentation: Presentation) -> None:
-        self._numbers += 25 + sum(map(len, presentation.after.values()))
+        self._numbers += 25 + sum(map(len, presentation.after.values()))  # a row's other figures count as 25
         if self._numbers > MAX_NUMBERS:
             raise TrainingError(
                 f"the trace is too long: it passed {MAX_NUMBERS:,} numbers in epoch {presentation.epoch:,}; "
                 "set fewer `rule.epochs`, or use fewer rows"
             )
         self.shown.append(presentation)
-
-
-def _check_traceable(setup: Setup) -> None:
-    if (strategy := setup.recipe.strategy).grows:
-        raise TrainingError(
-            f"a trace follows a network that does not grow, and {strategy.name} grows one; declare a `network`, "
-            "or watch the growth with `fit --animation` or `--report`"
-        )
 
 
 def _side_by_side(shown: Sequence[Presentation], rows: int) -> Sequence[Presentation]:
@@ -156,16 +150,6 @@ def _side_by_side(shown: Sequence[Presentation], rows: int) -> Sequence[Presenta
 
     together = zip(*by_unit.values(), strict=True)
     return [replace(lead, **joined(parts)) for lead, parts in zip(longest, together, strict=True)]
-
-
-def _table_rows(task: Task, setup: Setup) -> Index:
-    """For each of the task's rows, its place in the table; for copies that were merged, the first one's."""
-    if task.by_hand:
-        return np.arange(len(task))
-    table = setup.rows.in_order()
-    both = np.vstack([np.hstack([each.inputs, each.targets]) for each in (table, task)]).astype(np.float32)
-    number = distinct_rows(both.astype(float))[1]
-    return np.unique(number, return_index=True)[1][number[len(table) :]]
 
 
 def _weight_names(network: Network, name: str, features: Sequence[str]) -> list[str]:

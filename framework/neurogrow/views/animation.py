@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from neurogrow.components.hooks import Epoch, Presentation, hookimpl
+from neurogrow.components.hooks import Epoch, Event, Presentation, hookimpl
 from neurogrow.components.registry import Registry
 from neurogrow.errors import DataError, OutputError
 from neurogrow.model.model import Model
@@ -27,6 +27,8 @@ T = TypeVar("T")
 MAX_FRAMES = 48
 SPACING = 1.15
 """Learning slows down, so each epoch that is filmed is at least this many times the last."""
+MAX_PREVIEWED_ROWS = 5000
+"""Listening for a strategy's previews costs a trace, so a longer table is filmed only step by step."""
 
 
 def animate(
@@ -68,7 +70,7 @@ class Recorder:
     def __init__(self, path: str | os.PathLike[str] | None) -> None:
         if path is not None and Path(path).suffix.lower() != ".gif":
             raise OutputError(f"{path}: an animation is a .gif file")
-        self._epochs = _Epochs()
+        self._epochs, self._previews = _Epochs(), _Previews()
         self._rows: _Corrections | None = None
 
     def start(self, setup: Setup) -> None:
@@ -79,6 +81,8 @@ class Recorder:
                 f"and {count(len(encoding.targets), 'target')}"
             )
         self._setup, recipe = setup, setup.recipe
+        if recipe.strategy.grows and len(setup.rows) <= MAX_PREVIEWED_ROWS:
+            recipe.registry.add(self._previews)
         if not recipe.strategy.grows:
             self._network = outlined_network(setup)
             recipe.registry.add(self._epochs)
@@ -92,11 +96,23 @@ class Recorder:
 
     def _growth(self, model: Model) -> list[FilmFrame]:
         assert model.history is not None
+        if self._previews.events:
+            return self._within_steps(model)
         steps = model.history.steps if model.history.search else model.history.steps[: model.history.chosen + 1]
         earlier = steps if model.history.refinements else steps[:-1]
         saved = _evenly([number for number, step in enumerate(earlier) if step.network])
         models = {number + 1: model_at(model, earlier[number]) for number in saved} | {len(earlier) + 1: model}
         return [FilmFrame(each, _size(each), number) for number, each in models.items()]
+
+    def _within_steps(self, model: Model) -> list[FilmFrame]:
+        """The first events change the most, so the frames thin out."""
+        events, frames = self._previews.events, []
+        for number in np.unique(np.geomspace(1, len(events), MAX_FRAMES // 2).round().astype(int)).tolist():
+            event = events[number - 1]
+            assert event.preview is not None
+            shown = Model(event.preview(), model.encoding)
+            frames.append(FilmFrame(shown, f"{event.event.capitalize()} {number:,}: {_size(shown)}", number))
+        return [*frames, FilmFrame(model, f"Finished: {_size(model)}", len(events) + 1)]
 
     def _learning(self, model: Model) -> list[FilmFrame]:
         shots = (self._rows and self._rows.shots) or [shot for own in self._epochs.shots.values() for shot in own]
@@ -110,6 +126,16 @@ class Recorder:
                 frames.append(FilmFrame(Model(network, model.encoding), shot.caption, shot.epoch, shot.row))
         last = model.history.learning_curve[-1][0] if model.history and model.history.learning_curve else 0
         return [*frames, FilmFrame(model, f"After {count(round(last), 'epoch')}" if last else "Trained", last)]
+
+
+class _Previews:
+    def __init__(self) -> None:
+        self.events: list[Event] = []
+
+    @hookimpl
+    def neurogrow_observe_event(self, event: Event) -> None:
+        if event.preview:
+            self.events.append(event)
 
 
 class _Epochs:

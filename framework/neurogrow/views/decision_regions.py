@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
@@ -184,7 +185,7 @@ def _letters_across(axes: Axes) -> int:
 
 def _draw_units(axes: Axes, model: Model, mesh: tuple[Array, ...], inputs: Array) -> None:
     """Where each unit that reads the inputs is half on, and the centres of the distance units."""
-    network, columns = model.network, model.encoding.used
+    network = model.network
     given = {*network.inputs, *network.derived_inputs}
     readers = {name: neuron for name, neuron in network.neurons.items() if not given.isdisjoint(neuron.sources)}
     task = Task("clustering", inputs, inputs[:, :0], np.ones(len(inputs)))
@@ -217,10 +218,30 @@ def _draw_units(axes: Axes, model: Model, mesh: tuple[Array, ...], inputs: Array
     labels = np.empty((0, 2))
     for name in () if faint else lines:
         labels = _label(axes, name, lines[name], labels, legend)
-    centres = [n.centre for n in readers.values() if n.centre is not None and list(n.sources) == network.inputs]
-    if 0 < len(centres) <= MAX_CENTRES:
-        x, y = (column.decode(coded) for column, coded in zip(columns, np.array(centres).T, strict=True))
-        axes.scatter(x, y, marker="+", color="0.15", s=28, linewidths=0.9, zorder=4)
+    _draw_centres(axes, model)
+
+
+def _draw_centres(axes: Axes, model: Model) -> None:
+    """In a tree each is joined to its parent's, by a line that thins with depth, and the top level is ringed."""
+    network = model.network
+    units = {
+        name: n for name, n in network.neurons.items() if n.centre is not None and list(n.sources) == network.inputs
+    }
+    if not 0 < len(units) <= MAX_CENTRES:
+        return
+    coded = np.array([unit.centre for unit in units.values()])
+    points = np.column_stack([column.decode(own) for column, own in zip(model.encoding.used, coded.T, strict=True)])
+    axes.scatter(points[:, 0], points[:, 1], marker="+", color="0.15", s=28, linewidths=0.9, zorder=4)
+    place, depth = dict(zip(units, points, strict=True)), dict.fromkeys(units, 0)
+    branches = [(unit.gate, name) for name, unit in units.items() if unit.gate in units]
+    for parent, child in branches:
+        depth[child] = depth[parent] + 1
+    lines = [(place[parent], place[child]) for parent, child in branches]
+    widths = [2 / depth[child] for _, child in branches]
+    axes.add_collection(LineCollection(lines, colors="0.15", linewidths=widths, zorder=3.9), autolim=False)
+    if top := [place[name] for name, unit in units.items() if unit.group and unit.gate is None]:
+        x, y = np.transpose(top)
+        axes.scatter(x, y, s=110, facecolors="white", edgecolors="0.15", zorder=3.95)
 
 
 def _role_styles(model: Model) -> dict[str, Any]:

@@ -35,6 +35,8 @@ class DynamicNodeCreation(Strategy):
                 before, error = error, task.squared_error(network)
                 if before - error <= self.trigger_slope * at_creation:
                     break
+            if task.trace:
+                task.trace("plateau", error_at_creation=at_creation, error=error, fall_in_last_window=before - error)
             yield None
             self._add_unit(network, rng)
 

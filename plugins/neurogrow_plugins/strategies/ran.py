@@ -48,6 +48,9 @@ class ResourceAllocating(Strategy):
                 centres, heights = np.vstack([centres, place_of(row)]), np.vstack([heights, error])
                 widths = np.append(widths, self.overlap * (distance if widths.size else scale))
                 unit = network.add_neuron("gaussian", network.inputs, centre=place_of(row), role="bump")
+                if task.trace:
+                    novelty = {"row": task.row_numbers[row], "error": error, "scale": scale}
+                    task.trace("allocation", neuron=unit, **novelty, centre=centres[-1], width=widths[-1])
                 for output in network.outputs:
                     network.connect(unit, output)
             else:

@@ -34,7 +34,9 @@ def grown(seed=0, rows=120, max_children=1000):
     inputs = rng.normal(size=(rows, 3))
     targets = (inputs[:, :1] + rng.normal(size=(rows, 1)) > 0).astype(float)
     patterns = Patterns.of(ng.Task("classification", inputs, targets, rng.uniform(0.5, 3, rows)))
-    return PrototypeTree.generated(patterns, rng.uniform(0.5, 2, 3), max_children, np.random.default_rng(seed))
+    return PrototypeTree.generated(
+        patterns, rng.uniform(0.5, 2, 3), max_children, np.random.default_rng(seed).permutation(len(patterns.inputs))
+    )
 
 
 def rows_below(shape):

@@ -98,6 +98,10 @@ class Cascade(Strategy):
         each = task.map if pool.large else lambda work, items: list(map(work, items))
         results = each(lambda batch: pool.train(batch[0], batch[1], self.epochs), batches)
         winner = max(range(len(batches)), key=lambda n: results[n][0])
+        if task.trace:
+            score, weights = results[winner]
+            facts = {"activation": batches[winner][0].name, "score": score, "bias": weights[0], "weights": weights[1:]}
+            task.trace("candidate", best_of=len(starts), **facts)
         return batches[winner][0], results[winner][1]
 
 

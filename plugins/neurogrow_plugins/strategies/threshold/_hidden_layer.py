@@ -10,6 +10,7 @@ from pydantic import Field
 
 from neurogrow import Network, Neuron, Rule, Task, ThresholdRule
 from neurogrow.toolkit import Array, Mask, Variants
+from neurogrow_plugins.strategies.threshold import _tracing
 from neurogrow_plugins.strategies.threshold._patches import CLEARANCE, Patch, ThresholdStrategy, find_ball, find_slab
 from neurogrow_plugins.strategies.threshold._planes import add_plane, first_step, fit_plane, wrong_weight
 from neurogrow_plugins.strategies.threshold._remedies import learn_correction
@@ -44,6 +45,8 @@ class OneHiddenLayer(ThresholdStrategy):
 
     def mend(self, layer: "HiddenLayer") -> bool:
         """After a step that gained nothing: a remedy, or else a patch. Returns whether either could be found."""
+        if layer.task.trace:
+            layer.task.trace("undone", why="the output's errors did not fall")
         if not (layer.remedy() or (self.patches and layer.patch())):
             return False
         layer.train_output()
@@ -72,14 +75,18 @@ class HiddenLayer:
     def start(self) -> Variants:
         """The first unit learns the target, and is the whole network until there is a second."""
         task = self.task
-        return first_step(
-            self.network, task, self.rule, lambda rule: self._place(self.fit_unit(rule, task.on, task.weights)[0])
-        )
+
+        def add_first(rule: Rule) -> str:
+            name = self._place(self.fit_unit(rule, task.on, task.weights)[0])
+            self._trace_hidden(name, task.on)
+            return name
+
+        return first_step(self.network, task, self.rule, add_first)
 
     def add_unit(self, on: Mask) -> Mask:
         """Add a hidden unit trained to fire where `on`, with an output weight of 0. Returns where it does fire."""
         unit, fires = self.fit_unit(self.fast_rule, on, self.task.weights)
-        self._connect(unit, 0.0)
+        self._trace_hidden(self._connect(unit, 0.0), on)
         return fires
 
     def train_output(self) -> None:
@@ -100,6 +107,7 @@ class HiddenLayer:
                 break
         if sweeps and self.task.exact and not self.error:
             self._prune()
+        _tracing.trace_unit(self.network, self.task, "output", self.output)
 
     def remedy(self) -> bool:
         """Train a unit on some errors of one class, and let it overrule the output. Returns whether one was found."""
@@ -174,18 +182,27 @@ class HiddenLayer:
         network = self.network
         margins = np.ones(len(rows)) if network.n_neurons == 1 else np.abs(self.task.field(network, self.output))
         half = (1 if side else -1) * (margins[rows].max() + np.median(margins)) / 2
-        for unit, weight in zip(units, (half, -half), strict=False):
-            self._connect(unit, weight)
+        added = [self._connect(unit, weight) for unit, weight in zip(units, (half, -half), strict=False)]
+        if self.task.trace:
+            event = "patch" if units[0].role == "patch" else "remedy"
+            self.task.trace(event, neurons=added, corrects=_tracing.numbers(self.task, rows))
         if len(units) == 1:
             network.update(self.output, bias=network[self.output].bias + half)
 
-    def _connect(self, unit: Neuron, weight: float) -> None:
+    def _connect(self, unit: Neuron, weight: float) -> str:
         network = self.network
         if network.n_neurons == 1:
             network.set_outputs([add_plane(network, "sign", [self.output], np.array([0.0, 1.0]), "output")])
-        network.connect(self._place(unit), self.output, weight)
+        name = self._place(unit)
+        network.connect(name, self.output, weight)
+        return name
 
     def _place(self, unit: Neuron) -> str:
         name = self.network.new_name("hidden")
         self.network.add_neurons({name: unit})
         return name
+
+    def _trace_hidden(self, name: str, on: Mask) -> None:
+        task = self.task
+        if task.trace:
+            task.trace("hidden", **_tracing.targets(task, on), **_tracing.unit(self.network, task, name, on))

@@ -11,9 +11,10 @@ from neurogrow.toolkit import Array, Index, Mask
 from neurogrow_plugins.strategies.threshold._patches import STALLED, ThresholdStrategy
 from neurogrow_plugins.strategies.threshold._planes import add_plane, first_step, fit_plane, wrong_weight
 from neurogrow_plugins.strategies.threshold._remedies import improve_on
+from neurogrow_plugins.strategies.threshold._tracing import numbers, trace_unit, unit
 
 WIDENING = 1.5
-"""An unfinished layer is tried under a master each time it has grown by this factor."""
+"""With `patches`, an unfinished layer is tried under a master each time it has grown by this factor."""
 
 
 class Tiling(ThresholdStrategy):
@@ -36,18 +37,22 @@ class Tiling(ThresholdStrategy):
         inputs = task.augmented(network, sources)
 
         def add_first_master(rule: Rule) -> str:
-            return add_plane(network, "sign", sources, fit_plane(rule, inputs, task.on, task.weights, rng), "master")
+            first = add_plane(network, "sign", sources, fit_plane(rule, inputs, task.on, task.weights, rng), "master")
+            trace_unit(network, task, "master", first)
+            return first
 
         yield first_step(network, task, rule, add_first_master)
         (master,) = network.outputs
         while True:
             layer, tried = [master], 1
             classes = task.fires(network, master).astype(np.intp)
+            _trace_classes(network, task, layer, classes)
             while (rows := _unfaithful_class(classes, task)) is not None:
-                if len(layer) >= WIDENING * tried:
+                if self.patches and len(layer) >= WIDENING * tried:
                     # One layer can outgrow any budget, so a usable network is offered on the way.
                     trial, tried = self._add_master(network, task, layer, classes, rule, rng), len(layer)
                     network.set_outputs([trial or master])
+                    trace_unit(network, task, "provisional output", trial or master)
                     yield None
                     network.remove(*filter(None, [trial]))
                 if (plane := _split(inputs, rows, task, rule, rng)) is not None:
@@ -57,10 +62,13 @@ class Tiling(ThresholdStrategy):
                 else:
                     return STALLED
                 classes = np.unique(2 * classes + task.fires(network, layer[-1]), return_inverse=True)[1]
+                _trace_ancillary(network, task, layer[-1], rows)
+                _trace_classes(network, task, layer, classes)
             if (above := self._add_master(network, task, layer, classes, rule, rng)) is None:
                 return "the last master makes no error" if len(layer) == 1 else STALLED
             master, sources, inputs = above, layer, task.augmented(network, layer)
             network.set_outputs([master])
+            trace_unit(network, task, "master", master)
             yield None
 
     def _add_master(
@@ -118,3 +126,20 @@ def _proof(prototypes: Array, on: Mask, worst: int) -> Array:
     plane = prototypes[worst] * (1 if on[worst] else -1)
     plane[1] = prototypes.shape[1] - 2
     return np.asarray(plane)
+
+
+def _trace_classes(network: Network, task: Task, layer: list[str], classes: Index) -> None:
+    if task.trace:
+        outputs = task.signals(network, layer).astype(int)
+        members = [classes == number for number in np.unique(classes)]
+        found = [
+            {"prototype": outputs[rows][0], "faithful": len(set(task.on[rows])) == 1, "rows": numbers(task, rows)}
+            for rows in members
+        ]
+        task.trace("classes", layer=layer, faithful=all(each["faithful"] for each in found), classes=found)
+
+
+def _trace_ancillary(network: Network, task: Task, name: str, rows: Mask) -> None:
+    if task.trace:
+        why = f"this class is unfaithful: its targets are {(rows & task.on).sum()} on and {(rows & ~task.on).sum()} off"
+        task.trace("ancillary", why=why, rows=numbers(task, rows), **unit(network, task, name, task.on, rows))

@@ -12,6 +12,7 @@ from neurogrow.toolkit import field_of
 from neurogrow_plugins.strategies.threshold._patches import ThresholdStrategy, find_ball
 from neurogrow_plugins.strategies.threshold._planes import add_plane, first_step, fit_plane, wrong_weight
 from neurogrow_plugins.strategies.threshold._remedies import improve_on, lifted
+from neurogrow_plugins.strategies.threshold._tracing import trace_unit
 
 
 class Tower(ThresholdStrategy):
@@ -29,7 +30,9 @@ class Tower(ThresholdStrategy):
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
         def add_first_storey(rule: Rule) -> str:
             plane = fit_plane(rule, task.augmented(network, network.inputs), task.on, task.weights, rng)
-            return add_plane(network, "sign", network.inputs, plane, "storey")
+            storey = add_plane(network, "sign", network.inputs, plane, "storey")
+            trace_unit(network, task, "storey", storey)
+            return storey
 
         yield first_step(network, task, rule, add_first_storey)
         stack = network.outputs
@@ -43,6 +46,7 @@ class Tower(ThresholdStrategy):
             stack.append(network.new_name(unit.role or ""))
             network.add_neurons({stack[-1]: unit})
             network.set_outputs(stack[-1:])
+            trace_unit(network, task, "storey", stack[-1])
             yield None
 
     def seen_from_above(self, stack: list[str]) -> list[str]:

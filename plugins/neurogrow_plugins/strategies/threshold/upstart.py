@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -13,6 +13,7 @@ from neurogrow.toolkit import Mask
 from neurogrow_plugins.strategies.threshold._patches import ThresholdStrategy, find_ball
 from neurogrow_plugins.strategies.threshold._planes import add_plane, first_step, fit_plane, wrong_weight
 from neurogrow_plugins.strategies.threshold._remedies import correct_by_plane, lifted
+from neurogrow_plugins.strategies.threshold._tracing import numbers, targets, unit
 
 
 @dataclass(frozen=True, order=True)
@@ -43,20 +44,28 @@ class Upstart(ThresholdStrategy):
     }
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
+        every_row = np.ones(len(task), dtype=bool)
+
         def add_root(rule: Rule) -> str:
             plane = fit_plane(rule, task.augmented(network, network.inputs), task.on, task.weights, rng)
-            return add_plane(network, "step", network.inputs, plane, "root")
+            root = add_plane(network, "step", network.inputs, plane, "root")
+            if task.trace:
+                task.trace("root", **_facts(network, task, root, task.on, every_row))
+            return root
 
         yield first_step(network, task, rule, add_root)
         (root,) = network.outputs
-        vacancies = sorted(_vacancies(network, task, root, task.on, np.ones(len(task), dtype=bool)))
+        vacancies = sorted(_vacancies(network, task, root, task.on, every_row))
         while vacancies:
             vacancy = heapq.heappop(vacancies)
-            unit = self._daughter(network, task, vacancy, rule, rng)
-            if unit is None:
+            neuron = self._daughter(network, task, vacancy, rule, rng)
+            if neuron is None:
                 return self.dead_end
-            daughter = network.new_name(unit.role or "")
-            network.add_neurons({daughter: unit})
+            daughter = network.new_name(neuron.role or "")
+            network.add_neurons({daughter: neuron})
+            if task.trace:
+                facts = _facts(network, task, daughter, vacancy.mistakes, vacancy.rows)
+                task.trace("daughter", parent=vacancy.parent, weight_to_parent=vacancy.weight, **facts)
             for opened in _vacancies(network, task, daughter, vacancy.mistakes, vacancy.rows):
                 heapq.heappush(vacancies, opened)
             _adopt(network, vacancy.parent, daughter, vacancy.weight)
@@ -93,7 +102,22 @@ def _vacancies(network: Network, task: Task, unit: str, on: Mask, rows: Mask) ->
 
 
 def _adopt(network: Network, parent: str, daughter: str, weight: float) -> None:
-    unit = network[parent]
+    neuron = network[parent]
     # A daughter gives 0 or 1, so its squared distance from 0 is its output.
-    centre = None if unit.centre is None else np.append(unit.centre, 0.0)
-    network.update(parent, sources=(*unit.sources, daughter), weights=np.append(unit.weights, weight), centre=centre)
+    centre = None if neuron.centre is None else np.append(neuron.centre, 0.0)
+    network.update(
+        parent, sources=(*neuron.sources, daughter), weights=np.append(neuron.weights, weight), centre=centre
+    )
+
+
+def _facts(network: Network, task: Task, name: str, on: Mask, rows: Mask) -> dict[str, Any]:
+    """For a trace: a unit that has no daughters yet, its targets, and Frean's four sets of its rows."""
+    fires = task.fires(network, name)
+    sets = {
+        "rightly_on": fires & on,
+        "rightly_off": ~fires & ~on,
+        "wrongly_on": fires & ~on,
+        "wrongly_off": ~fires & on,
+    }
+    four = {key: numbers(task, members & rows) for key, members in sets.items()}
+    return unit(network, task, name, on, rows) | targets(task, on, rows) | four

@@ -15,9 +15,12 @@ def distance(these: Array, this: int, those: Array, that: int, metric: Array) ->
 
 
 @kernel(fastmath=True)
-def generate(inputs: Array, weights: Array, metric: Array, order: Index, max_children: int) -> tuple[Index, Index]:
-    """Present distinct rows once, in `order`. Returns each node's parent and each row's leaf.
+def generate(
+    inputs: Array, weights: Array, metric: Array, order: Index, max_children: int, log: Array
+) -> tuple[Index, Index, int]:
+    """Present distinct rows once, in `order`. Returns each node's parent, each row's leaf, and the number of updates.
 
+    As far as it has room, `log` gets a line for each update: the row, the tree's size, the node, and its new centre.
     A node with `max_children` cannot win. It passes the row to the child whose scatter would rise least:
     the nearest would nearly always be the heaviest, in many dimensions, and the tree would become a chain.
     """
@@ -29,6 +32,7 @@ def generate(inputs: Array, weights: Array, metric: Array, order: Index, max_chi
     size, tenant[0], mass[0] = 1, order[0], weights[order[0]]
     for i in range(width):
         centres[0, i] = inputs[order[0], i]
+    updates = 0
     for row in order[1:]:
         winner, nearest, least = -1, 0, distance(inputs, row, centres, 0, metric)
         while nearest != winner:
@@ -57,8 +61,13 @@ def generate(inputs: Array, weights: Array, metric: Array, order: Index, max_chi
             rate = weights[row] / mass[winner]
             for i in range(width):
                 centres[winner, i] += rate * (inputs[row, i] - centres[winner, i])
+            if updates < len(log):
+                log[updates, 0], log[updates, 1], log[updates, 2] = row, size, winner
+                for i in range(width):
+                    log[updates, 3 + i] = centres[winner, i]
+            updates += 1
             winner = parent[winner]
-    return parent[:size], home
+    return parent[:size], home, updates
 
 
 @kernel

@@ -1,7 +1,8 @@
 """One self-generating neural tree, and the ways to reshape it. A node is always the mean of the rows below it."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -23,6 +24,8 @@ class Patterns:
     targets: Array
     weights: Array
     kinds: Index
+    numbers: Index = field(default_factory=lambda: np.empty(0, np.intp))
+    """In a trace, their rows' numbers in the table."""
 
     @classmethod
     def of(cls, task: Task) -> Self:
@@ -37,7 +40,8 @@ class Patterns:
             kinds = task.classes[first]
         else:
             kinds = distinct_rows(targets)[1] if task.n_outputs else np.arange(len(first))
-        return cls(np.ascontiguousarray(task.inputs[first], dtype=float), targets, weights, kinds)
+        numbers = task.row_numbers[first] if task.trace else task.row_numbers
+        return cls(np.ascontiguousarray(task.inputs[first], dtype=float), targets, weights, kinds, numbers)
 
     def relevance(self) -> Array:
         """Each input's squared correlation with the targets, summed over them; the mean is 1, and none is 0."""
@@ -63,10 +67,21 @@ class PrototypeTree:
         return cls(patterns, metric, shape, shape.means(patterns.inputs, patterns.weights))
 
     @classmethod
-    def generated(cls, patterns: Patterns, metric: Array, max_children: int, rng: Generator) -> Self:
-        """One pass over the patterns in a random order, which leaves each in a leaf of its own."""
-        order = rng.permutation(len(patterns.inputs))
-        return cls.of(patterns, metric, *loops.generate(patterns.inputs, patterns.weights, metric, order, max_children))
+    def generated(
+        cls,
+        patterns: Patterns,
+        metric: Array,
+        max_children: int,
+        order: Index,
+        watch: Callable[[Array], None] | None = None,
+    ) -> Self:
+        """One pass over the patterns, which leaves each in a leaf of its own. `watch` gets the log of its updates."""
+        generate = partial(loops.generate, patterns.inputs, patterns.weights, metric, order, max_children)
+        parent, home, updates = generate(np.empty((0, 0)))
+        if watch:
+            generate(log := np.empty((updates, 3 + len(metric))))  # only now is its length known
+            watch(log)
+        return cls.of(patterns, metric, parent, home)
 
     @cached_property
     def answers(self) -> Array:
@@ -92,15 +107,20 @@ class PrototypeTree:
     def collapsed(self, nodes: Mask) -> Self:
         return self.cut_to(self.shape.collapsed(nodes))
 
-    def balanced_vertically(self) -> Self:
-        """Each node that is nearer to its grandparent than to its parent moves up beside that parent."""
+    @cached_property
+    def rising(self) -> Index:
+        """The nodes that are nearer to their grandparent than to their parent."""
         parent = self.shape.parent
         nodes = np.flatnonzero(parent > 0)
         near, far = (
             np.square(self.centres[nodes] - self.centres[up[nodes]]) @ self.metric for up in (parent, parent[parent])
         )
-        moved, rising = parent.copy(), nodes[far < near]
-        moved[rising] = parent[parent[rising]]
+        return np.asarray(nodes[far < near])
+
+    def balanced_vertically(self) -> Self:
+        """Each `rising` node moves up beside its parent."""
+        moved = self.shape.parent.copy()
+        moved[self.rising] = moved[moved[self.rising]]
         return self.reshaped(moved, self.shape.home)
 
     def balanced_horizontally(self) -> Self:

@@ -48,6 +48,8 @@ class NeuralTree(Strategy):
                 network.budget.check()
                 tree.divide_worst_leaf(rule, rng)
             limit = tree.install(network, price)
+            if task.trace:
+                task.trace("pruning", price=price, grown=len(tree.parent) - 1, kept=len(network.hidden))
             yield None
             if limit:
                 raise BudgetReached(limit)
@@ -77,6 +79,10 @@ class PerceptronTree:
     def divide_worst_leaf(self, rule: ThresholdRule, rng: Generator) -> None:
         _, node, depth, rows = heapq.heappop(self._mixed)
         units, winners = divide(self.task, rows, rule, rng)
+        if self.task.trace and len(units) > 1:
+            numbers, first = self.task.row_numbers[rows], len(self.parent)
+            children = [{"node": first + n, "rows": np.sort(numbers[winners == n])} for n in range(len(units))]
+            self.task.trace("division", node=node, children=children)
         for number, unit in enumerate(units if len(units) > 1 else ()):
             self._add(node, unit, rows[winners == number], depth + 1)
 

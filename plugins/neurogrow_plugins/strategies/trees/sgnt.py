@@ -1,9 +1,10 @@
 """The self-generating neural tree (Wen, Jennings and Liu 1992; Inoue and Narihisa 2003)."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from functools import cache, partial
 from itertools import cycle, product
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -14,6 +15,7 @@ from neurogrow.toolkit import Array, BudgetReached, Note, Stopping
 from neurogrow_plugins.strategies.trees._partition import Limit, Room
 from neurogrow_plugins.strategies.trees._sgnt_clusters import MAX_CHOSEN_CLUSTERS, cut
 from neurogrow_plugins.strategies.trees._sgnt_network import install, narrowed, pruned
+from neurogrow_plugins.strategies.trees._sgnt_trace import TreeTrace
 from neurogrow_plugins.strategies.trees._sgnt_tree import Patterns, PrototypeTree
 
 PRICES = (4.0, 2.0, 1.0, 0.5, 0.0)
@@ -46,10 +48,11 @@ class Sgnt(Strategy):
         le=1000,
         description="How many trees vote, each grown in its own order of the rows. An ensemble holds no rows out.",
     )
-    attribute_weights: Literal["auto", "equal", "correlation"] = Field(
+    attribute_weights: Literal["auto", "equal", "correlation"] | list[Annotated[float, Field(ge=0)]] = Field(
         "auto",
-        description="How much each input counts in a distance: equally, or by its squared correlation with the "
-        "targets. `auto` lets held-out rows choose; if none are held out, trees take the two in turn.",
+        description="How much each input counts in a distance: equally, by its squared correlation with the "
+        "targets, or by a number for each encoded input. `auto` lets held-out rows choose between the first two; "
+        "if none are held out, trees take them in turn.",
     )
     max_children: int = Field(
         16,
@@ -91,25 +94,26 @@ class Sgnt(Strategy):
         outputs = task.n_outputs or min(self.clusters or MAX_CHOSEN_CLUSTERS, (network.budget.max_neurons + 1) // 2)
         room = Room.of(network, outputs, self.trees)
         choosing = self.stopping().holds_out and not task.exact and task.kind != "clustering"
-        weightings = (
-            ["equal", "correlation"] if choosing and self.attribute_weights == "auto" else [self.attribute_weights]
-        )
+        asked = self.attribute_weights if isinstance(self.attribute_weights, str) else "given"
+        weightings = ["equal", "correlation"] if choosing and asked == "auto" else [asked]
+        traces = [TreeTrace(network, task, number if self.trees > 1 else None) for number in range(1, self.trees + 1)]
         generators = {weighting: rng.spawn(self.trees) for weighting in weightings}
 
         limits: dict[tuple[str, float], tuple[Limit | None, ...]] = {}
 
-        @cache
-        def forest(weighting: str) -> list[PrototypeTree]:
-            metrics = [np.ones(task.inputs.shape[1])] if weighting != "correlation" else []
-            if weighting == "correlation" or (weighting == "auto" and self.trees > 1):
-                metrics.append(patterns.relevance())
-            members = zip(cycle(metrics), generators[weighting], strict=False)
+        def grow_forest(weighting: str) -> list[PrototypeTree]:
+            members = zip(
+                traces, cycle(self._metrics(weighting, patterns)), deepcopy(generators[weighting]), strict=False
+            )
             return task.map(lambda member: self._tree(task, patterns, room, *member), members)
 
+        forest = grow_forest if task.trace else cache(grow_forest)  # a trace shows one variant, from its start
+
         def finish(weighting: str, price: float) -> None:
-            trees, limits[weighting, price] = zip(
-                *task.map(lambda tree: pruned(tree, price, room), forest(weighting)), strict=True
-            )
+            grown = forest(weighting)
+            trees, limits[weighting, price] = zip(*task.map(lambda tree: pruned(tree, price, room), grown), strict=True)
+            for trace, before, after in zip(traces, grown, trees, strict=True):
+                trace.pruned(before, after, "it saves too little error for its size")
             if task.kind == "clustering":
                 cluster = cut(trees[0], self.clusters)
                 install(network, trees, [np.eye(cluster.max() + 1)[cluster]])
@@ -122,24 +126,43 @@ class Sgnt(Strategy):
             raise BudgetReached(limit)
         return "the tree is complete"
 
-    def _tree(self, task: Task, patterns: Patterns, room: Room, metric: Array, rng: Generator) -> PrototypeTree:
-        tree = PrototypeTree.generated(patterns, metric, self.max_children, rng)
+    def _metrics(self, weighting: str, patterns: Patterns) -> list[Array]:
+        """The attribute weights that the trees take in turn."""
+        if weighting == "given":
+            return [np.array(self.attribute_weights, dtype=float)]
+        if weighting == "correlation":
+            return [patterns.relevance()]
+        equal = np.ones(patterns.inputs.shape[1])
+        return [equal, patterns.relevance()] if weighting == "auto" and self.trees > 1 else [equal]
+
+    def _tree(
+        self, task: Task, patterns: Patterns, room: Room, trace: TreeTrace, metric: Array, rng: Generator
+    ) -> PrototypeTree:
+        tree = trace.generated(patterns, metric, self.max_children, rng.permutation(len(patterns.inputs)))
         for _ in range(BALANCING_SWEEPS):
             if self.balance in ("vertical", "both"):
-                tree = tree.balanced_vertically()
+                tree = trace.balanced_vertically(tree)
             if self.balance in ("horizontal", "both"):
-                tree = tree.balanced_horizontally()
+                tree = trace.balanced_horizontally(tree)
         for _ in range(self.passes - 1):
-            tree = tree.presented_again()
+            tree = trace.regrouped(tree, tree.presented_again(), "the rows were presented again")
         if task.exact or task.kind == "clustering":
-            tree = tree.settled()
-        tree = tree.collapsed(tree.shape.uniform(patterns.kinds))
+            tree = trace.regrouped(tree, tree.settled(), "the rows were presented until none moved")
+        tree = trace.pruned(tree, tree.collapsed(tree.shape.uniform(patterns.kinds)), "its rows have one target")
         if self.purity is not None and self.purity < 1 and not task.exact:
-            tree = tree.collapsed(_purity(tree, task) >= self.purity)
-        tree = narrowed(tree, room)
-        return tree if self.keep_leaves or task.exact else tree.anonymous(self.min_rows, rng)
+            tree = trace.pruned(tree, tree.collapsed(_purity(tree, task) >= self.purity), "it is pure enough")
+        tree = trace.regrouped(tree, narrowed(tree, room), "the root's children would pass the budget")
+        if self.keep_leaves or task.exact:
+            return tree
+        return trace.regrouped(tree, tree.anonymous(self.min_rows, rng), "some prototypes stood for too few rows")
 
     def check(self, network: Network, task: Task, rule: Rule) -> None:
+        given, width = self.attribute_weights, task.inputs.shape[1]
+        if isinstance(given, list) and (len(given) != width or not any(given)):
+            raise TrainingError(
+                f"strategy.attribute_weights needs a number for each of the {width} encoded inputs, "
+                f"not all of them 0; got {given}"
+            )
         if task.kind != "clustering":
             if self.clusters is not None:
                 raise TrainingError(f"strategy.clusters is for the task clustering, and this task is {task.kind}")
