@@ -138,3 +138,10 @@ def test_where_a_class_is_rare_the_ranking_is_by_auc_and_says_so(cli, tables):
     assert "Ranked by AUC" in cli(*arguments, "-o", "r.json").out
     best, other = json.loads(Path("r.json").read_text())["results"]
     assert best["roc_auc"] > max(other["roc_auc"], 0.7)
+
+
+def test_a_mapping_names_tables_of_any_form(tables):
+    columns = {"x": list(range(20)), "y": ["low"] * 10 + ["high"] * 10}
+    named = {"flowers": "iris", "soil": tables / "clean.csv", "steps": columns}
+    comparison = ng.compare(named, ["sgnt"], folds=2, baselines=False)
+    assert sorted(result["table"] for result in comparison.results) == sorted(named)

@@ -15,6 +15,7 @@ from neurogrow.components.strategy import Strategy
 from neurogrow.errors import SpecError, suggest
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.document import Document, KeyPath, Problem
+from neurogrow.spec.models import Spec
 from neurogrow.spec.problems import validate
 from neurogrow.spec.sources import open_document, open_spec_or_table
 from neurogrow.tables.table import Table
@@ -164,7 +165,12 @@ def _several_tables(source: Any) -> list[tuple[str, Any]] | None:
         is_spec = isinstance(item, Mapping) and isinstance(item.get("data"), Mapping)
         return is_spec or hasattr(item, "columns")
 
-    if isinstance(source, Mapping) and source and all(map(is_table, source.values())):
+    def is_named(name: Any, item: Any) -> bool:
+        """Under a name that is no key of a spec, a table may take any form that a column cannot."""
+        is_any_table = _is_path(item) or isinstance(item, Mapping) or getattr(item, "ndim", 0) == 2
+        return is_table(item) or (is_any_table and name not in (*Spec.model_fields, "experiment"))
+
+    if isinstance(source, Mapping) and source and all(is_named(*pair) for pair in source.items()):
         return [(str(name), table) for name, table in source.items()]
     if not (isinstance(source, list | tuple) and source and all(_is_path(s) or is_table(s) for s in source)):
         return None

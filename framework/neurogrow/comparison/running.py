@@ -55,12 +55,12 @@ def compare(
 ) -> Comparison:
     """Cross-validate strategies (by default all that suit the task) and baselines on the same folds.
 
-    `source` is what `fit` takes, a data set's name, a list of those, or an experiment's spec; of any other spec, the
-    data, stop and seed are used. A strategy is a name, an object, or a piece of a spec such as `{"strategy": "tower",
-    "rule": "thermal"}`; a mapping of them gives each its name. `settings` and `sweep` go, by dotted paths, to the
-    entrants that have them. Unless the spec says otherwise there are one seed, five folds and baselines.
-    `scheduler` is a Dask address. `cache` is a folder in which finished fits are kept. `progress` is told how many
-    fits are done, and of how many.
+    `source` is what `fit` takes, a data set's name, a list or a mapping of those, or an experiment's spec; of any
+    other spec, the data, stop and seed are used. A strategy is a name, an object, or a piece of a spec such as
+    `{"strategy": "tower", "rule": "thermal"}`; a mapping of them gives each its name. `settings` and `sweep` go, by
+    dotted paths, to the entrants that have them. Unless the spec says otherwise there are one seed, five folds and
+    baselines. `scheduler` is a Dask address. `cache` is a folder in which finished fits are kept. `progress` is told
+    how many fits are done, and of how many.
     """
     given = strategies.values() if isinstance(strategies, Mapping) else strategies or ()
     plugins = [*plugins, *(type(entrant) for entrant in given if isinstance(entrant, Strategy))]
