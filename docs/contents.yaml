@@ -15,6 +15,8 @@ subtrees:
           - file: docs/algorithms/widen
           - file: docs/algorithms/cascade
           - file: docs/algorithms/dnc
+          - file: docs/algorithms/splitting
+          - file: docs/algorithms/kolmogorov
           - file: docs/algorithms/ran
           - file: docs/algorithms/sgnt
           - file: docs/algorithms/fixed

@@ -37,6 +37,7 @@ from neurogrow.executor.forward import run as run
 from neurogrow.executor.plan import Layer as Layer
 from neurogrow.executor.plan import Plan as Plan
 from neurogrow.executor.plan import Tree as Tree
+from neurogrow.gradient.hidden import loss_gradient as loss_gradient
 from neurogrow.gradient.optimisers import Descent as Descent
 from neurogrow.gradient.optimisers import Watch as Watch
 from neurogrow.gradient.rounds import shuffled_rounds as shuffled_rounds
@@ -46,6 +47,7 @@ from neurogrow.network.neuron import Input as Input
 from neurogrow.network.neuron import Snapshot as Snapshot
 from neurogrow.notes import Note as Note
 from neurogrow.notes import Override as Override
+from neurogrow.training.output_layer import add_outputs as add_outputs
 from neurogrow.training.per_class import compete as compete
 from neurogrow.training.together import Part as Part
 from neurogrow.training.together import grow_together as grow_together

@@ -98,10 +98,18 @@ class Differentiable:
                 values[rows, layer.slots] *= mask
         return done
 
-    def backward(self, done: Pass, slopes: Array, *, by_field: bool = False, deltas: Array | None = None) -> Array:
+    def backward(
+        self,
+        done: Pass,
+        slopes: Array,
+        *,
+        by_field: bool = False,
+        deltas: Array | None = None,
+        by_output: Array | None = None,
+    ) -> Array:
         """The gradient of a loss, given its slopes, (rows, outputs), by the outputs or by their fields.
 
-        `deltas`, (rows, slots), receives each row's slope by each neuron's field.
+        `deltas`, (rows, slots), receives each row's slope by each neuron's field, and `by_output` by its output.
         """
         first = self.plan.n_inputs
         given = np.empty_like(done.values)
@@ -135,6 +143,8 @@ class Differentiable:
                 upstream[:, reads.start + skip : reads.stop] += back
             else:
                 upstream[np.ix_(np.arange(len(upstream))[rows], layer.sources[skip:])] += back
+        if by_output is not None:
+            by_output[:, first:] = upstream[:, first:]
         return self._gradient[self.free]
 
     def write(self, parameters: Array) -> None:

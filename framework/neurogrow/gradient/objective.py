@@ -13,7 +13,7 @@ from neurogrow.arrays import Array, Index, Single
 from neurogrow.components.activation import Activation
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
-from neurogrow.executor.backward import Differentiable, DrawMask
+from neurogrow.executor.backward import Differentiable, DrawMask, Pass
 from neurogrow.executor.compiler import compile_plan
 from neurogrow.executor.forward import run
 from neurogrow.gradient.hats import Hats
@@ -97,6 +97,14 @@ class Objective:
     def penalty(self, parameters: Array) -> float:
         """The part of the value that `decay` and `sparsity` add."""
         return float(0.5 * self.decay @ np.square(parameters) + self.sparsity @ np.abs(parameters))
+
+    def losses(self, done: Pass, targets: Array) -> tuple[Array, Array]:
+        """Each row's loss after a forward pass, and its slopes by the outputs or, for a cross-entropy, their fields."""
+        outputs = self.function.plan.outputs
+        if self.probability:
+            return self.probability.cross_entropy(done.fields[:, outputs], targets)
+        errors = done.values[:, outputs] - targets
+        return 0.5 * np.square(errors).sum(axis=1), errors
 
     def part(self, rows: slice) -> Self:
         """An estimate of this objective from some rows. It shares the penalties, and may run on another thread."""
@@ -209,17 +217,13 @@ class Objective:
 
     def _in_numpy(self, parameters: Array, rows: Index | slice, dropout: DrawMask | None = None) -> tuple[float, Array]:
         inputs, targets, weights = self.inputs[rows], self.targets[rows], self.row_weights[rows]
-        function, outputs = self.function, self.function.plan.outputs
+        function = self.function
         total, gradient, heights = 0.0, np.zeros(len(parameters)), self.hats.to_heights(parameters)
         size = max(256, BLOCK_VALUES // function.plan.n_slots)
         for start in range(0, len(inputs), size):
             block = slice(start, start + size)
             done = function.forward(heights, inputs[block], dropout)
-            if self.probability is None:
-                slopes = done.values[:, outputs] - targets[block]
-                losses = 0.5 * np.square(slopes).sum(axis=1)
-            else:
-                losses, slopes = self.probability.cross_entropy(done.fields[:, outputs], targets[block])
+            losses, slopes = self.losses(done, targets[block])
             sample_weights = weights[block] / len(inputs)
             total += losses @ sample_weights
             gradient += function.backward(done, slopes * sample_weights[:, None], by_field=self.probability is not None)

@@ -53,3 +53,17 @@ class SineWave(Dataset):
     def columns(self, rng: Generator) -> Mapping[str, ArrayLike]:
         x = np.sort(rng.uniform(-np.pi, np.pi, self.points))
         return {"x": x, "y": np.sin(x) + rng.normal(0, self.noise, self.points)}
+
+
+class Saddle(Dataset):
+    """Regression: exp(sin πx + y²) on the square from −1 to 1, which is a curve of a sum of curves."""
+
+    name = "saddle"
+    task = "regression"
+
+    points: int = Field(1000, ge=10, le=1_000_000, description="The number of points.")
+    noise: float = Field(0.0, ge=0, description="The standard deviation of the noise on the target.")
+
+    def columns(self, rng: Generator) -> Mapping[str, ArrayLike]:
+        x, y = rng.uniform(-1, 1, (2, self.points))
+        return {"x": x, "y": y, "z": np.exp(np.sin(np.pi * x) + y**2) + rng.normal(0, self.noise, self.points)}

@@ -4,6 +4,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from neurogrow import Network, Rule, Steps, Strategy, Task
+from neurogrow.toolkit import add_outputs
 from neurogrow_plugins.strategies.fixed import Fixed
 
 
@@ -27,7 +28,7 @@ class DynamicNodeCreation(Strategy):
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
         self._add_unit(network, rng)
-        Fixed().outline(network, task, rule)
+        add_outputs(network, task, network.hidden)
         while True:
             at_creation = error = task.squared_error(network)
             while True:
@@ -41,8 +42,7 @@ class DynamicNodeCreation(Strategy):
             self._add_unit(network, rng)
 
     def check(self, network: Network, task: Task, rule: Rule) -> None:
-        Fixed().outline(network, task, rule)
-        rule.check(network, list(network.neurons), task)
+        rule.check(network, add_outputs(network, task, network.inputs), task)
 
     def _add_unit(self, network: Network, rng: Generator) -> None:
         drawn = rng.uniform(-self.weight_range, self.weight_range, 1 + network.width(*network.inputs))

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Rule, SmoothRule, Steps, Strategy, Task, TrainingError, limits
-from neurogrow.toolkit import Stopping, compete
+from neurogrow.toolkit import Stopping, add_outputs, compete
 
 TEXTBOOK_START = 0.3
 """A hand-written threshold unit with no weights draws them up to this size, in hundredths, to be easy to follow."""
@@ -73,15 +73,7 @@ class Fixed(Strategy):
         graph = network.graph
         sources = [name for name in network.neurons if not graph.out_degree(name)]
         sources = sources or [name for name in network.inputs if name not in indices]
-        if not task.has_labels:
-            activation = "linear"
-        elif rule.units == "threshold":
-            activation = "step"
-        else:
-            activation = "softmax" if task.one_of_many else "logistic"
-        weights = np.zeros((task.n_outputs, network.width(*sources)))
-        group = "classes" if activation == "softmax" else None
-        network.set_outputs(network.add_layer(activation, sources, weights, np.zeros(task.n_outputs), group=group))
+        add_outputs(network, task, sources, "step" if task.has_labels and rule.units == "threshold" else None)
         for output, (index, entries) in product(network.outputs, indices.items()):
             look_up = network.add_neuron("linear", [index], weights=np.zeros(entries), look_up=True)
             network.connect(look_up, output, 1.0)

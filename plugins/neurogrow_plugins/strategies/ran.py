@@ -9,7 +9,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from neurogrow import Network, Rule, Steps, Strategy, Task
-from neurogrow.toolkit import Array
+from neurogrow.toolkit import Array, add_outputs
 
 
 class ResourceAllocating(Strategy):
@@ -36,7 +36,7 @@ class ResourceAllocating(Strategy):
         place_of = _local_means(task.inputs, self.neighbours)
         centres, widths, heights = np.empty((0, task.inputs.shape[1])), np.empty(0), np.empty((0, task.n_outputs))
         offset = np.average(task.targets, axis=0, weights=task.weights)
-        network.set_outputs(network.add_layer("linear", [], heights.T, offset))
+        add_outputs(network, task, activation="linear")
         for row, scale in zip(rows, scales, strict=True):
             towards = task.inputs[row] - centres
             bumps = np.exp(-np.square(towards).sum(axis=1) / widths**2)
