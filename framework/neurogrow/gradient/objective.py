@@ -225,10 +225,10 @@ class Objective:
             done = function.forward(heights, inputs[block], dropout)
             losses, slopes = self.losses(done, targets[block])
             sample_weights = weights[block] / len(inputs)
-            total += losses @ sample_weights
+            total += float(losses @ sample_weights)
             gradient += function.backward(done, slopes * sample_weights[:, None], by_field=self.probability is not None)
         gradient = self.hats.chain(gradient) + self.decay * parameters + self.sparsity * np.sign(parameters)
-        return float(total) + self.penalty(parameters), gradient
+        return total + self.penalty(parameters), gradient
 
 
 @dataclass(frozen=True)

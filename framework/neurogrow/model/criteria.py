@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.criterion import Criterion
 from neurogrow.data.preparation import rows_for
+from neurogrow.data.task import Task
 from neurogrow.errors import DataError, SpecError
 from neurogrow.model.model import Model
 from neurogrow.network.declaration import Choice
@@ -47,8 +48,11 @@ def estimate_error(
     judge = criterion if isinstance(criterion, Criterion) else _build(model, criterion)
     if objection := judge.objection("smooth" if network.differentiable else "threshold"):
         raise SpecError(f"{judge.name} does not suit this model: {objection}")
-    task = rows_for(encoding, model.table_of(table).with_weights(weights)).task
+    return estimate_on(model, rows_for(encoding, model.table_of(table).with_weights(weights)).task, judge)
 
+
+def estimate_on(model: Model, task: Task, judge: Criterion) -> Estimate:
+    network, encoding = model.network, model.encoding
     # Targets may differ in scale. Each takes the share of the score that it has of the squared error.
     errors = np.average(np.square(task.outputs(network) - task.targets), axis=0, weights=task.weights)
     scales = np.repeat([target.scale**2 for target in encoding.targets], [target.width for target in encoding.targets])

@@ -7,6 +7,7 @@ import numpy as np
 from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.task import Task
 from neurogrow.errors import listing
+from neurogrow.model.criteria import estimate_on
 from neurogrow.model.model import Model
 from neurogrow.network.declaration import NetworkSpec
 from neurogrow.network.network import Network
@@ -74,7 +75,21 @@ def assemble(result: Result) -> tuple[Model, list[Note]]:
         history=history,
         description=setup.checked.spec.description,
     )
-    return model, [*notes, *byte_notes(setup, model)]
+    return model, [*notes, *_criterion_notes(result, model), *byte_notes(setup, model)]
+
+
+def _criterion_notes(result: Result, model: Model) -> list[Note]:
+    """The value of a formula that chose the size, with the parameters that it charged for."""
+    setup, criterion = result.setup, result.setup.recipe.criterion
+    if setup.sizing.holds_out or result.refinements or result.steps[result.chosen].score is None:
+        return []
+    estimate = estimate_on(model, setup.task(setup.rows), criterion)
+    if estimate.parameters is None:
+        return []
+    counted = model.network.n_parameters
+    effective = "" if estimate.parameters == counted else f", of which {estimate.parameters:,.1f} are effective"
+    value = f"{estimate.error:.4g}, for a mean squared training error of {estimate.squared_error:.4g}"
+    return [Note("method", f"{criterion.name.upper()} is {value} and {count(counted, 'parameter')}{effective}")]
 
 
 def _why_it_stopped(result: Result) -> tuple[StopReason, str]:

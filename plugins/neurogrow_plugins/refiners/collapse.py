@@ -1,12 +1,16 @@
 """Merging stacked linear layers."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Neuron, Refiner, Task
 from neurogrow.toolkit import Array, Proposals, Units
+
+MAX_WRITTEN = 16
+"""A matrix with more weights is shown by its shape."""
 
 
 class Collapse(Refiner):
@@ -34,7 +38,31 @@ class Collapse(Refiner):
         return "there is no hidden linear layer that feeds only weighted sums"
 
     def describe(self, before: Network, after: Network) -> str:
-        return f"merged {before.n_neurons - after.n_neurons} of the {len(before.hidden)} hidden neurons away"
+        merged = f"merged {before.n_neurons - after.n_neurons} of the {len(before.hidden)} hidden neurons away"
+        factors = _factors(before, after)
+        if len(factors) < 2:
+            return merged
+        return f"{merged}, by the product {' · '.join(map(_written, factors))} = {_written(reduce(np.matmul, factors))}"
+
+
+def _factors(before: Network, after: Network) -> list[Array]:
+    """The weight matrices of the last neurons that were rewired, and of the merged layers below them, in turn."""
+    sources = {name: neuron.sources for name, neuron in before.neurons.items()}
+    rewired = [name for name, neuron in after.neurons.items() if neuron.sources != sources[name]]
+    layer = [name for name in rewired if sources[name] == sources[rewired[-1]]]
+    factors = []
+    while len({sources[name] for name in layer}) == 1:
+        factors.append(np.array([before[name].weights for name in layer]))
+        layer = list(sources[layer[0]])
+        if any(name in after for name in layer):
+            return factors if all(name in after for name in layer) else []
+    return []  # a connection skips a layer, so it is no plain product
+
+
+def _written(matrix: Array) -> str:
+    if matrix.size > MAX_WRITTEN:
+        return f"({matrix.shape[0]}×{matrix.shape[1]})"
+    return "[" + "; ".join(" ".join(f"{weight:z.3g}" for weight in row) for row in matrix) + "]"
 
 
 def _linear_layers(network: Network) -> dict[frozenset[str], list[str]]:

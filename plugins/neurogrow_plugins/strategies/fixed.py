@@ -6,6 +6,7 @@ from itertools import product
 
 import numpy as np
 from numpy.random import Generator
+from pydantic import Field
 
 from neurogrow import Network, Rule, SmoothRule, Steps, Strategy, Task, TrainingError, limits
 from neurogrow.toolkit import Stopping, add_outputs, compete
@@ -25,6 +26,10 @@ class Fixed(Strategy):
     max_neurons = limits.NEURONS
     grows = False
     resumes = True
+
+    output_activation: str | None = Field(
+        None, description="For labels and a gradient rule: that of the outputs that it adds, such as `logistic`."
+    )
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
         self.outline(network, task, rule)
@@ -57,6 +62,8 @@ class Fixed(Strategy):
 
     def check(self, network: Network, task: Task, rule: Rule) -> None:
         trained = [name for name, neuron in network.neurons.items() if not neuron.frozen]
+        if self.output_activation:
+            _check_outputs(network, task, self.output_activation)
         if rule.units == "threshold":
             _check_single_layer(network, trained, task, rule)
         rule.check(network, trained, task)
@@ -73,7 +80,8 @@ class Fixed(Strategy):
         graph = network.graph
         sources = [name for name in network.neurons if not graph.out_degree(name)]
         sources = sources or [name for name in network.inputs if name not in indices]
-        add_outputs(network, task, sources, "step" if task.has_labels and rule.units == "threshold" else None)
+        steps = task.has_labels and rule.units == "threshold"
+        add_outputs(network, task, sources, "step" if steps else self.output_activation)
         for output, (index, entries) in product(network.outputs, indices.items()):
             look_up = network.add_neuron("linear", [index], weights=np.zeros(entries), look_up=True)
             network.connect(look_up, output, 1.0)
@@ -91,6 +99,16 @@ def randomise(network: Network, names: Sequence[str], rng: Generator) -> list[st
             fresh[name] = replace(neuron, weights=drawn[1:], bias=neuron.bias or drawn[0])
     network.edit(fresh)
     return list(fresh)
+
+
+def _check_outputs(network: Network, task: Task, activation: str) -> None:
+    if not task.has_labels:
+        raise TrainingError("strategy.output_activation is for labels; a regression's outputs are linear")
+    if (given := network[network.outputs[0]].activation.name) != activation:
+        raise TrainingError(
+            f"strategy.output_activation is for the outputs that are added for a gradient rule, and these are {given} "
+            "units; change the `rule`, or the declared outputs"
+        )
 
 
 def _check_single_layer(network: Network, trained: list[str], task: Task, rule: Rule) -> None:
