@@ -1,5 +1,5 @@
 version: 1
-description: Binarise, then train. Tiling sketches a network on bits of the irises' sizes, which then learns the real ones.
-data: {dataset: iris}
+description: Binarise, then train. Tiling sketches a network on bits of the coordinates, which then learns the real ones.
+data: {dataset: checkerboard, squares: 2, points: 200}
 strategy: tiling
 refine: [{name: smooth, bits: 4}]
