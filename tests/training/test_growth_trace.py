@@ -2,7 +2,7 @@
 
 import csv
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -77,7 +77,7 @@ def test_upstart_s_daughters_learn_their_parents_mistakes():
 def test_sgnt_inserts_each_row_below_its_winner():
     metric = [1.0, 0.1]
     events = ng.trace({"strategy": {"name": "sgnt", "attribute_weights": metric, "purity": 1.0}}, table=PLANE)
-    inputs = events.model.encoding.encode(PLANE, {})
+    inputs = events.model.encoding.encode(PLANE, Counter())
     below, children = {0: [events[0].row - 1]}, defaultdict(list)
     insertions = [event for event in events if event.event == "insertion"]
     for event in insertions:
