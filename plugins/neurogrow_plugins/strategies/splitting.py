@@ -26,12 +26,13 @@ class Splitting(Strategy):
     roles = {"hidden": "a first unit, or one half of a unit that was split"}  # noqa: RUF012
 
     activation: str = Field("tanh", description="The hidden units' activation. It needs a second derivative.")
-    first_units: int = Field(4, ge=1, le=10_000, description="How many hidden units it starts with.")
+    first_units: int = Field(4, ge=1, le=10_000, description="How many hidden units it starts with, at most.")
     distance: float = Field(1.0, gt=0, description="ε: how far each half moves from the unit that is split.")
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
         inputs = task.augmented(network, network.inputs)
-        drawn = rng.normal(0, inputs.shape[1] ** -0.5, (self.first_units, inputs.shape[1]))
+        count = np.clip(network.budget.max_neurons - task.n_outputs, 1, self.first_units)
+        drawn = rng.normal(0, inputs.shape[1] ** -0.5, (count, inputs.shape[1]))
         layer = network.add_layer(self.activation, network.inputs, drawn[:, 1:], drawn[:, 0], role="hidden")
         add_outputs(network, task, layer)
         while True:
