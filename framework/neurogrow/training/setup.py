@@ -8,7 +8,9 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.random import Generator
 
+from neurogrow.arrays import Index
 from neurogrow.components.base import blaming_plugins
+from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.preparation import choose_targets, learn_rows, rows_for
 from neurogrow.data.rows import Fold, Rows
 from neurogrow.data.task import Task
@@ -62,6 +64,15 @@ class Setup:
         task = _as_on_paper(self.checked, rows) if self.by_hand else rows.task.subset(slice(None))
         resumed = self.checked.spec.encoding is not None
         return replace(task, exact=self.exact, seen=self.seen, resumed=resumed, jobs=self.jobs)
+
+    def row_numbers(self, task: Task) -> Index:
+        """For each of the task's rows, its number in the table, from 1. Merged copies have the first one's."""
+        if task.by_hand:
+            return np.arange(len(task)) + 1
+        table = self.rows.in_order()
+        both = np.vstack([np.hstack([each.inputs, each.targets]) for each in (table, task)]).astype(np.float32)
+        number = distinct_rows(both.astype(float))[1]
+        return np.unique(number, return_index=True)[1][number[len(table) :]] + 1
 
     def within(self, parameters: int) -> "Setup":
         """The same with another budget of parameters."""
@@ -215,8 +226,8 @@ def _validation_rows(checked: CheckedSpec, rows: Rows, given: Any) -> Rows:
 
 def _as_on_paper(checked: CheckedSpec, rows: Rows) -> Task:
     """The rows in the order given, and the neurons whose weights were given."""
-    assert checked.spec.network is not None
-    written = frozenset(name for name, neuron in checked.spec.network.neurons.items() if not neuron.sources)
+    assert checked.network is not None
+    written = frozenset(name for name, neuron in checked.network.neurons.items() if not neuron.blank)
     task = rows.in_order()
     weights = task.balanced_weights() if rows.balanced else task.weights
     return replace(task, weights=weights / weights.mean(), written=written)
