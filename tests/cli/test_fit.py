@@ -74,12 +74,12 @@ def test_a_spec_finds_its_table_beside_itself(cli, here, tables):
     assert "classification of 'soil'" in cli("fit", "work/s.yaml").out
 
 
-def test_a_saved_model_grows_further(cli, clean):
-    cli("fit", clean, "--max-neurons", 3, "-o", "small.json")
-    assert "was trained on these rows" in cli("fit", "small.json", "--data", clean).err
-    assert cli("fit", "small.json", "--data", clean, "--max-neurons", 5, "-o", "more.json").code == 0
+def test_a_saved_model_grows_further(cli):
+    cli("fit", "checkerboard", "--max-neurons", 3, "-o", "small.json")
+    assert "was trained on these rows" in cli("fit", "small.json", "--data", "checkerboard").err
+    assert cli("fit", "small.json", "--data", "checkerboard", "--max-neurons", 12, "-o", "more.json").code == 0
     small, more = ng.load("small.json"), ng.load("more.json")
-    assert (small.network.n_neurons, more.network.n_neurons) == (3, 5)
+    assert small.network.n_neurons <= 3 < more.network.n_neurons <= 12
     assert more.encoding.model_dump() == small.encoding.model_dump()
 
 

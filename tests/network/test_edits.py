@@ -130,3 +130,16 @@ def test_unused_neurons_go_but_rivals_of_an_output_stay(network):
 
 def test_a_network_can_be_pickled(network):
     assert describe_network(pickle.loads(pickle.dumps(network)).snapshot()) == describe_network(network.snapshot())
+
+
+def test_one_name_is_not_split_into_letters():
+    with pytest.raises(ng.NetworkError, match="inputs are a list of names"):
+        ng.Network("x1")
+    with pytest.raises(ng.NetworkError, match="outputs are a list of names"):
+        ng.Network(["x"]).set_outputs("or")
+
+
+def test_a_threshold_can_be_updated():
+    network = ng.Network(["x"])
+    network.update(network.add_neuron("step", weights={"x": 1}, threshold=0.5, name="y"), threshold=2.5)
+    assert network["y"].bias == -2.5

@@ -56,7 +56,7 @@ class Network:
         self.budget = Budget()
         self.weight_decay = 0.0
         """The λ of the objective `Σ loss + λ‖w‖²/2` that training last minimised; criteria read it."""
-        for name in inputs:
+        for name in _names(inputs, "inputs"):
             self._add_input(name, Input(inputs[name] if isinstance(inputs, Mapping) else 1))
 
     # Reading
@@ -299,6 +299,8 @@ class Network:
         """Change some of a neuron's fields."""
         if "activation" in fields:
             fields["activation"] = self.activation(fields["activation"])
+        if "threshold" in fields:
+            fields["bias"] = 0.0 - fields.pop("threshold")
         self.edit({name: replace(self[name], **fields)})
 
     def set_weights(self, name: str, weights: ArrayLike, bias: float) -> None:
@@ -353,7 +355,7 @@ class Network:
 
     def set_outputs(self, names: Sequence[str]) -> None:
         """Choose the neurons that give the answer, in order."""
-        for name in names:
+        for name in _names(names, "outputs"):
             self[name]
         if len(set(names)) < len(names):
             raise NetworkError(f"an output is listed twice in {listing(names)}")
@@ -522,3 +524,9 @@ class Network:
         if len(sources) == 1:
             return [vector]
         return [vector[span] if source in self._bundles else vector[span.start] for source, span in self.spans(sources)]
+
+
+def _names(given: Iterable[str], what: str) -> Iterable[str]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise NetworkError(f"the {what} are a list of names, such as ['a', 'b']; not {given!r}")
+    return given

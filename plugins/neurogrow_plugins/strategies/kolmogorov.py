@@ -21,7 +21,7 @@ class Kolmogorov(Strategy):
 
     name = "kolmogorov"
     synonyms = ("kolmogorov-arnold", "kan")
-    tasks = frozenset({"classification", "multilabel", "regression"})
+    tasks = frozenset({"regression"})
     two_class = False
     units = "smooth"
     default_rule = {"name": "lbfgs", "epochs": 200, "tolerance": 1e-4, "weight_decay": 0.1}  # noqa: RUF012
