@@ -159,7 +159,7 @@ def puzzles():
         yield title, f"{np.mean(scores):.1f} % right on fresh rows ({min(scores):.1f} to {max(scores):.1f})"
     linear = sum(map(stays_linear, range(DRAWS)))
     report("random labels: runs that stay linear", linear, least=DRAWS)
-    yield "random labels, 500 × 10", f"no hidden neuron in {linear} of {DRAWS}"
+    yield "random labels, 500 × 10", f"stays linear in {linear} of {DRAWS}"
 
 
 def spread_over_seeds(folder):

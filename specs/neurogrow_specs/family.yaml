@@ -1,5 +1,5 @@
 version: 1
-description: An experiment that ranks every strategy on the built-in data. Run it with `neurogrow compare family`.
+description: An experiment that ranks every classifier on the built-in data. Run it with `neurogrow compare family`.
 experiment:
   tables:
     iris: iris

@@ -126,7 +126,8 @@ def test_a_fault_is_reported_with_its_line(cli, old, new, error):
 def test_the_resolved_experiment_and_the_shipped_one_are_valid_and_fit_the_schema(cli):
     Path("r.yaml").write_text(cli("validate", "e.yaml", "--plugin", "mine.py", "--resolved").out)
     assert "2 tables, 4 entrants, 2 seeds, 2 folds" in cli("validate", "r.yaml", "--plugin", "mine.py").out
-    assert f"{len(ng.Registry().all(ng.Strategy))} entrants" in cli("validate", "family").out
+    classifiers = [each for each in ng.Registry().all(ng.Strategy).values() if "classification" in each.tasks]
+    assert f"{len(classifiers)} entrants" in cli("validate", "family").out
     validator = Draft202012Validator(json.loads(cli("schema", "--plugin", "mine.py").out))
     for path in "e.yaml", examples()["family"]:
         validator.validate(read_document(path).data)

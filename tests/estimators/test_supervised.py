@@ -114,7 +114,7 @@ class TestGrowingFurther:
 
     def test_rows_that_it_has_seen_cannot_choose_the_size(self, small):
         small.set_params(max_neurons=None)
-        with pytest.raises(ng.TrainingError, match="has seen its training rows"):
+        with pytest.raises(ng.TrainingError, match="was trained on these rows"):
             small.fit(*MOONS)
         X_val, y_val = make_moons(200, noise=0.15, random_state=1)
         assert small.fit(*MOONS, X_val=X_val, y_val=y_val).score(*MOONS) > 0.95

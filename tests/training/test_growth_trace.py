@@ -129,6 +129,8 @@ def test_attribute_weights_must_suit_the_inputs(weights):
 @pytest.mark.parametrize("name", [name for name, each in ng.Registry().all(ng.Strategy).items() if each.grows])
 def test_every_strategy_is_traced_and_grows_the_same(name):
     spec = {"strategy": name, "stop": {"max_neurons": 12, "patience": 1, "criterion": {"folds": 1}}}
+    if "classification" not in ng.Registry().find("strategy", name).tasks:
+        spec["data"] = {"task": "regression"}
     events = ng.trace(spec, table=PLANE)
     assert events.model.as_spec()["network"] == ng.fit(spec, table=PLANE).as_spec()["network"]
     assert sorted({event.step for event in events})[: len(events.model.history.steps)] == [

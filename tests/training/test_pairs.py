@@ -43,8 +43,10 @@ OTHER_VALUES = {
 
 def fitted(strategy, rule, options, **parameters):
     network = DEEP if strategy == "fixed" and REGISTRY.find("rule", rule).units == "smooth" else None
-    classifier = ng.GrowingClassifier(strategy, {"name": rule, **options}, network=network, **parameters)
-    return classifier.fit(X, Y, validation=(X, Y)).model_
+    classifies = "classification" in REGISTRY.find("strategy", strategy).tasks
+    estimator = ng.GrowingClassifier if classifies else ng.GrowingRegressor
+    unfitted = estimator(strategy, {"name": rule, **options}, network=network, **parameters)
+    return unfitted.fit(X, Y, X_val=X, y_val=Y).model_
 
 
 @pytest.mark.parametrize(("strategy", "rule"), PAIRS)

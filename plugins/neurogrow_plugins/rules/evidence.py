@@ -86,7 +86,8 @@ class Evidence(SmoothRule):
             error = max(loss - objective.penalty(parameters), 0.0)
             variance = _noise_variance(objective, error)
             curvature = adam.second_moments() * batch * prior.rows / variance**2
-            prior.learn(parameters, curvature * (adam.pace > 0))
+            if not objective.task.exact:
+                prior.learn(parameters, curvature * (adam.pace > 0))
             if share := prunings.get(done):
                 price, most = share * self.saliency * error / variance, MAX_DAMAGE * _error(objective, parameters)
                 for part in PRICE_CUTS:

@@ -1,7 +1,6 @@
 """The method: widen, train, prune, and go on from what is left."""
 
 from dataclasses import dataclass
-from itertools import count
 
 import numpy as np
 from numpy.random import Generator
@@ -29,8 +28,8 @@ FORCING, MIN_FORCE = 0.7, 0.05
 """A cut that frees nothing, as when it sets only a curve's end to 0, is made again with this much less kept."""
 SAMPLE_ROWS = 2000
 """A plateau is judged on at most this many rows."""
-EXACT_DECAY = 1e-4
-"""An exact fit needs no penalty but to keep its weights finite. It starts from two units, and doubles them."""
+EXACT_DECAY, EXACT_EFFORT, EXACT_WIDTHS = 0.01, 4, [2**step for step in range(1, 10)]
+"""An exact fit has a slight penalty, and no pruning. It trains for longer, so that fewer units will do."""
 
 
 @dataclass
@@ -61,7 +60,7 @@ class Growth:
         self._learn(draft, 0, ADDITIVE_EFFORT)
         yield None
         plateaus = 0
-        layers = ([2**step, 0] for step in count(1)) if self.task.exact else ([width, width // 2] for width in WIDTHS)
+        layers = [(width, 0) for width in EXACT_WIDTHS] if self.task.exact else [(w, w // 2) for w in WIDTHS]
         for step, widths in enumerate(layers, 1):
             plateaus = plateaus + 1 if self._unexplained() > PLATEAU else 0
             boldness = 2 if plateaus else 1
@@ -112,8 +111,9 @@ class Growth:
         """`options` are for the rule `evidence`. Any other rule trains in its own way, and prunes nothing."""
         decay = EXACT_DECAY if self.task.exact else WEIGHT_DECAY * LOOSENING ** max(step - 1, 0)
         if isinstance(rule := self.rule, Evidence):
-            unpruned = {"saliency": 0.0} if self.task.exact else {}
-            rule = rule.model_copy(update={"epochs": effort * rule.epochs, **unpruned, **options})
+            if self.task.exact:
+                effort, options = EXACT_EFFORT * effort, {"saliency": 0.0} | options
+            rule = rule.model_copy(update={"epochs": effort * rule.epochs, **options})
         elif not self.task.has_labels:  # a squared error is a log loss once it is divided by the noise's variance
             decay *= self._unexplained() if self.network.n_neurons else 1 / len(self.task)
         (rule,) = rule.with_decays([decay])
