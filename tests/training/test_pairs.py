@@ -39,6 +39,8 @@ OTHER_VALUES = {
     "loss": {"loss": "squared"},
 }
 """For each option of a rule, a value that should matter, and any other options that it needs."""
+IDLE = {("cascade", "dropout"), ("kolmogorov", "dropout"), ("kolmogorov", "loss")}
+"""Neither trains a hidden layer to drop units from, and a regression has only one loss."""
 
 
 def fitted(strategy, rule, options, **parameters):
@@ -72,6 +74,8 @@ def test_each_option_of_the_rule_changes_the_network(strategy, rule):
 
     found = {}
     for option in fields:
+        if (strategy, option) in IDLE:
+            continue
         changed = OTHER_VALUES[option]
         if "optimizer" in fields and option != "optimizer":
             changed = {"optimizer": "adam"} | changed  # a strategy's default may be one that has no batches

@@ -13,7 +13,7 @@ INK, MUTED, NEUTRAL, FAINT, WHITE = "#202124", "#5f6368", "#9aa0a6", "#f1f3f4", 
 # Okabe and Ito's colours, which colour-blind readers can tell apart
 POSITIVE, NEGATIVE, NEW = "#0072b2", "#d55e00", "#009e73"
 PATCH = "patch"
-COMMON_FILLS = {"hidden": "#fbdc96", "output": "#b5dcf5", PATCH: "#ff9d9d"}
+COMMON_FILLS = {"look-up": "#cdeccf", "hidden": "#fbdc96", "output": "#b5dcf5", PATCH: "#ff9d9d"}
 FILLS = ["#f9c784", "#a8dfcd", "#e8c3da", "#f4ee9a", "#cfc4ec", "#c6e3a4", "#b9cdf2", "#e3d2bd", "#a9e4ea"]
 GREYS = ["#e6e6e6", "#c4c4c4", "#f7f7f7", "#d5d5d5"]
 NEGATIVE_GREY, RULE = "#858585", "#e3e5e8"
@@ -104,12 +104,17 @@ class Diagram:
         self.explain(f"The {scale}, the larger the weight, up to {number(largest)}.")
 
     def fill(self, role: str | None) -> str:
-        """In colour it depends only on the name, so a role looks the same in every picture."""
+        """In colour it follows from the name, so a role looks the same in every picture, unless another has its fill."""
         if role is None:
             return WHITE
         if self.options.greyscale:
             return GREYS[sorted(self.captions.role_counts).index(role) % len(GREYS)]
-        return COMMON_FILLS.get(role) or FILLS[zlib.crc32(role.encode(errors="replace")) % len(FILLS)]
+        fills = dict(COMMON_FILLS)
+        for each in sorted({role, *list(self.captions.role_counts)[:MAX_ROLES]} - fills.keys()):
+            first = zlib.crc32(each.encode(errors="replace")) % len(FILLS)
+            choices = FILLS[first:] + FILLS[:first]
+            fills[each] = next((fill for fill in choices if fill not in fills.values()), choices[0])
+        return fills[role]
 
     def colour(self, weight: float) -> str:
         if self.options.greyscale:
