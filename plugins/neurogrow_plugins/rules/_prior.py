@@ -23,8 +23,9 @@ ROUNDING = 1e-9
 class Prior:
     """The L2 penalty of each parameter.
 
-    A *group* shares one learned factor: a column's linear weights, its edges to hidden units, its curves or look-ups that
-    the outputs read, or those that hidden units read. The groups of one kind are a *family*. Group 0 is the rest, whose factor stays 1.
+    A *group* shares one learned factor: a column's linear weights, its edges to hidden units, its curves or look-ups
+    that the outputs read, or those that hidden units read. The groups of one kind are a *family*. Group 0 is the rest,
+    whose factor stays 1.
     """
 
     def __init__(self, objective: Objective, decay: float, hold: bool) -> None:

@@ -104,7 +104,7 @@ class Diagram:
         self.explain(f"The {scale}, the larger the weight, up to {number(largest)}.")
 
     def fill(self, role: str | None) -> str:
-        """In colour it follows from the name, so a role looks the same in every picture, unless another has its fill."""
+        """In colour it follows from the name, so a role looks the same in every picture, unless two collide."""
         if role is None:
             return WHITE
         if self.options.greyscale:
