@@ -106,8 +106,8 @@ class Evidence(SmoothRule):
 
 def _error(objective: Objective, parameters: Array) -> float:
     """The mean loss of a sample of the rows, without the penalties."""
-    sample = np.arange(0, len(objective), len(objective) // SAMPLE_ROWS + 1)
-    return objective(parameters, sample)[0] - objective.penalty(parameters)
+    sample = objective.part(slice(None, None, len(objective) // SAMPLE_ROWS + 1))
+    return sample(parameters)[0] - objective.penalty(parameters)
 
 
 def _noise_variance(objective: Objective, error: float) -> float:
