@@ -54,7 +54,8 @@ def test_a_check_on_real_rows_overrules_the_estimate(tmp_path):
 
 @pytest.mark.parametrize(("strategy", "case"), cases())
 def test_a_harmless_export_is_written_with_its_estimate(strategy, case, tmp_path):
-    exported = trained(strategy, case).export(tmp_path / "net.c", precision="int8")
+    precision = "int16" if strategy == "kolmogorov" else "int8"  # its curves of curves are refused in int8
+    exported = trained(strategy, case).export(tmp_path / "net.c", precision=precision)
     assert exported.estimated_changed < 0.02 and "is estimated to" in exported.notes[-1]
 
 

@@ -53,12 +53,12 @@ class GrowthTrace(list[Event]):
 def record_growth(setup: Setup) -> GrowthTrace:
     if len(setup.rows) * len(setup.rows.encoding.features) > MAX_NUMBERS:
         raise TrainingError(f"the table is too large to trace: it has over {MAX_NUMBERS:,} numbers; use fewer rows")
-    setup.recipe.registry.add(recorder := _Recorder())
+    setup.recipe.registry.add(recorder := _Listener())
     model, notes, _ = train(setup, explain=False)
     return GrowthTrace(recorder.events, model, notes)
 
 
-class _Recorder:
+class _Listener:
     def __init__(self) -> None:
         self.events: list[Event] = []
         self._numbers = 0
