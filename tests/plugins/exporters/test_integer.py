@@ -44,7 +44,13 @@ def assert_close(model, rows, folder, precision, most_changed, **options):
 
 @pytest.mark.parametrize(("strategy", "case"), cases())
 def test_every_strategy_and_task_with_gaps_and_unseen_categories(strategy, case, tmp_path):
-    assert_close(trained(strategy, case), new_rows(), tmp_path, "int8", 0.04)
+    precision = "int16" if strategy == "kolmogorov" else "int8"
+    assert_close(trained(strategy, case), new_rows(), tmp_path, precision, 0.04)
+
+
+def test_curves_of_curves_magnify_rounding_and_are_refused_in_int8(tmp_path):
+    with pytest.raises(ng.OutputError, match="Use int16"):
+        trained("kolmogorov", "regression").export(tmp_path / "net.c", precision="int8")
 
 
 @pytest.mark.parametrize("precision", ["int8", "int16"])
