@@ -34,6 +34,15 @@ def test_sigterm_during_predict_leaves_no_file(cli, tables, here, monkeypatch):
     assert [path.name for path in here.iterdir()] == ["m.json"]
 
 
+@pytest.fixture
+def interruptible():
+    """A shell ignores Ctrl-C for a job in the background, as the tests may be."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_after_training_saves_the_finished_model_and_says_so(cli, tables, monkeypatch):
     monkeypatch.setattr("neurogrow.training.baseline.linear_baseline", lambda *_: signal.raise_signal(signal.SIGINT))
     done = cli("fit", tables / "clean.csv", "-o", "m.json")
