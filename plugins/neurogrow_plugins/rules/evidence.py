@@ -76,7 +76,8 @@ class Evidence(SmoothRule):
         parameters, adam = objective.start.copy(), Descent.of(objective.start, adaptive=True)
         prior = Prior(objective, self.decay, self.hold)
         adam.pace[:] = prior.is_learned
-        variance = _noise_variance(objective, _error(objective, parameters))
+        sample = objective.part(slice(None, None, rows // SAMPLE_ROWS + 1))
+        variance = _noise_variance(objective, _error(sample, parameters))
         for done, batches in enumerate(shuffled_rounds(objective, rounds, UPDATES_A_ROUND, batch, rng), 1):
             progress = (done - 0.5) / rounds
             prior.apply(variance * min(progress / WARM_UP, 1))
@@ -89,10 +90,10 @@ class Evidence(SmoothRule):
             if not objective.task.exact:
                 prior.learn(parameters, curvature * (adam.pace > 0))
             if share := prunings.get(done):
-                price, most = share * self.saliency * error / variance, MAX_DAMAGE * _error(objective, parameters)
+                price, most = share * self.saliency * error / variance, MAX_DAMAGE * _error(sample, parameters)
                 for part in PRICE_CUTS:
                     pruned = prior.least_salient(parameters, curvature, part * price, self.keep**share)
-                    if self.keep < 1 or _error(objective, parameters * ~pruned) <= most:
+                    if self.keep < 1 or _error(sample, parameters * ~pruned) <= most:
                         break
                 parameters[pruned] = adam.pace[pruned] = 0
             if watch(loss, parameters):
@@ -105,9 +106,8 @@ class Evidence(SmoothRule):
 
 
 def _error(objective: Objective, parameters: Array) -> float:
-    """The mean loss of a sample of the rows, without the penalties."""
-    sample = objective.part(slice(None, None, len(objective) // SAMPLE_ROWS + 1))
-    return sample(parameters)[0] - objective.penalty(parameters)
+    """The mean loss without the penalties."""
+    return objective(parameters)[0] - objective.penalty(parameters)
 
 
 def _noise_variance(objective: Objective, error: float) -> float:

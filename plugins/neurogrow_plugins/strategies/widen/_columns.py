@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from neurogrow import Network, Task
-from neurogrow.toolkit import Array
+from neurogrow.toolkit import Array, Mask
 
 KNOTS_PER_ROOT, MIN_KNOTS, MAX_KNOTS = 0.6, 4, 64
 """A curve starts with this times √rows knots. Pruning removes those that the rows do not need."""
@@ -37,15 +37,12 @@ class Columns:
         n_knots = int(np.clip(KNOTS_PER_ROOT * np.sqrt(len(task)), MIN_KNOTS, MAX_KNOTS))
         self.knots: dict[str, Array] = {}
         """For each number."""
-        self.rows: dict[str, Array] = {}
-        """For each index: how many rows name each entry, and last how many name none."""
+        self.named: dict[str, Mask] = {}
+        """For each index: which of its entries some row names."""
         self.flags: list[str] = []
         for (name, span), (_, entries) in zip(spans, layout, strict=True):
             if entries:
-                named = task.inputs[:, span].astype(np.intp) % (entries + 1)
-                self.rows[name] = np.bincount(named.ravel(), task.weights.repeat(named.shape[1]), entries + 1).astype(
-                    float
-                )
+                self.named[name] = np.isin(np.arange(entries), task.inputs[:, span].astype(np.intp))
             elif len(knots := place_knots(sample[:, span.start], n_knots)) > 2:
                 self.knots[name] = knots
             else:

@@ -41,8 +41,8 @@ class Draft:
         if not self.outputs:
             self._add_outputs(task)
         self._connect(self.outputs, [*self._columns.flags, *self._columns.knots])
-        for source, rows in self._columns.rows.items():
-            self._add_direct(Neuron(self._linear, (source,), np.zeros(len(rows) - 1), role="look-up", look_up=True))
+        for source, named in self._columns.named.items():
+            self._add_direct(Neuron(self._linear, (source,), np.zeros(len(named)), role="look-up", look_up=True))
 
     def add_additive_model(self) -> None:
         """Level curves of each number, which the outputs read."""
@@ -86,8 +86,8 @@ class Draft:
             elif neuron.knots is not None and not neuron.frozen and source in knots:
                 heights = np.interp(knots[source], neuron.knots, neuron.weights)
                 self.neurons[name] = replace(neuron, knots=knots[source], weights=heights)
-            elif neuron.look_up and source in self._columns.rows:
-                more = max(len(self._columns.rows[source]) - 1 - len(neuron.weights), 0)
+            elif neuron.look_up and source in self._columns.named:
+                more = max(len(self._columns.named[source]) - len(neuron.weights), 0)
                 self.neurons[name] = replace(neuron, weights=np.r_[neuron.weights, np.zeros(more)])
 
     def _add_outputs(self, task: Task) -> None:
@@ -113,7 +113,7 @@ class Draft:
     def _add_embeddings(self, present: Sequence[str], with_curves: bool) -> list[str]:
         """What the first hidden layer reads, which is not what the outputs read: that would cost it its freedom."""
         columns, rng, names = self._columns, self._rng, list(present)
-        n_columns = len(columns.knots) + len(columns.rows)
+        n_columns = len(columns.knots) + len(columns.named)
         n_curves = min(CURVES, ALL_CURVES // max(n_columns, 1)) if with_curves else 0
         for source, knots in columns.knots.items():
             if not self._like(clip := self._clip(source, knots), present):
@@ -122,11 +122,11 @@ class Draft:
             for _ in range(n_curves - len(self._like(curve, present))):
                 walk = np.cumsum(rng.normal(0, FIRST_CURVE / np.sqrt(len(knots)), len(knots)))
                 names.append(self._add(replace(curve, weights=walk - walk.mean())))
-        for source, rows in columns.rows.items():
-            look_up = Neuron(self._linear, (source,), np.zeros(len(rows) - 1), role="look-up", look_up=True)
-            wanted = max(min(LOOK_UPS, len(rows) - 2, ALL_CURVES // n_columns + 1), 1)
+        for source, named in columns.named.items():
+            look_up = Neuron(self._linear, (source,), np.zeros(len(named)), role="look-up", look_up=True)
+            wanted = max(min(LOOK_UPS, len(named) - 1, ALL_CURVES // n_columns + 1), 1)
             for _ in range(wanted - len(self._like(look_up, present))):
-                entries = rng.normal(0, FIRST_ENTRY, len(rows) - 1) * (rows[:-1] > 0)
+                entries = rng.normal(0, FIRST_ENTRY, len(named)) * named
                 names.append(self._add(replace(look_up, weights=entries)))
         return [name for name in names if name not in columns.flags]
 
