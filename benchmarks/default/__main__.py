@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 import neurogrow as ng
 from benchmarks.pages import command_line, write
 
-PARTS = ("boosting", "ablations", "mlp")
+PARTS = ("boosting", "glass_box", "ablations", "mlp")
 
 
 def main():

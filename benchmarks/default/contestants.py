@@ -34,10 +34,10 @@ class Outcome(NamedTuple):
     seconds: float
 
 
-def widen(split, seed, members=1):
+def widen(split, seed, members=1, **options):
     estimator = ng.GrowingRegressor if split.regression else ng.GrowingClassifier
-    model = estimator({"name": "widen", "members": members}, random_state=seed)
-    return _outcome(model, split, lambda: model.network_.n_parameters)
+    model = estimator({"name": "widen", "members": members}, random_state=seed, **options)
+    return outcome_of(model, split, lambda: model.network_.n_parameters)
 
 
 def widen_with_noise(split, seed):
@@ -52,20 +52,20 @@ def widen_with_noise(split, seed):
 @CACHE.cache
 def default_catboost(split, seed):
     """A tree stores its leaves, and a column and a threshold for each of its six levels."""
-    split = _for_trees(split)
+    split = for_trees(split)
     estimator = catboost.CatBoostRegressor if split.regression else catboost.CatBoostClassifier
     categories = list(split.X.select_dtypes("category"))
     model = estimator(cat_features=categories, random_seed=seed, thread_count=1, verbose=0, allow_writing_files=False)
-    return _outcome(model, split, lambda: len(model.get_leaf_values()) + 12 * model.tree_count_)
+    return outcome_of(model, split, lambda: len(model.get_leaf_values()) + 12 * model.tree_count_)
 
 
-def default_lightgbm(split, seed):
-    return _lightgbm(_for_trees(split), seed)
+def default_lightgbm(split, seed, **options):
+    return _lightgbm(for_trees(split), seed, **options)
 
 
 def small_lightgbm(split, seed, numbers):
     """As many rounds as fit in `numbers`, with the leaves and the rate that do best on a fifth of the training rows."""
-    split = _for_trees(split)
+    split = for_trees(split)
     classes = 1 if split.regression else len(set(split.y))
     trees_a_round = classes if classes > 2 else 1
     rounds = {leaves: int(numbers // (trees_a_round * (3 * leaves - 2))) for leaves in LEAVES}
@@ -80,17 +80,17 @@ def small_lightgbm(split, seed, numbers):
 
 
 def _lightgbm(split, seed, **options):
-    """A tree stores its leaves, and a column and a threshold for each fork."""
     estimator = lightgbm.LGBMRegressor if split.regression else lightgbm.LGBMClassifier
     model = estimator(random_state=seed, n_jobs=1, verbose=-1, **options)
-
-    def numbers():
-        return sum(3 * tree["num_leaves"] - 2 for tree in model.booster_.dump_model()["tree_info"])
-
-    return _outcome(model, split, numbers)
+    return outcome_of(model, split, lambda: lightgbm_numbers(model))
 
 
-def _for_trees(split):
+def lightgbm_numbers(model):
+    """A tree stores its leaves, and a column and a threshold for each fork."""
+    return sum(3 * tree["num_leaves"] - 2 for tree in model.booster_.dump_model()["tree_info"])
+
+
+def for_trees(split):
     """Texts become categories, and a date becomes its number, its weekday and its day of the year."""
     rows = pd.concat([split.X, split.X_test])
     for name in rows.select_dtypes(exclude=["number", "bool"]):
@@ -104,7 +104,7 @@ def _for_trees(split):
     return split._replace(X=rows.iloc[: len(split.X)], X_test=rows.iloc[len(split.X) :])
 
 
-def _outcome(model, split, count_numbers):
+def outcome_of(model, split, count_numbers):
     began = time.process_time()
     model.fit(split.X, split.y)
     seconds = time.process_time() - began

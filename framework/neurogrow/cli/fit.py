@@ -60,6 +60,12 @@ def fit(
     time: o.Time = None,
     weight: o.Weight = None,
     class_weight: o.ClassWeight = None,
+    loss: o.Loss = None,
+    quantile: o.Quantile = None,
+    exposure: o.Exposure = None,
+    additive: Annotated[bool, Option("--additive", help="Keep to one curve or look-up for each column.")] = False,
+    increasing: o.Increasing = None,
+    decreasing: o.Decreasing = None,
     seed: o.Seed = None,
     sets: o.Sets = None,
     jobs: o.Jobs = 1,
@@ -79,6 +85,7 @@ def fit(
     from neurogrow.views.rendering import format_of
 
     first: dict[str, object] = {"strategy": strategy, "strategy.clusters": clusters}
+    first["strategy.additive"] = additive or None
     first["threshold"] = threshold and _number_or_word(threshold)
     registry = Registry(plugins or ())
     document = open_spec_or_table(source, registry)

@@ -55,6 +55,15 @@ Group = Annotated[str | None, Option(metavar="COLUMN", help="Hold out whole grou
 Time = Annotated[str | None, Option(metavar="COLUMN", help="Hold out the latest rows, by these dates or numbers.")]
 Weight = Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts. It is no input.")]
 ClassWeight = Annotated[str | None, Option(metavar="balanced", help="`balanced` makes every class weigh the same.")]
+Loss = Annotated[str | None, Option(help="For values: poisson, tweedie or quantile. Default: squared.")]
+Quantile = Annotated[float | None, Option(metavar="Q", help="For --loss quantile. Default: 0.5, the median.")]
+Exposure = Annotated[
+    str | None, Option(metavar="COLUMN", help="For poisson or tweedie: what multiplies the prediction, such as years.")
+]
+Increasing = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="The value, or the rarer class, may only rise with it. Repeatable.")
+]
+Decreasing = Annotated[list[str] | None, Option(metavar="COLUMN", help="It may only fall with this. Repeatable.")]
 
 _READING = {
     "header": Header,
@@ -69,6 +78,7 @@ _READING = {
 _KEYS = {
     **{name: f"data.{name}" for name in (*_READING, "target", "task", "ignore", "keep", "categorical")},
     **{name: f"data.{name}" for name in ("group", "time", "weight", "class_weight")},
+    **{name: f"data.{name}" for name in ("loss", "quantile", "exposure", "increasing", "decreasing")},
     **{name: f"stop.{name}" for name in ("exact", "criterion", "max_neurons", "max_parameters", "max_seconds")},
     **{name: f"stop.{name}" for name in ("max_bytes", "max_error")},
     **{name: name for name in ("rule", "refine", "seed")},

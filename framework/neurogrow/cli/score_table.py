@@ -48,7 +48,8 @@ def _lines(parts: Sequence[Scored]) -> Iterator[tuple[str, Metrics]]:
 
 def _measures(trained: Metrics, probabilities: bool) -> list[str]:
     if trained.rmse is not None:
-        return ["rmse", "mae", "r2"]
+        given = [measure for measure in MEASURES if getattr(trained, measure) is not None]
+        return given if trained.pinball_loss is None else given[:2]  # a quantile is not meant to be near the mean
     if not (trained.confusion and is_unbalanced(np.sum(trained.confusion, axis=1))):
         return ["accuracy", "roc_auc", "log_loss"] if probabilities else ["accuracy"]
     of_rarer = [] if trained.positive is None else ["recall", "precision"]

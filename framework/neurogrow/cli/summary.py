@@ -67,6 +67,7 @@ class Summary:
                 ("Task", self._task()),
                 ("Network", f"{method}: {hidden}, {count(network.n_parameters, 'parameter')}"),
                 ("Stopped", history.stop_message),
+                *self._constraints(),
                 *self._threshold(),
                 *self._importance(),
                 ("Wrote", ", ".join(map(str, self.written))),
@@ -79,6 +80,9 @@ class Summary:
             show_table(self._hierarchy(), "<>")
             show()
             show_clusters(model)
+
+    def _constraints(self) -> list[tuple[str, str]]:
+        return [("Holds", promise) for promise in self.model.encoding.promises]
 
     def _threshold(self) -> list[tuple[str, str]]:
         target, asked = self.model.encoding.targets[:1], self.setup.checked.spec.threshold
@@ -140,10 +144,12 @@ class Summary:
         what = {
             "classification": f"classification of {names}, {count(len(self.model.labels), 'class')}",
             "multilabel": f"classification of the Boolean targets {names}",
-            "regression": f"regression of {names}",
+            "regression": f"regression of {names}" + (f", by {encoding.loss}" if encoding.loss else ""),
             "clustering": f"clustering into {count(len(self.model.network.outputs), 'cluster')}",
         }
-        return what[encoding.task] + ("" if self.setup.checked.task else " (inferred; --task overrides)")
+        return what[encoding.task] + (
+            "" if self.setup.checked.task or encoding.loss else " (inferred; --task overrides)"
+        )
 
     @property
     def _second(self) -> list[SecondScore]:

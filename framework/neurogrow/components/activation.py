@@ -31,7 +31,7 @@ class OnnxOperators(Protocol):
 class Shape(NamedTuple):
     """A function that the compiled objective knows. A sigmoid rises from the activation's lower level to 1."""
 
-    name: Literal["linear", "sigmoid", "relu", "silu", "gaussian", "softmax"]
+    name: Literal["linear", "sigmoid", "relu", "silu", "exp", "gaussian", "softmax"]
     """Which function it is."""
     steepness: float = 1.0
     """For a sigmoid, the factor on its field."""

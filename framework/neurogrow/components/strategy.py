@@ -60,6 +60,8 @@ class Strategy(Component):
     embeds: ClassVar[bool] = False
     """Whether it embeds the columns itself, by curves and look-ups. A category then reaches it as an index and a
     text as the indices of its words (see `Task.layout`), and a new number may lie well beyond the training range."""
+    honours: ClassVar[frozenset[Literal["loss", "monotone", "exposure"]]] = frozenset()
+    """Which of these fields of a `Task` it keeps to. A task with any other is refused."""
     roles: ClassVar[Mapping[str, str]] = {}
     """What each role that it gives its neurons means, for a diagram's legend."""
 

@@ -9,6 +9,7 @@ from neurogrow.arrays import Array, Index
 from neurogrow.components.base import TaskKind
 from neurogrow.components.column_kind import ColumnKind
 from neurogrow.components.registry import Registry
+from neurogrow.data.demands import check_unchanged, loss_of, with_constraints
 from neurogrow.data.rows import Rows
 from neurogrow.data.slips import with_slips
 from neurogrow.encoding.columns import CategoryColumn, NumberColumn, UnusedColumn
@@ -35,10 +36,13 @@ def choose_targets(table: Table, options: TableOptions) -> tuple[list[str], Task
         targets = [name for name in table.columns if name not in ignored][-1:]
     if not set(table.columns) - ignored - set(targets):
         raise DataError(f"{table.source}: there is no column to learn from, besides {listing(table.columns)}")
-    for role, name in {"group": options.group, "weight": options.weight}.items():
+    for role, name in {"group": options.group, "weight": options.weight, "exposure": options.exposure}.items():
         if name is not None and table.find(name) in targets:
             raise table.fault(table.find(name), None, f"it cannot be both the target and the {role}")
-    kind = options.task or infer_task(table, targets, table.categorical | {table.find(n) for n in options.categorical})
+    if options.loss and options.task not in (None, "regression"):
+        raise DataError(f"{table.source}: the {options.loss} loss is for regression, and this task is {options.task}")
+    kind = "regression" if options.loss else options.task
+    kind = kind or infer_task(table, targets, table.categorical | {table.find(n) for n in options.categorical})
     if kind in ("classification", "multilabel"):
         kind = "multilabel" if len(targets) > 1 else "classification"
     elif options.class_weight:
@@ -60,7 +64,8 @@ def learn_rows(
 ) -> Rows:
     """The labelled rows with the encoding learned from them. `declared` names a hand-written network's raw inputs."""
     table = _for_training(table, options, targets, kind)
-    keep = {table.find(name) for name in options.keep}
+    loss, constrained = loss_of(options), [*options.increasing, *options.decreasing, *filter(None, [options.exposure])]
+    keep = {table.find(name) for name in (*options.keep, *constrained)}
     dropped = [*options.not_inputs, *(options.target if kind == "clustering" else ())]
     ignored = {table.find(name) for name in dropped}
     features = [name for name in table.columns if name not in targets]
@@ -81,7 +86,7 @@ def learn_rows(
         return Sample(table, reader, bool(name in keep or needed), is_whole, embedded)
 
     readers = {name: reader_of(name) for name in wanted}
-    may_slip = kind == "regression" and declared is None
+    may_slip = kind == "regression" and declared is None and loss is None  # the other losses expect long tails
     table, explaining = with_slips(table, [name for name in targets if may_slip and name not in keep], readers)
     kinds = (registry or Registry()).all(ColumnKind).values() if declared is None else [AsDeclared]
     learned, learner = learn_columns([sample_of(name) for name in wanted], [kind() for kind in kinds], jobs)
@@ -95,14 +100,15 @@ def learn_rows(
     encoding = Encoding(
         task=kind,
         columns=columns,
-        targets=[learn_target(table, name, kind, scaled=not declared) for name in targets],
+        targets=[learn_target(table, name, kind, not declared, loss) for name in targets],
         named=table.named,
         numbered=table.numbered,
         weight=options.weight and table.find(options.weight),
+        loss=loss,
         order=None if in_order else wanted,
         code_pages=[table.code_page] if table.code_page else [],
     )
-    return Rows(table, encoding, learner, balanced=bool(options.class_weight))
+    return Rows(table, with_constraints(encoding, table, options), learner, balanced=bool(options.class_weight))
 
 
 def rows_for(encoding: Encoding, table: Table, options: TableOptions | None = None) -> Rows:
@@ -111,7 +117,8 @@ def rows_for(encoding: Encoding, table: Table, options: TableOptions | None = No
     table = with_gaps(table, encoding.missing)
     targets = encoding.target_columns(table)
     table = _for_training(table, options, targets, encoding.task)
-    if encoding.task == "regression":
+    check_unchanged(encoding, table, options)
+    if encoding.task == "regression" and encoding.loss is None:
         keep = {table.find(name) for name in options.keep}
         readers = dict(zip(encoding.used_columns(table), encoding.used, strict=True))
         table, _ = with_slips(table, [name for name in targets if name not in keep], readers)

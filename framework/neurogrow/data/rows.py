@@ -150,7 +150,17 @@ class Rows:
         first, distinct = distinct_rows(inputs, targets)
         inputs = take_in_place(inputs, first) if self.single else inputs.take(first, axis=0)
         weights = np.bincount(distinct, weights).astype(float, copy=False)
-        return Task(encoding.task, inputs, targets[first], weights, layout=encoding.layout), distinct
+        task = Task(
+            encoding.task,
+            inputs,
+            targets[first],
+            weights,
+            layout=encoding.layout,
+            loss=encoding.loss,
+            monotone={encoding.spans[name].start: sign for name, sign in encoding.monotone.items()},
+            exposure=None if encoding.exposure is None else encoding.spans[encoding.exposure].start,
+        )
+        return task, distinct
 
     @cached_property
     def _units(self) -> Index:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -14,6 +14,7 @@ from neurogrow.arrays import Array, Index, Mask
 from neurogrow.components.activation import first_best
 from neurogrow.components.base import TaskKind
 from neurogrow.data.distinct import distinct_rows
+from neurogrow.encoding.losses import TargetLoss
 from neurogrow.errors import TrainingError
 from neurogrow.executor.activity import ActivationCache
 from neurogrow.executor.field import field_of
@@ -29,8 +30,9 @@ class Task:
     """Encoded rows with their targets and weights, as strategies and rules see them.
 
     Two classes have one 0/1 target column, more classes one each, and several Boolean targets one each.
-    Regression targets are standardised. Clustering has no target columns. The inputs of a table that has over four
-    million are in single precision, if the rule is smooth and the fit not exact.
+    Regression targets are standardised or, under a deviance, have a mean of 1. Clustering has no target columns.
+    The inputs of a table that has over four million are in single precision, if the rule is smooth and the fit not
+    exact.
     """
 
     kind: TaskKind
@@ -52,6 +54,12 @@ class Task:
     layout: tuple[tuple[int, int], ...] = ()
     """The inputs in runs, each as its width and the number of entries that it indexes: 0 for a single number.
     It is empty if all are numbers, as they are unless the strategy `embeds`."""
+    loss: TargetLoss | None = None
+    """For regression: what is minimised, if not the squared error. Call it with predictions and targets."""
+    monotone: Mapping[int, int] = field(default_factory=dict)
+    """By an input's place: 1 if no output may ever fall as it rises, and −1 if none may rise."""
+    exposure: int | None = None
+    """The place of the input that is the logarithm of the exposure. The outputs alone must read it, at weight 1."""
     written: frozenset[str] | None = None
     """If the network is hand-written and does not grow: its neurons whose weights were given, be they 0."""
     trace: Callable[..., None] | None = None
@@ -100,6 +108,13 @@ class Task:
         """Whether no input takes more than two values, so that a plane can cut off any one row."""
         inputs = self.inputs
         return bool(((inputs == inputs.min(axis=0)) | (inputs == inputs.max(axis=0))).all())
+
+    @property
+    def output_activation(self) -> str:
+        """The name of the smooth activation that suits its outputs."""
+        if self.has_labels:
+            return "softmax" if self.one_of_many else "logistic"
+        return self.loss.output_activation if self.loss else "linear"
 
     def balanced_weights(self) -> Array:
         """The weights under which every class weighs the same."""
@@ -194,6 +209,21 @@ class Task:
     def squared_error(self, network: Network) -> float:
         """The weighted mean over rows of the summed squared errors; for classes, the Brier score."""
         return float(np.average(np.square(self.outputs(network) - self.targets).sum(axis=1), weights=self.weights))
+
+    def mean_loss(self, network: Network) -> float:
+        """The same mean of the task's own `loss`, if it has one."""
+        return self.loss_of(self.outputs(network))
+
+    def loss_of(self, outputs: Array) -> float:
+        """The `mean_loss` of these outputs."""
+        losses = self.loss(outputs, self.targets)[0] if self.loss else np.square(outputs - self.targets)
+        return float(np.average(losses.sum(axis=1), weights=self.weights))
+
+    def best_constant(self) -> Array:
+        """The outputs with the least loss among those that ignore the inputs: base rates, a mean or a quantile."""
+        if self.loss:
+            return self.loss.best_constant(self.targets, self.weights)
+        return np.asarray(np.average(self.targets, axis=0, weights=self.weights))
 
     def error(self, network: Network) -> float:
         """The share of the weight that is misclassified or, for regression, the mean squared error."""

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -15,9 +15,20 @@ from pydantic import model_validator
 from neurogrow.arrays import Array, Mask, copy_across
 from neurogrow.components.activation import first_best
 from neurogrow.components.base import Strict, TaskKind
-from neurogrow.encoding.columns import EMPTY, FLOORED, OTHER_ZONE, OUTSIDE, ROWS, Column, UnseenCounts, UnusedColumn
+from neurogrow.encoding.columns import (
+    EMPTY,
+    FLOORED,
+    OTHER_ZONE,
+    OUTSIDE,
+    ROWS,
+    Column,
+    NumberColumn,
+    UnseenCounts,
+    UnusedColumn,
+)
 from neurogrow.encoding.features import Features
-from neurogrow.encoding.targets import Target
+from neurogrow.encoding.losses import Deviance, TargetLoss
+from neurogrow.encoding.targets import Target, check_amounts
 from neurogrow.encoding.transforms import Feature
 from neurogrow.errors import DataError, listing, suggest
 from neurogrow.notes import Note, Override, warn_of
@@ -27,6 +38,7 @@ from neurogrow.text import count
 
 PIECE_VALUES = 1 << 16
 """Rows are encoded in pieces of about this many inputs, which stay in the processor's cache."""
+NOT_POSITIVE = "an exposure must be above 0"
 _LARGEST = float(np.finfo(float).max)
 _TOO_LARGE = "the value is too large to compute with"
 _CAUSES = {
@@ -52,6 +64,12 @@ class Encoding(Strict):
     """Whether they were a DataFrame's, labelled 0, 1, 2 and so on."""
     weight: str | None = None
     """The column that weighed the training rows. It weighs the scores on any table that has it."""
+    loss: TargetLoss | None = None
+    """For regression: what was minimised, if not the squared error."""
+    exposure: str | None = None
+    """The column to which the prediction is proportional."""
+    monotone: dict[str, Literal[-1, 1]] = {}  # noqa: RUF012
+    """The columns with which the outputs never fall (1), or never rise (−1)."""
     order: list[str] | None = None
     """The used columns in the order of the network's inputs, if that is not the table's."""
     code_pages: list[str] = []  # noqa: RUF012
@@ -66,6 +84,11 @@ class Encoding(Strict):
             raise ValueError("targets need labels for classes, and none for regression")
         if self.order and sorted(self.order) != sorted(c.name for c in self.columns if c.features):
             raise ValueError("`order` must list each used column once")
+        constrained = {*self.monotone, self.exposure} - {None}
+        if constrained and not constrained <= {c.name for c in self.columns if isinstance(c, NumberColumn)}:
+            raise ValueError("`monotone` and `exposure` must name columns of numbers")
+        if self.loss and self.task != "regression":
+            raise ValueError("`loss` is for regression")
         return self
 
     @cached_property
@@ -108,6 +131,19 @@ class Encoding(Strict):
     def two_classes(self) -> bool:
         """Whether it classifies into two classes."""
         return self.task == "classification" and len(self.targets[0].labels or ()) == 2
+
+    @property
+    def promises(self) -> list[str]:
+        """What holds for every row, in words."""
+        answer, sign = "the prediction", 1
+        if self.two_classes:
+            target = self.targets[0]
+            answer, sign = f"the chance of {(target.labels or [])[target.rarer]!r}", 1 if target.rarer else -1
+        promises = [f"{answer} is proportional to {self.exposure!r}"] if self.exposure else []
+        for verb, direction in {"falls": sign, "rises": -sign}.items():
+            if names := [repr(name) for name, own in self.monotone.items() if own == direction]:
+                promises.append(f"{answer} never {verb} with more {listing(names)}")
+        return promises
 
     @property
     def features(self) -> list[str]:
@@ -191,7 +227,8 @@ class Encoding(Strict):
             if not np.isfinite(inputs).all():
                 feature, row = np.argwhere(~np.isfinite(inputs))[0]
                 place = self._features.columns[feature]
-                cause = "the value is missing" if np.isnan(piece[place, row]) else _TOO_LARGE
+                cause = NOT_POSITIVE if self.used[place].name == self.exposure else _TOO_LARGE
+                cause = "the value is missing" if np.isnan(piece[place, row]) else cause
                 raise self._fault(data, place, start + int(row), cause)
             yield inputs.T
 
@@ -229,6 +266,9 @@ class Encoding(Strict):
     def encode_targets(self, table: Table) -> Array:
         """What the network should give for the table's rows, (rows, outputs)."""
         blocks = [t.encode(table, name) for t, name in zip(self.targets, self.target_columns(table), strict=True)]
+        if isinstance(self.loss, Deviance):
+            for name in self.target_columns(table):
+                check_amounts(table, name, self.loss)
         return np.hstack([np.empty((len(table), 0)), *blocks])
 
     def decide(self, outputs: Array) -> NDArray[Any]:

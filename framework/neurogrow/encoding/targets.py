@@ -9,6 +9,7 @@ from pydantic import Field
 from neurogrow.arrays import Array, Index, Mask
 from neurogrow.components.base import Strict, TaskKind
 from neurogrow.encoding.columns import TextMatcher
+from neurogrow.encoding.losses import Deviance, TargetLoss
 from neurogrow.encoding.sample import twin_notes
 from neurogrow.encoding.tally import Tally
 from neurogrow.encoding.transforms import Positive
@@ -86,11 +87,21 @@ def unlabelled(table: Table, names: Sequence[str], kind: TaskKind) -> Mask:
     return missing
 
 
-def learn_target(table: Table, name: str, kind: TaskKind, scaled: bool) -> Target:
+def check_amounts(table: Table, name: str, loss: Deviance) -> None:
+    if (negative := read_numbers(table, name) < 0).any():
+        raise table.fault(name, int(negative.argmax()), f"the {loss.name} loss takes no value below 0")
+
+
+def learn_target(table: Table, name: str, kind: TaskKind, scaled: bool, loss: TargetLoss | None = None) -> Target:
     position = list(table.columns).index(name)
     if kind == "regression":
         if not scaled:
             return Target(name=name, position=position)
+        if isinstance(loss, Deviance):
+            check_amounts(table, name, loss)
+            if not (mean := np.average(read_numbers(table, name), weights=table.row_weights)):
+                raise table.fault(name, None, f"every value is 0, so there is nothing to learn; {_WHICH}")
+            return Target(name=name, position=position, scale=float(f"{mean:.3g}"), floor=0.0)
         usual = slice(None) if table.slips is None else ~table.slips
         tally = Tally.of(read_numbers(table, name)[usual], table.row_weights[usual])
         offset, scale = tally.standardisation()

@@ -86,6 +86,21 @@ class SignedLog(_Transform):
         return op.Mul(op.Sign(x), op.Log(op.Add(1, op.Abs(x))))
 
 
+class Log(_Transform):
+    """The natural logarithm."""
+
+    op: Literal["log"] = "log"
+    c_form: ClassVar[str] = "x = log(x);"
+
+    def apply(self, x: Array) -> Array:
+        with np.errstate(divide="ignore"):
+            return np.log(x)
+
+    @staticmethod
+    def onnx_form(op: OnnxOperators, x: str) -> str:
+        return op.Log(x)
+
+
 class Wrap(_Transform):
     """The remainder after division by `period`, which is never negative."""
 
@@ -166,7 +181,8 @@ class LookUp(_Transform):
 _ONNX_INT64 = 7
 
 Transform: TypeAlias = Annotated[
-    Fill | Clip | Standardise | SignedLog | Wrap | Sine | IsMissing | Indicator | LookUp, Field(discriminator="op")
+    Fill | Clip | Standardise | SignedLog | Log | Wrap | Sine | IsMissing | Indicator | LookUp,
+    Field(discriminator="op"),
 ]
 
 

@@ -24,6 +24,7 @@ from neurogrow.components.registry import Registry
 from neurogrow.data.preparation import read_groups, read_times
 from neurogrow.encoding.columns import OUTSIDE, UnseenCounts
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.targets import learn_target
 from neurogrow.errors import DataError, listing
 from neurogrow.model.loading import load
 from neurogrow.model.model import Model
@@ -37,6 +38,7 @@ from neurogrow.training.fitting import prepare, train
 
 Chosen = str | Mapping[str, Any] | Component | None
 Columns = Sequence[str | int] | None
+Monotone = Mapping[str, int] | Sequence[int] | None
 
 IN_A_PIPELINE = 'A Pipeline puts them through its earlier steps only as X_val, and if it has transform_input=["X_val"]'
 
@@ -45,7 +47,8 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
     """`strategy`, `rule`, `criterion`, `refine` and `network` are given as in a spec, or as objects.
 
     `keep` lists columns to use though they look like ids, and `categorical` those whose numbers are categories,
-    by name or by position from 0.
+    by name or by position from 0. `monotonic_cst` has 1, −1 or 0 for each column, or for some by name, as in
+    scikit-learn: for two classes it holds for the probability of `classes_[1]`.
     """
 
     model_: Model
@@ -145,6 +148,8 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         data = {"task": task, "target": targets, "class_weight": "balanced" if balanced else None}
         for key, columns in {"keep": self.keep, "categorical": self.categorical}.items():
             data[key] = _column_names(key, columns, table, len(targets))
+        if task != "clustering":
+            data |= self._demands(table, targets, task, saved)
         spec = self._spec(plugins) | {"data": data}
         if saved:
             sections = saved.as_spec()
@@ -161,27 +166,32 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         if history and history.exact and history.stop_reason != "exact":
             warnings.warn(f"the fit is not exact: {history.stop_message}", ConvergenceWarning, stacklevel=3)
 
+    def _demands(self, table: Table, targets: list[str], task: TaskKind, saved: Model | None) -> dict[str, Any]:
+        """The loss, the exposure and the monotone columns, as a spec's `data` has them."""
+        given = self.get_params(deep=False)
+        demands = {key: _plain(given.get(key), []) for key in ("loss", "quantile", "tweedie_power")}
+        demands["exposure"] = next(iter(_column_names("exposure", given.get("exposure"), table, len(targets))), None)
+        signs, up = _signs(given["monotonic_cst"], list(table.columns)[: -len(targets)]), 1
+        if signs and task == "classification":  # a spec speaks of the rarer class
+            target = (
+                saved.encoding.targets[0] if saved else learn_target(table.replace(notes=[]), targets[0], task, True)
+            )
+            up = 1 if target.rarer else -1
+        for key, wanted in {"increasing": up, "decreasing": -up}.items():
+            demands[key] = [name for name, sign in signs.items() if sign == wanted]
+        return demands
+
     def _as_parameter(self, override: Override) -> str | None:
         if override.name not in self.get_params(deep=False):
             return None
         return f"the parameter {override.name}" if override.value is None else f"{override.name}={override.value!r}"
 
     def _spec(self, plugins: list[object]) -> dict[str, Any]:
-        """The parameters as a spec. Components given as objects are added to `plugins`."""
-
-        def plain(value: Any) -> Any:
-            if isinstance(value, Component):
-                plugins.append(type(value))
-                return value.as_spec()
-            if isinstance(value, Network):
-                return describe_network(value.snapshot())
-            if isinstance(value, Mapping):
-                return {key: plain(item) for key, item in value.items()}
-            if isinstance(value, list | tuple | np.ndarray):
-                return [plain(item) for item in value]
-            return value.item() if isinstance(value, np.generic) else value
-
-        given = plain({key: value for key, value in self.get_params(deep=False).items() if key in _SPEC | _STOP})
+        """The parameters as a spec."""
+        parameters = self.get_params(deep=False)
+        given = {key: _plain(value, plugins) for key, value in parameters.items() if key in _SPEC | _STOP}
+        if parameters.get("additive"):
+            given["strategy"] = _with_option(given["strategy"], "additive", True)
         seed = self.random_state
         if not isinstance(seed, int | np.integer):
             seed = (
@@ -253,6 +263,31 @@ def classes_of(model: Model) -> NDArray[Any]:
     if model.encoding.task != "multilabel":
         return np.unique(model.labels)
     return np.array([(target.labels[0], target.labels[-1]) for target in model.encoding.targets if target.labels])
+
+
+def _plain(value: Any, plugins: list[object]) -> Any:
+    """A parameter as a spec has it. Components given as objects are added to `plugins`."""
+    if isinstance(value, Component):
+        plugins.append(type(value))
+        return value.as_spec()
+    if isinstance(value, Network):
+        return describe_network(value.snapshot())
+    if isinstance(value, Mapping):
+        return {key: _plain(item, plugins) for key, item in value.items()}
+    if isinstance(value, list | tuple | np.ndarray):
+        return [_plain(item, plugins) for item in value]
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _signs(given: Monotone, names: list[str]) -> dict[str, int]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping) and np.shape(given) != (len(names),):
+        raise DataError(f"monotonic_cst must have one entry for each of the {len(names)} columns, or be a mapping")
+    signs = dict(given) if isinstance(given, Mapping) else dict(zip(names, given, strict=True))
+    if wrong := [sign for sign in signs.values() if sign not in (-1, 0, 1)]:
+        raise DataError(f"monotonic_cst takes 1, -1 or 0 for a column; got {wrong[0]!r}")
+    return signs
 
 
 def _with_option(chosen: Chosen, option: str, value: Any) -> Chosen:

@@ -15,7 +15,7 @@ from sklearn.utils.multiclass import check_classification_targets
 
 from neurogrow.arrays import Array, Index
 from neurogrow.errors import DataError
-from neurogrow.estimators.base import IN_A_PIPELINE, Chosen, Columns, GrowingEstimator, as_targets, classes_of
+from neurogrow.estimators.base import IN_A_PIPELINE, Chosen, Columns, GrowingEstimator, Monotone, as_targets, classes_of
 from neurogrow.model.intervals import bounds
 from neurogrow.network.network import Network
 from neurogrow.tables.table import Table, as_cells
@@ -41,6 +41,8 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         *,
         network: Mapping[str, Any] | Network | None = None,
         exact: bool | None = None,
+        additive: bool = False,
+        monotonic_cst: Monotone = None,
         criterion: Chosen = None,
         refine: Sequence[Chosen] | None = None,
         max_neurons: int | None = None,
@@ -58,6 +60,7 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         random_state: Any = 0,
     ) -> None:
         self.strategy, self.rule, self.network = strategy, rule, network
+        self.additive, self.monotonic_cst = additive, monotonic_cst
         self.exact, self.criterion, self.refine = exact, criterion, refine
         self.max_neurons, self.max_parameters, self.max_seconds = max_neurons, max_parameters, max_seconds
         self.max_bytes, self.second_scores = max_bytes, second_scores
@@ -133,7 +136,10 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
 
 
 class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
-    """A regressor that chooses its own size, for one target or several. X is as for `GrowingClassifier`."""
+    """A regressor that chooses its own size, for one target or several. X is as for `GrowingClassifier`.
+
+    `loss` may be "poisson", "tweedie" or "quantile". `exposure` is a column of X, by name or by position from 0.
+    """
 
     __metadata_request__fit: ClassVar = {"X_val": True, "y_val": True}
 
@@ -143,6 +149,12 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
         rule: Chosen = None,
         *,
         network: Mapping[str, Any] | Network | None = None,
+        loss: str | None = None,
+        quantile: float | None = None,
+        tweedie_power: float | None = None,
+        exposure: str | int | None = None,
+        additive: bool = False,
+        monotonic_cst: Monotone = None,
         criterion: Chosen = None,
         refine: Sequence[Chosen] | None = None,
         max_neurons: int | None = None,
@@ -158,6 +170,8 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
         random_state: Any = 0,
     ) -> None:
         self.strategy, self.rule, self.network = strategy, rule, network
+        self.additive, self.monotonic_cst = additive, monotonic_cst
+        self.loss, self.quantile, self.tweedie_power, self.exposure = loss, quantile, tweedie_power, exposure
         self.criterion, self.refine, self.warm_start = criterion, refine, warm_start
         self.max_neurons, self.max_parameters, self.max_seconds = max_neurons, max_parameters, max_seconds
         self.max_bytes, self.second_scores = max_bytes, second_scores

@@ -7,10 +7,12 @@ import numpy as np
 from neurogrow.arrays import Index, Single
 from neurogrow.kernels import subroutine
 
-SHAPES = ("linear", "sigmoid", "relu", "silu", "gaussian", "softmax")
-LINEAR, SIGMOID, RELU, SILU, GAUSSIAN, SOFTMAX = range(len(SHAPES))
-SQUARED, CROSS_ENTROPY, JOINT_CROSS_ENTROPY = range(3)
+SHAPES = ("linear", "sigmoid", "relu", "silu", "exp", "gaussian", "softmax")
+LINEAR, SIGMOID, RELU, SILU, EXP, GAUSSIAN, SOFTMAX = range(len(SHAPES))
+SQUARED, PINBALL, DEVIANCE, CROSS_ENTROPY, JOINT_CROSS_ENTROPY = range(5)
+"""The cross-entropies, which come last, give slopes by the fields; the others by the outputs."""
 ZERO, HALF, ONE, LOWEST = np.float32(0), np.float32(0.5), np.float32(1), np.float32(-np.inf)
+MAX_EXPONENT = np.float32(20)
 EXP_SERIES = tuple(np.float32(1 / math.factorial(n)) for n in range(7, -1, -1))
 ATANH_SERIES = tuple(np.float32(1 / n) for n in range(13, 0, -2))
 
@@ -23,6 +25,9 @@ def activate(shape: int, steepness: float, low: float, fields: Single, values: S
         for i in range(len(fields)):
             derivatives[i] = ONE if fields[i] > 0 else ZERO
             values[i] = derivatives[i] * fields[i]
+    elif shape == EXP:
+        for i in range(len(fields)):
+            values[i] = derivatives[i] = math.exp(max(min(fields[i], MAX_EXPONENT), -MAX_EXPONENT))
     elif shape == GAUSSIAN:
         for i in range(len(fields)):
             values[i] = _exp_minus(HALF * fields[i] * fields[i])
@@ -71,13 +76,14 @@ def softmax_back(first: int, stop: int, values: Single, slopes: Single, spare: S
 
 @subroutine
 def compare(
-    loss: int, steepness: float, outputs: Index, values: Single, fields: Single, errors: Single, spare: Single
+    loss: int, setting: float, outputs: Index, values: Single, fields: Single, errors: Single, spare: Single
 ) -> float:
     """The rows' weighted loss. `errors` holds the targets and then the rows' weights; it receives the loss's slopes.
 
+    `setting` is the pinball's quantile, the deviance's power, or the steepness of a sigmoid under a cross-entropy.
     A joint loss takes each row's largest field, and its sum of exponentials, from where `softmax` left them.
     """
-    total, steep, rows, last = ZERO, np.float32(steepness), values.shape[1], len(outputs)
+    total, steep, rows, last = ZERO, np.float32(setting), values.shape[1], len(outputs)
     for n in range(last):
         slot = outputs[n]
         if loss == SQUARED:
@@ -85,6 +91,16 @@ def compare(
                 gap = values[slot, p] - errors[n, p]
                 total += HALF * errors[last, p] * gap * gap
                 errors[n, p] = errors[last, p] * gap
+        elif loss == PINBALL:
+            for p in range(rows):
+                gap = values[slot, p] - errors[n, p]
+                errors[n, p] = errors[last, p] * ((ONE if gap > 0 else ZERO) - np.float32(setting))
+                total += errors[n, p] * gap
+        elif loss == DEVIANCE:
+            for p in range(rows):
+                own, slope = _deviance(setting, np.float64(values[slot, p]), np.float64(errors[n, p]))
+                total += np.float32(errors[last, p] * own)
+                errors[n, p] = errors[last, p] * slope
         elif loss == CROSS_ENTROPY:
             for p in range(rows):
                 logit, target = steep * fields[slot, p], errors[n, p]
@@ -99,6 +115,17 @@ def compare(
         for p in range(rows):
             total += errors[last, p] * _log(spare[1, p])
     return np.float64(total)
+
+
+@subroutine
+def _deviance(power: float, mean: float, truth: float) -> tuple[float, float]:
+    """Half the deviance, and its slope by the mean."""
+    ratio = truth / mean
+    if power == 1:
+        return (truth * math.log(ratio) if truth > 0 else 0.0) - truth + mean, 1 - ratio
+    scale = mean ** (1 - power)
+    relative = (ratio ** (2 - power) - (2 - power) * ratio) / (1 - power) + 1
+    return mean * scale * relative / (2 - power), scale * (1 - ratio)
 
 
 @subroutine

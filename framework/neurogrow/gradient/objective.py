@@ -10,8 +10,9 @@ import numpy as np
 from numpy.random import Generator
 
 from neurogrow.arrays import Array, Index, Single
-from neurogrow.components.activation import Activation
+from neurogrow.components.activation import Activation, Shape
 from neurogrow.data.task import Task
+from neurogrow.encoding.losses import Deviance
 from neurogrow.errors import TrainingError
 from neurogrow.executor.backward import Differentiable, DrawMask, Pass
 from neurogrow.executor.compiler import compile_plan
@@ -33,8 +34,9 @@ class Objective:
     """(Σ loss + weight_decay·‖w‖²/2) / n over the task's n weighted rows, as a function of the parameters of `neurons`.
 
     Call it with a parameter vector, such as `start`, for the value and the gradient; `write` puts one in the network.
-    The loss is by default the cross-entropy where the outputs are probabilities of labels, else half the squared
-    error. The decay spares biases and distance units, and counts a weight on ‖x‖² as if that input were standardised.
+    The loss is by default the cross-entropy where the outputs are probabilities of labels, else the task's own, else
+    half the squared error. The decay spares biases and distance units, and counts a weight on ‖x‖² as if that input
+    were standardised.
 
     A curve's parameters are its ends and its `hats`, so that a penalty keeps it straight where the rows say nothing.
     `decay` and `sparsity` hold each parameter's penalties, and may be changed in
@@ -103,6 +105,9 @@ class Objective:
         outputs = self.function.plan.outputs
         if self.probability:
             return self.probability.cross_entropy(done.fields[:, outputs], targets)
+        if self.task.loss:
+            losses, slopes = self.task.loss(done.values[:, outputs], targets)
+            return losses.sum(axis=1), slopes
         errors = done.values[:, outputs] - targets
         return 0.5 * np.square(errors).sum(axis=1), errors
 
@@ -156,7 +161,8 @@ class Objective:
         from neurogrow.gradient import program, steps
 
         self._descend = partial(steps.descend, steps.NO_UPDATE)
-        return program.compile_program(self.function, self.probability, self.hats, self.decay, self.sparsity)
+        loss = self.probability or self.task.loss
+        return program.compile_program(self.function, loss, self.hats, self.decay, self.sparsity)
 
     @cached_in_parallel
     def _by_row(self) -> tuple[Any, ...]:
@@ -256,6 +262,8 @@ def _probability(network: Network, task: Task, loss: LossName | None) -> Activat
     if len(outputs) != task.n_outputs:
         raise TrainingError(f"the task needs {task.n_outputs} outputs, but the network has {len(outputs)}")
     first = outputs[0]
+    if isinstance(task.loss, Deviance) and any(n.activation.known_shape != Shape("exp") for n in outputs):
+        raise TrainingError(f"the {task.loss.name} loss needs outputs with the activation exp")
     alike = all((n.activation, n.group, n.gate) == (first.activation, first.group, None) for n in outputs)
     group_size = sum(neuron.group == first.group for neuron in network.neurons.values())
     whole_group = first.group is None or (task.one_of_many and group_size == len(outputs))

@@ -52,6 +52,8 @@ class Descent(NamedTuple):
     """If not, the share of each step that is kept in the next."""
     pace: Array
     """The factor on each parameter's learning rate. It may be changed in place; 0 holds the parameter."""
+    signs: Array
+    """A parameter with 1 here is kept from going below 0, and one with −1 from going above. It may be changed too."""
     mean: Array
     """The running mean of the gradients."""
     square: Array
@@ -62,8 +64,8 @@ class Descent(NamedTuple):
     @classmethod
     def of(cls, start: Array, *, adaptive: bool = False, momentum: float = 0.0) -> "Descent":
         """At rest: Adam if `adaptive`, else gradient descent with this momentum."""
-        mean, square = np.zeros((2, start.size))
-        return cls(adaptive, float(momentum), np.ones(start.size), mean, square, np.zeros(1))
+        signs, mean, square = np.zeros((3, start.size))
+        return cls(adaptive, float(momentum), np.ones(start.size), signs, mean, square, np.zeros(1))
 
     def run(self, batches: Iterable[Loss], parameters: Array, rate: float) -> float:
         """Move `parameters` by each batch in turn. Returns the sum of the losses."""

@@ -10,7 +10,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogrow.arrays import Array, Index, Single
-from neurogrow.gradient.activations import LINEAR, SOFTMAX, SQUARED, ZERO, activate, compare, softmax, softmax_back
+from neurogrow.gradient.activations import (
+    CROSS_ENTROPY,
+    LINEAR,
+    SOFTMAX,
+    ZERO,
+    activate,
+    compare,
+    softmax,
+    softmax_back,
+)
 from neurogrow.gradient.simd import WIDTH, add_gradient, add_sums
 from neurogrow.kernels import subroutine
 
@@ -25,7 +34,7 @@ MASKS = 4093
 @subroutine
 def evaluate(program: Any, data: Any, mask: Single, rows: Index, parameters: Array, gradient: Array) -> float:
     """The objective on these rows. Its gradient is written to `gradient`."""
-    layers, sources, outputs, loss, steepness, free, hats, decay, sparsity, weights, sums, scratch, turn = program
+    layers, sources, outputs, loss, setting, free, hats, decay, sparsity, weights, sums, scratch, turn = program
     table, by_column, n_inputs, n_slots, n_curves = data
     for i in range(len(parameters)):
         # A dead unit's weights must not fade into denormal numbers, which are very slow.
@@ -47,8 +56,9 @@ def evaluate(program: Any, data: Any, mask: Single, rows: Index, parameters: Arr
         _load(table, by_column, block, 0, n_inputs, values)
         _load(table, by_column, block, n_inputs, n_columns, values[n_slots:])
         _forward(layers, sources, weights, values, fields, derivatives, spare, mask, turn)
-        total += compare(loss, steepness, outputs, values, fields, errors, spare)
-        _backward(layers, sources, weights, values, derivatives, slopes, errors, spare, outputs, loss != SQUARED, sums)
+        total += compare(loss, setting, outputs, values, fields, errors, spare)
+        by_field = loss >= CROSS_ENTROPY
+        _backward(layers, sources, weights, values, derivatives, slopes, errors, spare, outputs, by_field, sums)
 
     for hat in hats[::-1]:
         slope = sums[hat.knot]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from neurogrow.arrays import Array, Index, Single, copy_across
 from neurogrow.components.activation import Activation
+from neurogrow.encoding.losses import Deviance, Pinball, TargetLoss
 from neurogrow.executor.backward import Differentiable
 from neurogrow.executor.field import places_among
 from neurogrow.executor.plan import Layer
@@ -39,12 +40,12 @@ CACHE_LINE = 64
 
 
 def compile_program(
-    function: Differentiable, probability: Activation | None, hats: Hats, decay: Array, sparsity: Array
+    function: Differentiable, loss: Activation | TargetLoss | None, hats: Hats, decay: Array, sparsity: Array
 ) -> tuple[Any, ...] | None:
     """The `program` that `passes.evaluate` takes; None if a layer has no compiled form, or if numba cannot compile."""
     if not all(_has_compiled_form(layer, function) for layer in function.layers):
         return None
-    program = _lay_out(function, probability, hats, decay, sparsity)
+    program = _lay_out(function, loss, hats, decay, sparsity)
     no_data, no_mask = (np.empty((0, 0), np.float32), False, 0, 0, 0), np.empty(0, np.float32)
     try:  # on no rows
         cast("Kernel", descend).compiled(NO_UPDATE, program, no_data, no_mask, np.arange(0), 1, decay, decay, 0.0)
@@ -61,7 +62,7 @@ def _has_compiled_form(layer: Layer, function: Differentiable) -> bool:
 
 
 def _lay_out(
-    function: Differentiable, probability: Activation | None, hats: Hats, decay: Array, sparsity: Array
+    function: Differentiable, loss: Activation | TargetLoss | None, hats: Hats, decay: Array, sparsity: Array
 ) -> tuple[Any, ...]:
     """A program holds scratch memory, so it serves one thread."""
     plan, places = function.plan, {key: place for place, key in enumerate(_distinct_curves(function))}
@@ -91,7 +92,7 @@ def _lay_out(
     with np.errstate(over="ignore"):  # an infinite weight is reported as divergence
         weights = function.store.astype(np.float32)
     depth = plan.n_slots + len(places) + len(outputs) + 3
-    graph = np.array(layers, LAYER), np.array(sources, np.intp), plan.outputs, *_loss(probability)
+    graph = np.array(layers, LAYER), np.array(sources, np.intp), plan.outputs, *_loss_code(loss)
     memory = weights, np.zeros_like(weights), _aligned(4 * depth * BLOCK), np.zeros(1, np.intp)
     return *graph, function.free.astype(np.uintp), _in_store(hats, function.free), decay, sparsity, *memory
 
@@ -140,10 +141,15 @@ def _curve_key(layer: Layer) -> tuple[int, bytes]:
     return int(layer.sources[0]), layer.knots.tobytes()
 
 
-def _loss(probability: Activation | None) -> tuple[int, float]:
-    if probability is None or (shape := probability.known_shape) is None:
+def _loss_code(loss: Activation | TargetLoss | None) -> tuple[int, float]:
+    """An activation stands for its cross-entropy, and None for the squared error."""
+    if isinstance(loss, Pinball):
+        return activations.PINBALL, loss.quantile
+    if isinstance(loss, Deviance):
+        return activations.DEVIANCE, loss.power
+    if loss is None or (shape := loss.known_shape) is None:
         return activations.SQUARED, 1.0
-    return activations.JOINT_CROSS_ENTROPY if probability.joint else activations.CROSS_ENTROPY, float(shape.steepness)
+    return activations.JOINT_CROSS_ENTROPY if loss.joint else activations.CROSS_ENTROPY, float(shape.steepness)
 
 
 def _aligned(size: int) -> Single:

@@ -74,7 +74,8 @@ class SmoothRule(Rule):
                 objective.stepped(latest)
             network.budget.check()
             if monitor.listens:
-                error = float(loss if objective.probability else 2 * loss)  # a squared loss is half the error
+                is_halved = not (objective.probability or task.loss)
+                error = float(2 * loss if is_halved else loss)
                 if monitor.report(Epoch(epochs, lambda: error, look)):
                     return True
             return self.time_is_up()

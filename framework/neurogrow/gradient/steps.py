@@ -11,7 +11,7 @@ from neurogrow.kernels import kernel, subroutine
 
 ADAM_DECAYS = (0.9, 0.999)
 ADAM_EPSILON = 1e-8
-NO_UPDATE = False, 0.0, np.empty(0), np.empty(0), np.empty(0), np.empty(0)
+NO_UPDATE = False, 0.0, *np.empty((5, 0))
 """The optimiser's state with which `descend` only evaluates."""
 
 
@@ -42,7 +42,7 @@ def descend(
 @kernel(fastmath=True)
 def step(method: Any, parameters: Array, gradient: Array, rate: float) -> None:
     """Move the parameters by Adam or by momentum. `method` is an `optimisers.Descent` as a plain tuple."""
-    adaptive, momentum, pace, mean, square, taken = method
+    adaptive, momentum, pace, signs, mean, square, taken = method
     taken[0] += 1
     first, second = ADAM_DECAYS
     if adaptive:
@@ -56,6 +56,8 @@ def step(method: Any, parameters: Array, gradient: Array, rate: float) -> None:
         for i in range(len(parameters)):
             mean[i] = momentum * mean[i] - rate * pace[i] * (gradient[i] + 1e-100)
             parameters[i] += mean[i]
+    for i in range(len(parameters)):
+        parameters[i] = 0.0 if parameters[i] * signs[i] < 0 else parameters[i]
 
 
 @kernel(fastmath=True)

@@ -11,6 +11,7 @@ from pydantic import InstanceOf
 from neurogrow.arrays import Array, Index
 from neurogrow.data.preparation import keep_labelled
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.losses import TargetLoss
 from neurogrow.encoding.targets import Target, labels_in, unlabelled
 from neurogrow.errors import DataError, listing
 from neurogrow.model.ranking import Ranking
@@ -27,6 +28,10 @@ MEASURES = {
     "log_loss": "log loss",
     "roc_auc": "AUC",
     "average_precision": "average precision",
+    "poisson_deviance": "Poisson deviance",
+    "tweedie_deviance": "Tweedie deviance",
+    "pinball_loss": "pinball loss",
+    "share_below": "share below",
     "rmse": "RMSE",
     "mae": "MAE",
     "r2": "R²",
@@ -62,9 +67,10 @@ class Scores(Metrics):
 def format_score(measure: str, value: float | None) -> str:
     if value is None:
         return ""
-    if measure in ("accuracy", "balanced_accuracy", "precision", "recall"):
+    if measure in ("accuracy", "balanced_accuracy", "precision", "recall", "share_below"):
         return f"{min(value, 0.999) if value < 1 else 1:.1%}"  # a single error must not round to 100 %
-    return format_number(value) if measure in ("rmse", "mae") else f"{value:z.3f}"
+    is_unitless = measure in ("log_loss", "roc_auc", "average_precision", "r2")
+    return f"{value:z.3f}" if is_unitless else format_number(value)
 
 
 def format_number(value: float) -> str:
@@ -90,6 +96,7 @@ def score_outputs(encoding: Encoding, table: Table, outputs: Array) -> Scores:
     rows = keep_labelled(table, names, encoding.task)
     truth = true_answers(encoding, rows)
     if encoding.task == "regression":
+        encoding.encode_targets(rows)  # which refuses a value that the loss does not take
         _check_size(rows, names, truth, encoding.decide(outputs))
     else:
         _check_labels(rows, names, truth, encoding.targets)
@@ -110,7 +117,7 @@ def score(encoding: Encoding, outputs: Array, truth: NDArray[Any], weights: Arra
         return Metrics(rows=rows, **overall, **_by_class(target, decided[:, 0], truth[:, 0], weights))
 
     if encoding.task == "regression":
-        each = [_of_values(decided[:, n], truth[:, n], weights) for n in range(len(targets))]
+        each = [_of_values(encoding.loss, decided[:, n], truth[:, n], weights) for n in range(len(targets))]
         pooled = {"rmse": float(np.sqrt(np.mean([own["rmse"] ** 2 for own in each])))}
     else:
         pairs = [np.column_stack([1 - yes, yes]) for yes in encoding.probabilities(outputs).T]
@@ -125,11 +132,12 @@ def score(encoding: Encoding, outputs: Array, truth: NDArray[Any], weights: Arra
     return Metrics.model_validate({"rows": rows, **means, **pooled, "targets": by_target if len(each) > 1 else None})
 
 
-def _of_values(predicted: Array, truth: Array, weights: Array) -> dict[str, Any]:
+def _of_values(loss: TargetLoss | None, predicted: Array, truth: Array, weights: Array) -> dict[str, Any]:
     mean = partial(np.average, weights=weights)
     error, variance = mean(np.square(predicted - truth)), mean(np.square(truth - mean(truth)))
     r2 = 1 - error / variance if variance > 0 else error == 0
-    return {"rmse": float(np.sqrt(error)), "mae": float(mean(np.abs(predicted - truth))), "r2": float(r2)}
+    scores = {"rmse": float(np.sqrt(error)), "mae": float(mean(np.abs(predicted - truth))), "r2": float(r2)}
+    return (loss.scores(predicted, truth, weights) if loss else {}) | scores
 
 
 def _of_labels(target: Target, probabilities: Array, decided: Index, truth: Index, weights: Array) -> dict[str, Any]:

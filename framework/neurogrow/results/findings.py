@@ -33,6 +33,12 @@ class Metrics(Strict):
     rmse: float | None = None
     mae: float | None = None
     r2: float | None = None
+    poisson_deviance: float | None = None
+    """This and the next three are given for a model that was trained under that loss."""
+    tweedie_deviance: float | None = None
+    pinball_loss: float | None = None
+    share_below: float | None = None
+    """The share of the true values that are no higher than the predicted quantile."""
     targets: dict[str, dict[str, float]] | None = None
     """With several targets, the scores of each."""
 

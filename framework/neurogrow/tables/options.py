@@ -53,6 +53,16 @@ class TableOptions(ReadOptions):
     time: ColumnName | None = Field(None, description="A column of dates or numbers; the latest rows are held out.")
     weight: ColumnName | None = Field(None, description="A column that says how much each row counts. It is no input.")
     class_weight: Literal["balanced"] | None = Field(None, description="Makes every class weigh the same.")
+    loss: Literal["squared", "poisson", "tweedie", "quantile"] | None = Field(
+        None, description="For values: poisson for counts, tweedie for costs with many zeros, or quantile."
+    )
+    quantile: float | None = Field(None, gt=0, lt=1, description="For the quantile loss. Default: 0.5, the median.")
+    tweedie_power: float | None = Field(None, gt=1, lt=2, description="For the tweedie loss. Default: 1.5.")
+    exposure: ColumnName | None = Field(
+        None, description="For poisson or tweedie: a column, such as years insured, that multiplies the prediction."
+    )
+    increasing: Columns = Field([], description="Columns with which the value, or the rarer class, may only rise.")
+    decreasing: Columns = Field([], description="Columns with which it may only fall.")
 
     @property
     def not_inputs(self) -> list[str]:

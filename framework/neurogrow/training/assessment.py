@@ -114,7 +114,7 @@ def assess(model: Model, result: Result, explain: bool) -> Model:
 
 def constant_answer(rows: Rows) -> tuple[Encoding, Array]:
     """The outputs that ignore the columns: the classes' shares, or the mean. They predict the commonest class."""
-    encoding, outputs = rows.encoding, np.average(rows.distinct.targets, axis=0, weights=rows.distinct.weights)
+    encoding, outputs = rows.encoding, rows.distinct.best_constant()
     return encoding.with_threshold(0.5) if encoding.two_classes else encoding, outputs
 
 

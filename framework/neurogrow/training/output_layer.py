@@ -15,10 +15,9 @@ def add_outputs(
 ) -> list[str]:
     """Add an output for each of the task's targets, with weights of 0, and return their names.
 
-    By default they are linear for values, a softmax for several classes, and logistic for yes or no.
+    By default they are a softmax for several classes, logistic for yes or no, exp under a deviance, and else linear.
     """
-    usual = "softmax" if task.one_of_many else "logistic" if task.has_labels else "linear"
-    chosen = network.activation(activation or usual)
+    chosen = network.activation(activation or task.output_activation)
     weights = np.zeros((task.n_outputs, network.width(*sources)))
     group = "classes" if chosen.joint else None
     network.set_outputs(network.add_layer(chosen, sources, weights, np.zeros(task.n_outputs), group=group, **fields))

@@ -8,12 +8,13 @@ from numpy.random import Generator
 from neurogrow import limits
 from neurogrow.components.monitor import Monitor
 from neurogrow.components.rule import Rule
-from neurogrow.components.strategy import Steps
+from neurogrow.components.strategy import Steps, Strategy
 from neurogrow.data.rows import Rows
 from neurogrow.data.task import Task
-from neurogrow.errors import TrainingError
+from neurogrow.errors import TrainingError, listing
 from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
+from neurogrow.spec.recipe import Recipe
 from neurogrow.training.byte_budget import with_bytes
 from neurogrow.training.clock import Clock, Ending
 from neurogrow.training.coding import find_coder, grow_behind_coder
@@ -48,6 +49,7 @@ class NoStep(TrainingError):
 def check_start(setup: Setup) -> None:
     """Refuse what the strategy could not take a first step on. Nothing is trained or compiled."""
     recipe, task = setup.recipe, setup.task(setup.rows)
+    _check_demands(recipe, task)
     network = outlined_network(setup)
     may_shrink = setup.checked.spec.encoding is not None or recipe.refiners  # by pruning, or behind a coder
     if not may_shrink:
@@ -57,6 +59,20 @@ def check_start(setup: Setup) -> None:
         except BudgetReached as reached:
             raise NoStep(setup, Ending(reached.limit), budget) from None
     recipe.strategy.check(network, task, recipe.rule)
+
+
+def _check_demands(recipe: Recipe, task: Task) -> None:
+    demands = {
+        "loss": task.loss and f"the {task.loss.name} loss",
+        "monotone": task.monotone and "increasing or decreasing columns",
+        "exposure": task.exposure is not None and "an exposure",
+    }
+    for key, demand in demands.items():
+        if demand and key not in recipe.strategy.honours:
+            able = listing(name for name, other in recipe.registry.all(Strategy).items() if key in other.honours)
+            raise TrainingError(f"{recipe.strategy.name} cannot keep to {demand}; these can: {able or 'none'}")
+        if demand and (lossy := [refiner.name for refiner in recipe.refiners if not refiner.preserves_function]):
+            raise TrainingError(f"the refiner {lossy[0]} cannot keep to {demand}; for less size, give max_parameters")
 
 
 def outlined_network(setup: Setup) -> Network:

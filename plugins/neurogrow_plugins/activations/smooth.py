@@ -134,6 +134,29 @@ class Silu(Activation):
         return op.Div(x, op.Add(1, op.Exp(op.Neg(x))))
 
 
+class Exp(Activation):
+    """exp(field): the output of a log link, for counts and amounts."""
+
+    name = "exp"
+    synonyms = ("exponential",)
+
+    def value(self, field: Array) -> Array:
+        with np.errstate(over="ignore", under="ignore"):
+            return np.exp(field)
+
+    def derivative(self, field: Array, value: Array) -> Array:
+        return value
+
+    def shape(self) -> Shape:
+        return Shape("exp")
+
+    def c_form(self) -> str:
+        return "exp(x)"
+
+    def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        return op.Exp(x)
+
+
 class Gaussian(Activation):
     """exp(−field²/2); in a distance unit, whose field is a square already, exp(−|field|/2)."""
 

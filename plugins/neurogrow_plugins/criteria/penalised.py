@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from neurogrow import Criterion, Network, Task
+from neurogrow import Criterion, Network, Task, TrainingError
 from neurogrow.toolkit import Units
 from neurogrow_plugins.criteria._curvature import MAX_PARAMETERS, Curvature
 
@@ -60,6 +60,8 @@ class Inflated(Penalised):
 
 def observations(task: Task) -> float:
     """The number of target values that are free to vary: a row of weight 2 counts twice."""
+    if task.loss:
+        raise TrainingError(f"this criterion is for squared errors, not the {task.loss.name} loss; use validation")
     return float(task.weights.sum()) * (task.n_outputs - task.one_of_many)
 
 

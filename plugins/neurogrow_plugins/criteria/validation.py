@@ -10,7 +10,7 @@ PARTS = 5
 
 
 class Validation(Criterion):
-    """The squared error on held-out rows: for classes the Brier score, for threshold units the error rate."""
+    """The loss on held-out rows: for classes the Brier score, for threshold units the error rate."""
 
     name = "validation"
 
@@ -34,4 +34,4 @@ class Validation(Criterion):
         return rows.split(max(PARTS, folds), rng, folds)
 
     def score(self, network: Network, task: Task) -> float:
-        return task.squared_error(network)
+        return task.mean_loss(network)

@@ -81,6 +81,9 @@ def _groups(objective: Objective) -> tuple[Index, Mask, list[tuple[str, bool]]]:
     direct = {source for name in outputs for source in network[name].sources}
     direct_slots = [function.plan.slots[name].start for name in direct & function.curves.keys()]
     clips = {function.plan.slots[name].start for name, n in network.neurons.items() if n.frozen and n.knots is not None}
+    exposures = [
+        function.plan.slots[name].start for name, span in spans.items() if span.start == objective.task.exposure
+    ]
     numbers: dict[tuple[str, bool, Hashable], int] = {}
     group, held = np.zeros(len(function.store), np.intp), np.zeros(len(function.store), bool)
     for layer, (own, *_), (stays, *_) in zip(function.layers, *map(function.split, (group, held)), strict=True):
@@ -94,7 +97,9 @@ def _groups(objective: Objective) -> tuple[Index, Mask, list[tuple[str, bool]]]:
             is_output = name in outputs
             kind = "linear" if is_output else "edge"
             for place, slot in enumerate(layer.sources):
-                if slot < function.plan.n_inputs or slot in clips:
+                if slot in exposures:
+                    stays[:, place] = True
+                elif slot < function.plan.n_inputs or slot in clips:
                     own[:, place] = numbers.setdefault((kind, is_output, slot), len(numbers) + 1)
             if is_output:  # a curve has its own scale
                 stays[:, np.isin(layer.sources, direct_slots)] = len(outputs) == 1

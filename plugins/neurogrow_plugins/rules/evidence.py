@@ -8,6 +8,7 @@ from pydantic import Field
 
 from neurogrow import Diverged, Network, Objective, SmoothRule, Task, lbfgs
 from neurogrow.toolkit import Array, Descent, Mask, Watch, shuffled_rounds
+from neurogrow_plugins.rules._monotone import Monotone
 from neurogrow_plugins.rules._prior import Prior
 
 WEIGHT_DECAY = 2.5
@@ -74,8 +75,9 @@ class Evidence(SmoothRule):
         prunings = {round(part * rounds): share for part, share in PRUNINGS.items() if self.saliency or self.keep < 1}
 
         parameters, adam = objective.start.copy(), Descent.of(objective.start, adaptive=True)
-        prior = Prior(objective, self.decay, self.hold)
-        adam.pace[:] = prior.is_learned
+        prior, monotone = Prior(objective, self.decay, self.hold), Monotone(objective)
+        adam.pace[:], adam.signs[:] = prior.is_learned, monotone.signs
+        monotone.project(parameters)
         sample = objective.part(slice(None, None, rows // SAMPLE_ROWS + 1))
         variance = _noise_variance(objective, _error(sample, parameters))
         for done, batches in enumerate(shuffled_rounds(objective, rounds, UPDATES_A_ROUND, batch, rng), 1):
@@ -96,11 +98,13 @@ class Evidence(SmoothRule):
                     if self.keep < 1 or _error(sample, parameters * ~pruned) <= most:
                         break
                 parameters[pruned] = adam.pace[pruned] = 0
+            monotone.project(parameters)
             if watch(loss, parameters):
                 break
         else:
             if objective.probability is None or objective.task.exact:
-                parameters = _polished(objective, parameters, adam.pace > 0, int(effort * POLISHED_ROWS / rows))
+                free = (adam.pace > 0) & ~monotone.is_bound
+                parameters = _polished(objective, parameters, free, int(effort * POLISHED_ROWS / rows))
         objective.weight_decay = self.decay * variance  # which the network keeps, for criteria and refiners
         return parameters
 

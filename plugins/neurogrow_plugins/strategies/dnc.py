@@ -18,6 +18,7 @@ class DynamicNodeCreation(Strategy):
     tasks = Fixed.tasks
     two_class = False
     units = "smooth"
+    honours = Fixed.honours
     default_rule = {"name": "lbfgs", "epochs": 50}  # noqa: RUF012
     roles = {"hidden": "added when the error had stopped falling"}  # noqa: RUF012
 
@@ -30,10 +31,10 @@ class DynamicNodeCreation(Strategy):
         self._add_unit(network, rng)
         add_outputs(network, task, network.hidden)
         while True:
-            at_creation = error = task.squared_error(network)
+            at_creation = error = task.mean_loss(network)
             while True:
                 rule.train(network, list(network.neurons), task, rng)
-                before, error = error, task.squared_error(network)
+                before, error = error, task.mean_loss(network)
                 if before - error <= self.trigger_slope * at_creation:
                     break
             if task.trace:

@@ -26,6 +26,7 @@ class Fixed(Strategy):
     max_neurons = limits.NEURONS
     grows = False
     resumes = True
+    honours = frozenset({"loss"})
 
     output_activation: str | None = Field(
         None, description="For labels and a gradient rule: that of the outputs that it adds, such as `logistic`."

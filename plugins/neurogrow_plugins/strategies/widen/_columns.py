@@ -40,8 +40,11 @@ class Columns:
         self.named: dict[str, Mask] = {}
         """For each index: which of its entries some row names."""
         self.flags: list[str] = []
+        self.exposure: str | None = None
         for (name, span), (_, entries) in zip(spans, layout, strict=True):
-            if entries:
+            if span.start == task.exposure:
+                self.exposure = name
+            elif entries:
                 self.named[name] = np.isin(np.arange(entries), task.inputs[:, span].astype(np.intp))
             elif len(knots := place_knots(sample[:, span.start], n_knots)) > 2:
                 self.knots[name] = knots

@@ -49,7 +49,7 @@ class Draft:
         for source, knots in self._columns.knots.items():
             self._add_direct(Neuron(self._linear, (source,), np.zeros(len(knots)), role="curve", knots=knots))
 
-    def add_layers(self, widths: Sequence[int], with_curves: bool, steepness: float) -> None:
+    def add_layers(self, widths: Sequence[int], unit: str, with_curves: bool, steepness: float) -> None:
         """Random units, until the hidden layers have these widths, on embeddings of their own of each column."""
         layers = self._layers()
         sources = [*self._columns.flags, *self._add_embeddings(self._sources(layers[0]), with_curves)]
@@ -59,7 +59,7 @@ class Draft:
             self._connect(units, sources)
             weights = self._rng.normal(0, steepness * len(sources) ** -0.5, (max(width - len(units), 0), len(sources)))
             biases = self._rng.normal(0, FIRST_BIAS * steepness, len(weights))
-            activation = self._network.activation("silu")
+            activation = self._network.activation(unit)
             new = [
                 Neuron(activation, tuple(sources), own, bias, role="hidden")
                 for own, bias in zip(weights, biases, strict=True)
@@ -92,12 +92,13 @@ class Draft:
 
     def _add_outputs(self, task: Task) -> None:
         """They start at the targets' base rates."""
-        kind = "softmax" if task.one_of_many else "logistic" if task.has_labels else "linear"
-        output = Neuron(self._network.activation(kind), group="classes" if task.one_of_many else None, role="output")
-        biases = task.weights @ task.targets / task.weights.sum()
-        if task.has_labels:
-            rates = biases.clip(1e-4, 1 - 1e-4)
-            biases = np.log(rates if task.one_of_many else rates / (1 - rates))
+        activation, biases = self._network.activation(task.output_activation), task.best_constant()
+        output = Neuron(activation, group="classes" if activation.joint else None, role="output")
+        if exposure := self._columns.exposure:
+            output = replace(output, sources=(exposure,), weights=np.ones(1))
+        if not activation.is_linear:
+            rates = biases.clip(1e-4, 1 - 1e-4 if task.has_labels else None)
+            biases = np.log(rates / (1 - rates) if activation.name == "logistic" else rates)
         self.outputs = [self._add(replace(output, bias=bias)) for bias in biases]
 
     def _add_direct(self, table: Neuron) -> None:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Rule, Steps, Task
@@ -16,6 +15,8 @@ WIDTHS = (24, 39, 64)
 """Of the first hidden layer at each step. The second has half as many units."""
 LOOSENING = 0.45
 """The factor on the penalties at each step: rows that pay for a wider network also bear a looser one."""
+UNIT, MONOTONE_UNIT = "silu", "tanh"
+"""The hidden units' activation. silu dips before it rises, so it can keep to no monotone column."""
 STEEPNESS = 2.0
 """The spread of a new unit's field. Units that start out nearly linear find no interaction."""
 PLATEAU = 0.9
@@ -39,6 +40,7 @@ class Growth:
     rule: Rule
     rng: Generator
     curves: bool
+    additive: bool
 
     def __post_init__(self) -> None:
         self.task = without_lone_neutrals(self.task)
@@ -59,13 +61,15 @@ class Growth:
             draft.add_additive_model()
         self._learn(draft, 0, ADDITIVE_EFFORT)
         yield None
+        if self.additive:
+            return "an additive model has no hidden units to grow"
         plateaus = 0
         layers = [(width, 0) for width in EXACT_WIDTHS] if self.task.exact else [(w, w // 2) for w in WIDTHS]
         for step, widths in enumerate(layers, 1):
             plateaus = plateaus + 1 if self._unexplained() > PLATEAU else 0
             boldness = 2 if plateaus else 1
             draft = self._additive_draft()
-            draft.add_layers(widths, self.curves, STEEPNESS * boldness)
+            draft.add_layers(widths, MONOTONE_UNIT if self.task.monotone else UNIT, self.curves, STEEPNESS * boldness)
             self._learn(draft, step + 2 * plateaus, effort=boldness)
             yield None
         return "the widest network has been tried"
@@ -122,11 +126,9 @@ class Growth:
         return network
 
     def _unexplained(self) -> float:
-        """The part of the targets' variance that the network leaves."""
-        targets, weights = self._sample.targets, self._sample.weights
-        deviations = targets - np.average(targets, axis=0, weights=weights)
-        variance = np.average(np.square(deviations).sum(axis=1), weights=weights)
-        return float(self._sample.squared_error(self.network) / variance) if variance else 0.0
+        """The part of a constant answer's loss that the network leaves."""
+        whole = self._sample.loss_of(self._sample.best_constant())
+        return self._sample.mean_loss(self.network) / whole if whole else 0.0
 
 
 def _room(budget: Budget, snapshot: Snapshot) -> float:

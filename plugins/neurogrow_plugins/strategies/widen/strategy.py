@@ -33,6 +33,7 @@ class Widen(Strategy):
     patience = 2
     resumes = True
     embeds = True
+    honours = frozenset({"loss", "monotone", "exposure"})
     roles: ClassVar[Mapping[str, str]] = {
         "curve": "a learned function of one column",
         "look-up": "a learned number for each category or word",
@@ -45,6 +46,7 @@ class Widen(Strategy):
     curves: bool | None = Field(
         None, description="Whether numbers get learned curves. Default: yes, unless you choose another rule."
     )
+    additive: bool = Field(False, description="Keep to one curve or look-up for each column, with no hidden units.")
     members: int = Field(1, ge=1, le=64, description="How many networks are averaged: more accurate, and larger.")
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
@@ -74,7 +76,13 @@ class Widen(Strategy):
                 raise TrainingError(
                     f"widen needs outputs that are smooth weighted sums and not frozen, unlike {name!r}"
                 )
+        if self.additive and any(not network[name].activation.is_linear for name in network.hidden):
+            raise TrainingError("this network has hidden units, so it cannot be made additive; start from the table")
+        if (task.monotone or task.exposure is not None) and network.n_neurons and not task.resumed:
+            raise TrainingError("widen keeps to monotone columns and exposures only in a network that it has grown")
         if not isinstance(rule, Evidence):  # which suits every task
+            if task.monotone or task.exposure is not None:
+                raise TrainingError(f"monotone columns and exposures need the rule {Evidence.name}, not {rule.name}")
             Fixed().outline(network, task, rule)
             rule.check(network, network.outputs, task)
 
@@ -83,7 +91,7 @@ class Widen(Strategy):
 
     def _growth(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Growth:
         curves = isinstance(rule, Evidence) if self.curves is None else self.curves
-        return Growth(network, task, rule, rng, curves)
+        return Growth(network, task, rule, rng, curves, self.additive)
 
     def _members(self, network: Network, task: Task, rule: Rule, rng: Generator) -> list[Growth]:
         members = members_of(network, self.members)

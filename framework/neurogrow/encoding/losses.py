@@ -1,0 +1,78 @@
+"""The losses that a regression can minimise in place of the squared error."""
+
+from typing import Annotated, ClassVar, Literal, TypeAlias
+
+import numpy as np
+from pydantic import Field
+
+from neurogrow.arrays import Array
+from neurogrow.components.base import Tagged
+
+MIN_MEAN = 1e-300
+
+
+class Deviance(Tagged):
+    """Half the Tweedie deviance, for amounts whose variance is their mean to the `power`. With 1 it is Poisson's."""
+
+    tag = "kind"
+
+    kind: Literal["deviance"] = "deviance"
+    power: float = Field(ge=1, lt=2)
+
+    output_activation: ClassVar[str] = "exp"
+
+    @property
+    def name(self) -> str:
+        return "poisson" if self.power == 1 else "tweedie"
+
+    def __str__(self) -> str:
+        return "the Poisson deviance" if self.power == 1 else f"the Tweedie deviance of power {self.power:g}"
+
+    def __call__(self, predicted: Array, truth: Array) -> tuple[Array, Array]:
+        """Each value's loss, and its slope by the prediction."""
+        mean, power = np.maximum(predicted, MIN_MEAN), self.power
+        ratio = truth / mean
+        if power == 1:
+            return truth * np.log(np.where(truth > 0, ratio, 1)) - truth + mean, 1 - ratio
+        relative = (ratio ** (2 - power) - (2 - power) * ratio) / (1 - power) + 1
+        return mean ** (2 - power) * relative / (2 - power), mean ** (1 - power) * (1 - ratio)
+
+    def best_constant(self, truth: Array, weights: Array) -> Array:
+        """For each column of `truth`, the answer with the least loss."""
+        return np.asarray(np.average(truth, axis=0, weights=weights))
+
+    def scores(self, predicted: Array, truth: Array, weights: Array) -> dict[str, float]:
+        """Its own measures, in the targets' units."""
+        return {f"{self.name}_deviance": 2 * float(np.average(self(predicted, truth)[0], weights=weights))}
+
+
+class Pinball(Tagged):
+    """The loss that is least where the share `quantile` of the values lies below the prediction."""
+
+    tag = "kind"
+
+    kind: Literal["pinball"] = "pinball"
+    quantile: float = Field(gt=0, lt=1)
+
+    name: ClassVar[str] = "quantile"
+    output_activation: ClassVar[str] = "linear"
+
+    def __str__(self) -> str:
+        return f"the pinball loss of the {self.quantile:g} quantile"
+
+    def __call__(self, predicted: Array, truth: Array) -> tuple[Array, Array]:
+        """Each value's loss, and its slope by the prediction."""
+        slopes: Array = np.where(predicted > truth, 1 - self.quantile, -self.quantile)
+        return slopes * (predicted - truth), slopes
+
+    def best_constant(self, truth: Array, weights: Array) -> Array:
+        """For each column of `truth`, the answer with the least loss."""
+        return np.asarray(np.quantile(truth, self.quantile, axis=0, weights=weights, method="inverted_cdf"))
+
+    def scores(self, predicted: Array, truth: Array, weights: Array) -> dict[str, float]:
+        """Its own measures, in the targets' units."""
+        loss, below = (np.average(each, weights=weights) for each in (self(predicted, truth)[0], truth <= predicted))
+        return {"pinball_loss": float(loss), "share_below": float(below)}
+
+
+TargetLoss: TypeAlias = Annotated[Deviance | Pinball, Field(discriminator="kind")]
