@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from sklearn import metrics
 
 import neurogrow as ng
+from neurogrow.encoding.losses import Deviance, Pinball
 from neurogrow.gradient import objective as module
 from neurogrow_plugins.activations.smooth import Logistic
 from tests.random_networks import REGISTRY, SMOOTH, random_network
@@ -52,6 +56,31 @@ def test_the_compiled_objective_agrees_with_the_numpy_backward_pass(seed):
         (value, gradient), (expected, slopes) = compiled(compiled.start, rows), plain(plain.start, rows)
         assert value == pytest.approx(expected, rel=2e-5)
         np.testing.assert_allclose(gradient, slopes, atol=2e-5 * np.abs(slopes).max())
+
+
+@pytest.mark.parametrize("seed", range(0, 12, 4))
+@pytest.mark.parametrize(
+    ("loss", "oracle"),
+    [
+        (Deviance(power=1), lambda *given, **more: metrics.mean_poisson_deviance(*given, **more) / 2),
+        (Deviance(power=1.3), lambda *given, **more: metrics.mean_tweedie_deviance(*given, power=1.3, **more) / 2),
+        (Pinball(quantile=0.8), lambda *given, **more: metrics.mean_pinball_loss(*given, alpha=0.8, **more)),
+    ],
+)
+def test_the_other_losses_are_those_of_scikit_learn_with_their_gradients(loss, oracle, seed):
+    network, trained, task = random_problem(seed)
+    for name in network.outputs:
+        network.update(name, activation=loss.output_activation, weights=network[name].weights / 3)
+    task = replace(task, targets=task.targets.clip(0), loss=loss)
+    compiled, plain = (ng.Objective(network, trained, task, compiled=each) for each in (True, False))
+    assert compiled.program
+    by_output = zip(task.targets.T, task.outputs(network).T, strict=True)
+    expected = sum(oracle(truth, own, sample_weight=task.weights) for truth, own in by_output)
+    (value, gradient), (exact, slopes) = compiled(plain.start), plain(plain.start)
+    assert [value, exact] == pytest.approx([expected] * 2, rel=2e-5)
+    np.testing.assert_allclose(gradient, slopes, atol=2e-5 * np.abs(slopes).max())
+    nudge = 1e-7 * np.random.default_rng(0).normal(size=len(slopes))
+    assert 2 * slopes @ nudge == pytest.approx(plain(plain.start + nudge)[0] - plain(plain.start - nudge)[0], rel=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(8))

@@ -5,6 +5,7 @@ from sklearn import metrics
 
 import neurogrow as ng
 from neurogrow.training.fitting import open_source, prepare, train
+from tests.conftest import TABLES
 
 pytestmark = pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
 
@@ -102,3 +103,45 @@ def test_what_is_saved_does_not_grow_with_the_rows():
 def test_a_model_says_why_it_has_no_interval(frame, settings, coverage, cause):
     with pytest.raises(ng.DataError, match=cause):
         ng.fit(frame, settings).predict_interval(frame, coverage)
+
+
+def share_covered(model, rows):
+    lower, upper = model.predict_interval(rows, 0.9)
+    truth = rows[model.encoding.targets[0].name]
+    return pd.DataFrame({"low": truth < lower, "high": truth > upper, "covered": truth.between(lower, upper)})
+
+
+def test_a_noisy_group_gets_wider_intervals(here):
+    ng.fit(TABLES / "noisy-group.csv").save("model.json")
+    new = pd.read_csv(TABLES / "noisy-group-new.csv")
+    by_meter = share_covered(ng.load("model.json"), new).covered.groupby(new.meter).mean()
+    assert by_meter.between(0.8, 0.97).all()
+
+
+def test_intervals_widen_along_a_column_that_does_not_move_the_prediction():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.normal(size=9000), "noise": rng.uniform(0.1, 2, 9000), "idle": rng.random(9000)})
+    rows["y"] = 5 * rows.x + rng.normal(0, rows.noise)
+    model = ng.fit(rows[:4000], LINEAR)
+    assert [factor.column for factor in model.findings.held_out.residuals["y"].factors] == ["noise"]
+    new = rows[4000:]
+    assert share_covered(model, new).covered.groupby(pd.qcut(new.noise, 4)).mean().between(0.84, 0.95).all()
+
+
+def test_skewed_errors_are_missed_as_often_on_each_side():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.random(9000)})
+    rows["cost"] = 1000 + 500 * rows.x + 200 * rng.lognormal(0, 1, 9000)
+    missed = share_covered(ng.fit(rows[:4000], LINEAR), rows[4000:]).mean()
+    assert [missed.low, missed.high] == pytest.approx([0.05, 0.05], abs=0.02)
+
+
+@pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
+def test_an_unseen_category_gets_an_interval_as_wide_as_the_categories_differ():
+    rng = np.random.default_rng(0)
+    town = rng.integers(80, size=4000)
+    rows = pd.DataFrame({"town": [f"t{n}" for n in town], "y": rng.normal(0, 5, 80)[town] + rng.normal(size=4000)})
+    model = ng.fit(rows[town < 40], {"strategy.additive": True})
+    assert share_covered(model, rows[town >= 40]).covered.mean() > 0.8
+    lower, upper = model.predict_interval(rows[town < 40])
+    assert (upper - lower).mean() < 4

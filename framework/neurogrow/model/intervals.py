@@ -1,55 +1,70 @@
 """Prediction intervals: split conformal prediction on locally weighted residuals (Lei et al. 2018).
 
-A held-out error is divided by the spread of the errors at like predictions. An interval reaches a quantile of
-these ratios, times the spread at its own prediction, to either side.
+A held-out error is divided by its row's spread. An interval reaches from a low quantile of these ratios to a high one,
+times the spread of its own row.
 """
 
+from collections.abc import Collection, Mapping
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from neurogrow.arrays import Array, Index, Mask
+from neurogrow.arrays import Array, Mask
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.tally import Tally
 from neurogrow.errors import DataError
+from neurogrow.model import spread
+from neurogrow.model.spread import Raw, at_ranks, through
 from neurogrow.results.findings import Bin, HeldOut, Residuals
+from neurogrow.tables.cells import with_gaps
 from neurogrow.tables.table import Table, as_table
 
 COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.98, 0.99, 0.995, 0.999)
-MAX_SPREADS, ROWS_A_SPREAD = 10, 50
-MIN_SPREAD = 0.02
-"""As a share of the mean error, so that a stretch without errors does not make the ratios endless."""
 MAX_BINS, ROWS_A_BIN = 20, 10
 
 
-def learn_residuals(predicted: Array, truth: Array, weights: Array) -> Residuals | None:
+def learn_residuals(predicted: Array, truth: Array, weights: Array, columns: Mapping[str, Raw]) -> Residuals | None:
     """The weights count rows. None if there are too few for any coverage."""
-    errors, rows = np.abs(truth - predicted), weights.sum()
-    least = MIN_SPREAD * np.average(errors, weights=weights) or 1.0
-    tally = Tally.of(predicted, weights)
-    spread = [
-        [tally.rounded(_mean(predicted, weights, part)), _rounded(max(_mean(errors, weights, part), least))]
-        for part in _like_predictions(predicted, weights, min(MAX_SPREADS, len(errors) // ROWS_A_SPREAD))
-    ]
-    spread = list({prediction: [prediction, error] for prediction, error in spread}.values())  # rounding may tie two
-    ratios = errors / _through(spread, predicted)
-    ranks = np.ceil(np.array(COVERAGES) * (rows + 1) - 1e-9)  # the + 1 stands for the new row
-    found = zip(COVERAGES, _at_ranks(ratios, weights, ranks), ranks, strict=True)
-    quantiles = [[coverage, _rounded(ratio)] for coverage, ratio, rank in found if rank <= rows]
-    return Residuals(spread=spread, quantiles=quantiles) if quantiles else None
+    points = spread.by_prediction(np.abs(truth - predicted), predicted, weights)
+    ratios = (truth - predicted) / through(points, predicted)
+    factors = spread.learn_factors(np.abs(ratios), columns, weights)
+    for factor in factors:
+        ratios /= spread.factor_at(factor, columns[factor.column])
+
+    rows, coverages = weights.sum(), np.array(COVERAGES)
+    whole, one_side = (np.ceil(share * (rows + 1) - 1e-9) for share in (coverages, (1 + coverages) / 2))  # + a new row
+    either_way = at_ranks(np.abs(ratios), weights, whole)  # for a coverage that has too few rows in each tail
+
+    def reaches(signed: Array) -> list[list[float]]:
+        found = np.maximum.accumulate(np.where(one_side <= rows, at_ranks(signed, weights, one_side), either_way))
+        return [[c, spread.rounded(max(r, 0))] for c, r, n in zip(COVERAGES, found, whole, strict=True) if n <= rows]
+
+    if whole[0] > rows:
+        return None
+    between = spread.between_categories(truth, columns, weights)
+    return Residuals(spread=points, quantiles=reaches(ratios), below=reaches(-ratios), factors=factors, between=between)
+
+
+def raw_columns(encoding: Encoding, table: Table, names: Collection[str] | None = None) -> dict[str, Raw]:
+    """The used columns, or some of them."""
+    named = zip(encoding.used, encoding.used_columns(table), strict=True)
+    return {c.name: Raw(c.read(table, name), c.takes_text) for c, name in named if names is None or c.name in names}
 
 
 def bin_predictions(predicted: Array, truth: Array, weights: Array) -> list[Bin]:
     """True against predicted values, for a plot. Too few rows give none."""
     if len(truth) < ROWS_A_BIN:
         return []
-    bins, rounded = [], Tally.of(truth, weights).rounded
-    for part in _like_predictions(predicted, weights, min(MAX_BINS, len(truth) // ROWS_A_BIN)):
+    found, rounded = [], Tally.of(truth, weights).rounded
+    bins = spread.bins_of(predicted, weights, min(MAX_BINS, len(truth) // ROWS_A_BIN))
+    means = (map(rounded, spread.means_in(bins, each, weights).tolist()) for each in (predicted, truth))
+    for number, (mean, true) in enumerate(zip(*means, strict=True)):
+        part = bins == number
         rows = weights[part].sum()
-        low, high = map(rounded, _at_ranks(truth[part], weights[part], rows * np.array([0.1, 0.9])).tolist())
-        means = {"predicted": rounded(_mean(predicted, weights, part)), "true": rounded(_mean(truth, weights, part))}
-        bins.append(Bin(rows=round(rows), low=low, high=high, **means))
-    return bins
+        low, high = map(rounded, at_ranks(truth[part], weights[part], rows * np.array([0.1, 0.9])).tolist())
+        found.append(Bin(rows=round(rows), predicted=mean, true=true, low=low, high=high))
+    return found
 
 
 def check_coverage(encoding: Encoding, held_out: HeldOut | None, coverage: float) -> list[Residuals]:
@@ -76,21 +91,35 @@ def bounds(
     encoding: Encoding, held_out: HeldOut | None, rows: Any, predicted: Array, coverage: float
 ) -> tuple[Array, Array]:
     """The lower and upper ends for the predictions of these rows, all (rows, targets)."""
-    reach = _reach(check_coverage(encoding, held_out, coverage), predicted, coverage)
+    residuals, table = check_coverage(encoding, held_out, coverage), with_gaps(as_table(rows), encoding.missing)
+    reach = _reach(residuals, encoding, table, predicted, coverage)
     for second in held_out.second if held_out else ():
         if len(second.residuals) == len(encoding.targets):
-            later = _is_later(encoding, as_table(rows), second.column)
-            reach[later] = _reach(list(second.residuals.values()), predicted[later], coverage).clip(min=reach[later])
-    return np.maximum(predicted - reach, encoding.floors), predicted + reach
+            further = _reach(list(second.residuals.values()), encoding, table, predicted, coverage).clip(min=reach)
+            reach = np.where(_is_later(encoding, table, second.column)[:, None], further, reach)
+    return np.maximum(predicted - reach[0], encoding.floors), predicted + reach[1]
 
 
-def _reach(residuals: list[Residuals], predicted: Array, coverage: float) -> Array:
-    return np.column_stack(
-        [
-            _through(own.spread, values) * _through(own.quantiles, np.array(coverage))
-            for own, values in zip(residuals, predicted.T, strict=True)
-        ]
-    )
+def _reach(residuals: list[Residuals], encoding: Encoding, table: Table, predicted: Array, coverage: float) -> Array:
+    """Downwards and upwards, (2, rows, targets)."""
+    reach = np.empty((2, *predicted.shape))
+    columns = raw_columns(encoding, table, {factor.column for own in residuals for factor in own.factors})
+    unseen = _unseen(encoding, table, {name for own in residuals for name in own.between})
+    for n, own in enumerate(residuals):
+        widths = through(own.spread, predicted[:, n])
+        for factor in own.factors:
+            widths *= spread.factor_at(factor, columns[factor.column])
+        quantiles = [[through(points, coverage)] for points in (own.below or own.quantiles, own.quantiles)]
+        unknown = np.sqrt(sum(unseen[name] * deviation**2 for name, deviation in own.between.items()))
+        reach[..., n] = np.hypot(widths * quantiles, unknown * NormalDist().inv_cdf((1 + coverage) / 2))
+    return reach
+
+
+def _unseen(encoding: Encoding, table: Table, names: Collection[str]) -> dict[str, Mask]:
+    """For each of these category columns, the rows for which the network has learned nothing."""
+    columns = raw_columns(encoding, table, names)
+    learned_gaps = {column.name for column in encoding.used if column.flags_gaps}
+    return {name: raw.values < 0 if name in learned_gaps else ~(raw.values >= 0) for name, raw in columns.items()}
 
 
 def _is_later(encoding: Encoding, table: Table, dates: str) -> Mask:
@@ -98,29 +127,3 @@ def _is_later(encoding: Encoding, table: Table, dates: str) -> Mask:
         if column.name == dates and not column.takes_text and column.range:
             return np.asarray(column.read(table, name) > column.range[1])
     return np.zeros(len(table), dtype=bool)
-
-
-def _like_predictions(predicted: Array, weights: Array, parts: int) -> list[Index]:
-    """The rows in parts of about equal weight, from the lowest predictions up. Equal ones stay together."""
-    edges = np.unique(_at_ranks(predicted, weights, weights.sum() * np.arange(1, parts) / max(parts, 1)))
-    part = np.searchsorted(edges, predicted)
-    return [np.flatnonzero(part == number) for number in np.unique(part)]
-
-
-def _at_ranks(values: Array, weights: Array, ranks: Array) -> Array:
-    order = np.argsort(values)
-    places = np.searchsorted(np.cumsum(weights[order]), ranks - 1e-9)
-    return np.asarray(values[order[places.clip(max=len(values) - 1)]])
-
-
-def _through(points: list[list[float]], at: Array) -> Array:
-    x, y = np.array(points).T
-    return np.asarray(np.interp(at, x, y))
-
-
-def _mean(values: Array, weights: Array, part: Index) -> float:
-    return float(values[part] @ weights[part] / weights[part].sum())
-
-
-def _rounded(value: float) -> float:
-    return float(f"{value:.3g}")

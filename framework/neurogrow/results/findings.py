@@ -68,11 +68,24 @@ class Bin(Strict):
     high: float = Field(description="The 90 % quantile.")
 
 
+class SpreadFactor(Strict):
+    """How one column scales the spread of the errors."""
+
+    column: str
+    points: list[Pair] = Field(description="Points [raw number, factor], in rising order. A category's is its place.")
+    other: float = Field(description="The factor for a missing cell, and for a category that has no point.")
+
+
 class Residuals(Strict):
-    """An interval reaches a quantile times the spread to either side of its prediction."""
+    """An interval reaches a quantile times the row's spread to each side of its prediction."""
 
     spread: list[Pair] = Field(min_length=1, description="Points [prediction, mean absolute error], in rising order.")
-    quantiles: list[Pair] = Field(min_length=1, description="Points [coverage, absolute error over the spread].")
+    quantiles: list[Pair] = Field(min_length=1, description="Points [coverage, reach upwards over the spread].")
+    below: list[Pair] = Field([], description="The same downwards. Default: as far as upwards.")
+    factors: list[SpreadFactor] = Field([], description="What the spread is multiplied by.")
+    between: dict[str, float] = Field(
+        {}, description="For each category column: how far its categories' mean values lie apart, for an unseen one."
+    )
 
 
 class SecondScore(Strict):

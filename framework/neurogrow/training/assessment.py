@@ -13,12 +13,13 @@ from neurogrow.encoding.columns import CategoryColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.explanation.clusters import describe_clusters
 from neurogrow.explanation.importance import measure_importance
-from neurogrow.model.intervals import bin_predictions, learn_residuals
+from neurogrow.model.intervals import bin_predictions, learn_residuals, raw_columns
 from neurogrow.model.model import Model
 from neurogrow.model.ranking import Ranking
 from neurogrow.model.rounding import field_spread
 from neurogrow.model.scores import score, too_large_to_score, true_answers
 from neurogrow.results.findings import Findings, HeldOut, Importance, Metrics, Residuals
+from neurogrow.tables.table import Table
 from neurogrow.training.result import Result, Trial
 from neurogrow.training.setup import Setup
 from neurogrow.training.threshold import best_threshold
@@ -41,6 +42,7 @@ class Predictions:
     weights: Array
     slips: Mask
     """The rows whose target is taken for a typing slip."""
+    tables: Sequence[Table]
 
     @classmethod
     def of(cls, trials: Sequence[Trial]) -> Self:
@@ -52,6 +54,7 @@ class Predictions:
             np.vstack([true_answers(part.encoding, part.table) for part in parts]),
             np.concatenate([part.table.row_weights for part in parts]),
             np.concatenate([np.zeros(len(p), bool) if p.table.slips is None else p.table.slips for p in parts]),
+            [part.table for part in parts],
         )
 
     def can_be_scored(self, encoding: Encoding) -> bool:
@@ -77,7 +80,14 @@ class Predictions:
         return {target.name: (own, truth, weights / weights.mean()) for target, own, truth in columns}
 
     def residuals(self, encoding: Encoding) -> dict[str, Residuals]:
-        return {name: found for name, values in self.values(encoding).items() if (found := learn_residuals(*values))}
+        if not (values := self.values(encoding)):
+            return {}
+        parts = [raw_columns(encoding, table) for table in self.tables]
+        columns = {
+            name: raw._replace(values=np.concatenate([part[name].values for part in parts])[~self.slips])
+            for name, raw in parts[0].items()
+        }
+        return {name: found for name, own in values.items() if (found := learn_residuals(*own, columns))}
 
     def ranking(self, encoding: Encoding) -> Ranking | None:
         """Of the rarer of two classes."""

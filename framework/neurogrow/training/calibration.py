@@ -1,9 +1,12 @@
-"""Temperature scaling (Guo and others 2017): one factor on the outputs' fields, fitted on the held-out rows."""
+"""Calibrating a grown network: probabilities by temperature scaling (Guo and others 2017), amounts by their total."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from neurogrow.data.task import Task
+from neurogrow.encoding.losses import Deviance
 from neurogrow.network.network import Network
 from neurogrow.training.result import Result, Trial
 
@@ -15,27 +18,45 @@ MAX_ROWS = 10_000
 
 
 def calibrate(result: Result) -> Result:
-    """Make a grown network's probabilities as sure as its stand-ins' proved to deserve. No label changes."""
-    trials = result.trials
-    if not (trials and result.setup.recipe.strategy.grows and all(map(_has_log_odds, (result.final, *trials)))):
+    everyone = {trial.network: trial for trial in (*result.trials, result.final)}.values()
+    if not (result.setup.recipe.strategy.grows and all(map(_has_plain_outputs, everyone))):
         return result
+    network, encoding = result.final.network, result.setup.rows.encoding
+    if isinstance(encoding.loss, Deviance):
+        for trial in everyone:
+            _balance(trial.network, trial.fold.training.task)
+    elif result.trials and encoding.task != "regression" and network[network.outputs[0]].activation.probabilistic:
+        factor = _best_factor(result.trials)
+        for trial in everyone:
+            _scale_outputs(trial.network, factor)
+    return result
+
+
+def _balance(network: Network, task: Task) -> None:
+    """Make the predictions add up to the training rows' total, as a linear Poisson model's do."""
+    totals = zip(network.outputs, task.weights @ task.targets, task.weights @ task.outputs(network), strict=True)
+    for name, total, predicted in totals:
+        if total:
+            network.update(name, bias=network[name].bias + np.log(total / predicted))
+
+
+def _best_factor(trials: Sequence[Trial]) -> float:
+    """On the outputs' fields, to make them as sure as the held-out rows prove right. No label changes."""
     losses = np.square(np.log(FACTORS) / PRIOR_SPREAD) / 2
     for network, fold in trials:
         task = fold.held_out.task.thinned(MAX_ROWS)
         fields = np.column_stack([task.field(network, name) for name in network.outputs])
         cross_entropy = network[network.outputs[0]].activation.cross_entropy
         losses += [task.weights @ cross_entropy(factor * fields, task.targets)[0] for factor in FACTORS]
-    for network in {trial.network for trial in (result.final, *trials)}:
-        _scale_outputs(network, float(FACTORS[losses.argmin()]))
-    return result
+    return float(FACTORS[losses.argmin()])
 
 
-def _has_log_odds(trial: Trial) -> bool:
+def _has_plain_outputs(trial: Trial) -> bool:
     network = trial.network
     outputs = [network[name] for name in network.outputs]
     is_read = any(network.graph.out_degree(name) for name in network.outputs)
     plain = all(n.is_sum and not n.frozen and n.gate is None and n.activation == outputs[0].activation for n in outputs)
-    return trial.fold.training.task.has_labels and plain and outputs[0].activation.probabilistic and not is_read
+    return bool(trial.fold.training.encoding.targets) and plain and not is_read
 
 
 def _scale_outputs(network: Network, factor: float) -> None:
