@@ -202,3 +202,9 @@ def test_a_spec_with_any_bytes_changed_loads_or_is_refused(tmp_path):
 )
 def test_a_bad_look_up_is_refused_with_place_and_cause(neuron, message, tmp_path):
     assert re.search(message, refusal(tmp_path / "s.yaml", AND.replace("weights: {a: 1, b: 1}", neuron)))
+
+
+@pytest.mark.parametrize(("key", "section"), [("loss", "data"), ("additive", "strategy"), ("max_neurons", "stop")])
+def test_a_key_at_the_top_is_pointed_to_its_section(key, section):
+    with pytest.raises(ng.SpecError, match=f"{key!r} here; it belongs under `{section}`"):
+        ng.fit({"version": 1, "data": {"dataset": "xor"}, key: 1})

@@ -41,6 +41,11 @@ class Deviance(Tagged):
         """For each column of `truth`, the answer with the least loss."""
         return np.asarray(np.average(truth, axis=0, weights=weights))
 
+    def best_shift(self, predicted: Array, truth: Array, weights: Array) -> Array:
+        """What to add to each output's field, so that the predictions add up to the true total."""
+        total = weights @ truth
+        return np.log(np.where(total > 0, total / (weights @ predicted), 1))
+
     def scores(self, predicted: Array, truth: Array, weights: Array) -> dict[str, float]:
         """Its own measures, in the targets' units."""
         return {f"{self.name}_deviance": 2 * float(np.average(self(predicted, truth)[0], weights=weights))}
@@ -68,6 +73,10 @@ class Pinball(Tagged):
     def best_constant(self, truth: Array, weights: Array) -> Array:
         """For each column of `truth`, the answer with the least loss."""
         return np.asarray(np.quantile(truth, self.quantile, axis=0, weights=weights, method="inverted_cdf"))
+
+    def best_shift(self, predicted: Array, truth: Array, weights: Array) -> Array:
+        """What to add to each output's field, so that the right share lies below it."""
+        return self.best_constant(truth - predicted, weights)
 
     def scores(self, predicted: Array, truth: Array, weights: Array) -> dict[str, float]:
         """Its own measures, in the targets' units."""

@@ -10,11 +10,12 @@ from neurogrow.components.activation import Activation
 from neurogrow.components.base import TaskKind
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.registry import Registry
+from neurogrow.components.strategy import Strategy
 from neurogrow.errors import SpecError, listing, suggest
 from neurogrow.network.declaration import Choice
 from neurogrow.network.network import Network
 from neurogrow.spec.document import Document, Problem
-from neurogrow.spec.models import DataSpec, Spec
+from neurogrow.spec.models import DataSpec, Spec, StopSpec
 from neurogrow.spec.networks import build_network, check_layers, check_names
 from neurogrow.spec.problems import build_component, validate
 from neurogrow.spec.recipe import Recipe, choose_recipe
@@ -130,12 +131,16 @@ def check_spec(document: Document, registry: Registry) -> CheckedSpec:
 
 def _shorthands(data: dict[str, Any], registry: Registry) -> Iterator[Problem]:
     """Short forms that other tools take, each with the form to write here."""
+    for key in data.keys() - Spec.model_fields.keys():
+        owners = [("data", DataSpec), ("stop", StopSpec), *(("strategy", s) for s in registry.all(Strategy).values())]
+        if section := next((section for section, owner in owners if key in owner.model_fields), None):
+            yield (key,), f"unknown key {key!r} here; it belongs under `{section}`"
     if isinstance(table := data.get("data"), str):
         if dataset := registry.known_as("dataset", table):
             yield ("data",), f"expected a mapping; write `data: {dataset.written_for(table, braced=True)}`"
         else:
             yield ("data",), f"expected a mapping; write `data: {{file: {table}}}`"
-    sizes = section.get("layers") if isinstance(section := data.get("network"), dict) else None
+    sizes = network.get("layers") if isinstance(network := data.get("network"), dict) else None
     if isinstance(sizes, list) and sizes and all(type(size) is int for size in sizes):
         activation = next(iter(registry.defaults("hidden")), "NAME")
         hidden = sizes[1:-1] or sizes

@@ -1,4 +1,4 @@
-"""Calibrating a grown network: probabilities by temperature scaling (Guo and others 2017), amounts by their total."""
+"""Calibrating a grown network: probabilities by temperature scaling (Guo and others 2017), values by their bias."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from neurogrow.data.task import Task
-from neurogrow.encoding.losses import Deviance
 from neurogrow.network.network import Network
 from neurogrow.training.result import Result, Trial
 
@@ -22,7 +21,7 @@ def calibrate(result: Result) -> Result:
     if not (result.setup.recipe.strategy.grows and all(map(_has_plain_outputs, everyone))):
         return result
     network, encoding = result.final.network, result.setup.rows.encoding
-    if isinstance(encoding.loss, Deviance):
+    if encoding.loss:
         for trial in everyone:
             _balance(trial.network, trial.fold.training.task)
     elif result.trials and encoding.task != "regression" and network[network.outputs[0]].activation.probabilistic:
@@ -33,11 +32,11 @@ def calibrate(result: Result) -> Result:
 
 
 def _balance(network: Network, task: Task) -> None:
-    """Make the predictions add up to the training rows' total, as a linear Poisson model's do."""
-    totals = zip(network.outputs, task.weights @ task.targets, task.weights @ task.outputs(network), strict=True)
-    for name, total, predicted in totals:
-        if total:
-            network.update(name, bias=network[name].bias + np.log(total / predicted))
+    """Give the outputs the biases that suit the training rows, from which dropout and early endings lead away."""
+    assert task.loss
+    shifts = task.loss.best_shift(task.outputs(network), task.targets, task.weights)
+    for name, shift in zip(network.outputs, shifts, strict=True):
+        network.update(name, bias=network[name].bias + shift)
 
 
 def _best_factor(trials: Sequence[Trial]) -> float:
