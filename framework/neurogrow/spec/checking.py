@@ -7,7 +7,7 @@ from typing import Any
 
 from neurogrow import limits
 from neurogrow.components.activation import Activation
-from neurogrow.components.base import TaskKind
+from neurogrow.components.base import Strict, TaskKind
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.registry import Registry
 from neurogrow.components.strategy import Strategy
@@ -132,7 +132,8 @@ def check_spec(document: Document, registry: Registry) -> CheckedSpec:
 def _shorthands(data: dict[str, Any], registry: Registry) -> Iterator[Problem]:
     """Short forms that other tools take, each with the form to write here."""
     for key in data.keys() - Spec.model_fields.keys():
-        owners = [("data", DataSpec), ("stop", StopSpec), *(("strategy", s) for s in registry.all(Strategy).values())]
+        owners: list[tuple[str, type[Strict]]] = [("data", DataSpec), ("stop", StopSpec)]
+        owners += [("strategy", strategy) for strategy in registry.all(Strategy).values()]
         if section := next((section for section, owner in owners if key in owner.model_fields), None):
             yield (key,), f"unknown key {key!r} here; it belongs under `{section}`"
     if isinstance(table := data.get("data"), str):
