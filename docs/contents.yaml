@@ -5,6 +5,7 @@ subtrees:
     entries:
       - file: docs/tutorial
       - file: docs/loans
+      - file: docs/constraints
       - file: docs/learning
       - file: docs/gallery
   - caption: Use

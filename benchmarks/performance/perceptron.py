@@ -16,7 +16,7 @@ FRESH_ROWS = 20_000
 
 
 def ratios(folder):
-    yield race("delta", rows=10_000, epochs=50, noise=0.0, target=2.5)
+    yield race("delta", rows=10_000, epochs=50, noise=0.0, target=1.5)
     yield race("pocket", rows=100_000, epochs=10, noise=0.05, target=1.0)
 
 

@@ -15,6 +15,8 @@ PRIOR_WEIGHT = 0.4
 """A column's penalty is drawn towards the others' as if by this many well-determined parameters."""
 POOLING = 0.8
 """How far that prior follows the other columns, from 0 to 1."""
+EDGE_LENIENCY = 0.6
+"""Edges get this part of their estimated penalty. Dropout and L1 shrink them too, which would pass for idleness."""
 DAMPING = 0.4
 """A penalty moves this part of the way to its new estimate in each round, in logarithms."""
 ROUNDING = 1e-9
@@ -38,8 +40,8 @@ class Prior:
         self._penalised = (function.is_weight | function.is_height) & self.is_learned
         first = decay * np.array([1, *(FIRST_PENALTY[kind] for kind, _ in families)])
         self._first = first[self._group] * self._penalised
-        is_sparse = np.array([True, *(kind == "edge" for kind, _ in families)])
-        self._sparsity = SPARSITY * self._first * is_sparse[self._group]
+        self._is_edge = np.array([kind == "edge" for kind, _ in families], dtype=bool)
+        self._sparsity = SPARSITY * self._first * np.append(True, self._is_edge)[self._group]
         self._factors = np.ones(len(first))
         self._look_ups = [span for name, span in function.curves.items() if network[name].look_up]
 
@@ -60,6 +62,7 @@ class Prior:
         logs = np.log(self._factors[1:])
         typical = np.exp(POOLING * np.bincount(self._family, logs) / np.bincount(self._family))[self._family]
         estimates = (determined + PRIOR_WEIGHT) / (squares + PRIOR_WEIGHT / typical)
+        estimates[self._is_edge] *= EDGE_LENIENCY
         self._factors[1:] = np.exp(logs + DAMPING * (np.log(estimates) - logs))
 
     def least_salient(self, parameters: Array, curvature: Array, price: float, keep: float) -> Mask:

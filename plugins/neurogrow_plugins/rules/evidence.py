@@ -13,6 +13,7 @@ from neurogrow_plugins.rules._prior import Prior
 
 WEIGHT_DECAY = 2.5
 """The L2 penalty on a hidden or output unit's weights, against the summed log loss. The others are multiples of it."""
+DROPOUT = 0.1
 UPDATES_A_ROUND = 25
 """The penalties are learned, and the rate is set, between rounds."""
 MIN_UPDATES, MAX_UPDATES = 500, 16_000
@@ -25,12 +26,10 @@ WARM_UP = 0.4
 """The penalties rise from 0 over this part of the updates, so that a new unit can find work before it is charged."""
 PRUNINGS = {0.6: 1 / 3, 0.8: 1.0}
 """After each of these parts of the updates it prunes, at this part of the price."""
-MAX_DAMAGE, PRICE_CUTS = 2.0, (1, 1 / 4, 1 / 16, 1 / 64, 0)
-"""Many slight parameters can matter together. The price is cut while pruning would multiply the loss by more."""
 NOISE_PRIOR = 0.1
 """The noise is taken to be as if this many more rows were wholly unexplained, so that an exact fit keeps a penalty."""
 SAMPLE_ROWS = 1000
-SMOOTHING = 0.002
+SMOOTHING = 0.0005
 """Labels move this part of the way to the base rates, so that no row drives a field to infinity."""
 POLISHED_ROWS, MIN_POLISH, MAX_POLISH = 50_000, 10, 300
 """L-BFGS reads this many rows in all, if that gives it enough iterations. Adam alone cannot undo collinear columns."""
@@ -50,8 +49,13 @@ class Evidence(SmoothRule):
     weight_decay: float | None = Field(
         None, ge=0, description="The scale of all penalties. Default: the strategy's, else 2.5."
     )
-    dropout: float = Field(0.1, ge=0, lt=1, description="The share of the hidden units that each row loses.")
-    saliency: float = Field(0.7, ge=0, description="A parameter stays if it saves this many average rows' loss.")
+    dropout: float | None = Field(
+        None,
+        ge=0,
+        lt=1,
+        description="The share of hidden units that each row loses. Default: the strategy's, else 0.1.",
+    )
+    saliency: float = Field(0.45, ge=0, description="A parameter stays if it saves this many average rows' loss.")
     keep: float = Field(1.0, gt=0, le=1, description="The largest share of the parameters that stay.")
     hold: bool = Field(False, description="Whether what has been learned stays: only parameters that are 0 learn.")
 
@@ -65,7 +69,8 @@ class Evidence(SmoothRule):
         if task.has_labels:
             base_rates = task.weights @ task.targets / task.weights.sum()
             task = task.with_targets(task.targets + SMOOTHING * (base_rates - task.targets))
-        return Objective(network, neurons, task, weight_decay=self.decay, dropout=self.dropout)
+        dropout = DROPOUT if self.dropout is None else self.dropout
+        return Objective(network, neurons, task, weight_decay=self.decay, dropout=dropout)
 
     def minimise(self, objective: Objective, watch: Watch, rng: Generator) -> Array:
         rows, effort = len(objective), self.epochs / 10
@@ -79,7 +84,7 @@ class Evidence(SmoothRule):
         adam.pace[:], adam.signs[:] = prior.is_learned, monotone.signs
         monotone.project(parameters)
         sample = objective.part(slice(None, None, rows // SAMPLE_ROWS + 1))
-        variance = _noise_variance(objective, _error(sample, parameters))
+        variance = _noise_variance(objective, sample(parameters)[0] - sample.penalty(parameters))
         for done, batches in enumerate(shuffled_rounds(objective, rounds, UPDATES_A_ROUND, batch, rng), 1):
             progress = (done - 0.5) / rounds
             prior.apply(variance * min(progress / WARM_UP, 1))
@@ -92,11 +97,8 @@ class Evidence(SmoothRule):
             if not objective.task.exact:
                 prior.learn(parameters, curvature * (adam.pace > 0))
             if share := prunings.get(done):
-                price, most = share * self.saliency * error / variance, MAX_DAMAGE * _error(sample, parameters)
-                for part in PRICE_CUTS:
-                    pruned = prior.least_salient(parameters, curvature, part * price, self.keep**share)
-                    if self.keep < 1 or _error(sample, parameters * ~pruned) <= most:
-                        break
+                price = share * self.saliency * error / variance
+                pruned = prior.least_salient(parameters, curvature, price, self.keep**share)
                 parameters[pruned] = adam.pace[pruned] = 0
             monotone.project(parameters)
             if watch(loss, parameters):
@@ -107,11 +109,6 @@ class Evidence(SmoothRule):
                 parameters = _polished(objective, parameters, free, int(effort * POLISHED_ROWS / rows))
         objective.weight_decay = self.decay * variance  # which the network keeps, for criteria and refiners
         return parameters
-
-
-def _error(objective: Objective, parameters: Array) -> float:
-    """The mean loss without the penalties."""
-    return objective(parameters)[0] - objective.penalty(parameters)
 
 
 def _noise_variance(objective: Objective, error: float) -> float:

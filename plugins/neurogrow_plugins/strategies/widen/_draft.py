@@ -10,7 +10,7 @@ from neurogrow import Network, Neuron, Task
 from neurogrow.toolkit import Array, Budget
 from neurogrow_plugins.strategies.widen._columns import Columns
 
-MAX_RANK = 4
+MAX_RANK = 8
 """A column has a curve for each output, or this many that the outputs share."""
 CURVES, LOOK_UPS = 3, 4
 """For each column, to feed the hidden units. With several they can mark out a place, such as a town or a rush hour."""

@@ -19,6 +19,8 @@ UNIT, MONOTONE_UNIT = "silu", "tanh"
 """The hidden units' activation. silu dips before it rises, so it can keep to no monotone column."""
 STEEPNESS = 2.0
 """The spread of a new unit's field. Units that start out nearly linear find no interaction."""
+DROPOUT_A_NOISE, MAX_DROPOUT = 0.25, 0.15
+"""Dropout is this times the errors' spread over the targets'. More would drown a table that has little noise."""
 PLATEAU = 0.9
 """A network that leaves this part of the variance is on a plateau, as with parity. The next step is bolder."""
 TREND_EFFORT, ADDITIVE_EFFORT, SHRINKING_EFFORT = 0.3, 0.6, 0.4
@@ -66,11 +68,11 @@ class Growth:
         plateaus = 0
         layers = [(width, 0) for width in EXACT_WIDTHS] if self.task.exact else [(w, w // 2) for w in WIDTHS]
         for step, widths in enumerate(layers, 1):
-            plateaus = plateaus + 1 if self._unexplained() > PLATEAU else 0
+            plateaus = plateaus + 1 if (unexplained := self._unexplained()) > PLATEAU else 0
             boldness = 2 if plateaus else 1
             draft = self._additive_draft()
             draft.add_layers(widths, MONOTONE_UNIT if self.task.monotone else UNIT, self.curves, STEEPNESS * boldness)
-            self._learn(draft, step + 2 * plateaus, effort=boldness)
+            self._learn(draft, step + 2 * plateaus, effort=boldness, **self._dropout(unexplained))
             yield None
         return "the widest network has been tried"
 
@@ -81,7 +83,7 @@ class Growth:
             return
         draft = self._draft()
         draft.reconnect()
-        self._learn(draft, step - self._corrects, effort=1)
+        self._learn(draft, step - self._corrects, effort=1, **self._dropout(self._unexplained()))
 
     def _draft(self) -> Draft:
         draft = Draft(self.network, self._columns, self.rng)
@@ -124,6 +126,10 @@ class Growth:
         names = [name for name, unit in network.neurons.items() if unit.activation.differentiable and not unit.frozen]
         rule.train(network, names, self.task, self.rng)
         return network
+
+    def _dropout(self, unexplained: float) -> dict[str, float]:
+        is_set = isinstance(self.rule, Evidence) and self.rule.dropout is not None
+        return {} if is_set else {"dropout": min(DROPOUT_A_NOISE * unexplained**0.5, MAX_DROPOUT)}
 
     def _unexplained(self) -> float:
         """The part of a constant answer's loss that the network leaves."""
