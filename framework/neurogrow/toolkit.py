@@ -8,6 +8,8 @@ from neurogrow.components.activation import OnnxOperators as OnnxOperators
 from neurogrow.components.activation import Shape as Shape
 from neurogrow.components.activation import Winner as Winner
 from neurogrow.components.activation import first_best as first_best
+from neurogrow.components.activation import sql_clip as sql_clip
+from neurogrow.components.activation import sql_exp as sql_exp
 from neurogrow.components.base import Component as Component
 from neurogrow.components.base import TaskKind as TaskKind
 from neurogrow.components.exporter import Rounding as Rounding
@@ -47,6 +49,8 @@ from neurogrow.network.neuron import Input as Input
 from neurogrow.network.neuron import Snapshot as Snapshot
 from neurogrow.notes import Note as Note
 from neurogrow.notes import Override as Override
+from neurogrow.tables.cells import MISSING as MISSING
+from neurogrow.tables.cells import NO_NUMBER as NO_NUMBER
 from neurogrow.training.output_layer import add_outputs as add_outputs
 from neurogrow.training.per_class import compete as compete
 from neurogrow.training.together import Part as Part

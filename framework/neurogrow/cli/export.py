@@ -35,7 +35,7 @@ def export(
     source: o.ModelPath,
     output: Annotated[
         Path | None,
-        Option("--output", "-o", help=".onnx, .c (with its .h), .zip (Arduino) or .graphml. Default: STEM.onnx."),
+        Option("--output", "-o", help=".onnx, .c (with its .h), .zip (Arduino), .sql or .graphml. Default: STEM.onnx."),
     ] = None,
     precision: Annotated[
         str | None, Option(help="float64 or float32; for C also int16 or int8. Default: float64.")
@@ -46,6 +46,12 @@ def export(
     compiler: Annotated[
         str | None, Option(metavar="COMMAND", help='Measure flash and RAM with it: "avr-gcc -mmcu=atmega328p".')
     ] = None,
+    from_table: Annotated[
+        str | None, Option("--from", metavar="TABLE", help="For SQL: the table or view to read. Default: STEM.")
+    ] = None,
+    carry: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="For SQL: also select a column, such as an id. Repeatable.")
+    ] = None,
     assignments: Assignments = None,
     max_changed: Annotated[
         float | None,
@@ -55,7 +61,7 @@ def export(
     json: o.Json = False,
     plugins: o.Plugins = None,
 ) -> None:
-    """Write a model as ONNX, C, an Arduino library or GraphML."""
+    """Write a model as ONNX, C, an Arduino library, SQL or GraphML."""
     from neurogrow.model.exporting import MAX_CHANGED, choose_exporter, destinations, write_export
     from neurogrow.model.loading import model_of
     from neurogrow.spec.checking import check_spec
@@ -63,8 +69,9 @@ def export(
 
     output = output or unused_path(stem_of(source), ".onnx")
     registry = ng.Registry(plugins or ())
-    flags = {key: value for key, value in (("precision", precision), ("compiler", compiler)) if value is not None}
-    options = flags | o.assigned(assignments or (), "prefix=iris")
+    flags = {"precision": precision, "compiler": compiler, "table": from_table, "carry": carry or None}
+    options = {key: value for key, value in flags.items() if value is not None}
+    options |= o.assigned(assignments or (), "prefix=iris")
     exporter = choose_exporter(registry, output, options)
     checked = check_spec(open_document(source), registry)
     check_outputs(destinations(exporter, output).values(), [source, check, checked.data_file, *(plugins or ())])

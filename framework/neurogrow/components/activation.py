@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import ClassVar, Literal, NamedTuple, Protocol
+from typing import ClassVar, Literal, NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from neurogrow.components.base import Component
 
 TIE_TOLERANCE = 1e-9
 """A competitor within this fraction of the best field ties with it, and the first of those wins."""
+Form: TypeAlias = Literal["c_form", "onnx_form", "sql_form"]
 
 
 class OnnxOperators(Protocol):
@@ -80,6 +81,10 @@ class Activation(Component):
         """`value` in ONNX operators, from the tensor of fields `x`."""
         raise NotImplementedError
 
+    def sql_form(self, x: str) -> str:
+        """`value` as an SQL expression in the column of fields `x`. Use `sql_exp` for the exponential."""
+        raise NotImplementedError
+
     def shape(self) -> Shape | None:
         """The known function that it equals, if any. A network of such activations trains compiled."""
         return None
@@ -96,7 +101,7 @@ class Activation(Component):
         """Whether its output is known to equal its field."""
         return (shape := self.known_shape) is not None and shape.name == "linear"
 
-    def has_form(self, form: Literal["c_form", "onnx_form"]) -> bool:
+    def has_form(self, form: Form) -> bool:
         """Whether it has that form. A subclass with a `value` of its own does not inherit one."""
         own = next(vars(owner) for owner in type(self).__mro__ if vars(owner).keys() & {form, "value"})
         return form in own and own[form] is not vars(Activation)[form]
@@ -121,6 +126,16 @@ def first_best(scores: Array) -> Index:
     """The column that wins each row: the first that ties with the largest."""
     best = scores.max(axis=1, keepdims=True)
     return np.asarray((scores >= best - TIE_TOLERANCE * np.abs(best)).argmax(axis=1))
+
+
+def sql_clip(x: str, low: float, high: float) -> str:
+    """In SQL, the nearest value from `low` to `high`. The engines disagree on `least` and `greatest`."""
+    return f"CASE WHEN {x} < {low} THEN {low} WHEN {x} > {high} THEN {high} ELSE {x} END"
+
+
+def sql_exp(x: str) -> str:
+    """In SQL, exp(x) for x from −300 to 300: PostgreSQL stops at an overflow or underflow, here or in a product."""
+    return f"exp({sql_clip(x, -300, 300)})"
 
 
 class Winner(Activation):

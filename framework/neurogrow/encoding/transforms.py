@@ -1,7 +1,8 @@
-"""The few operations out of which every input is made. Each is plain data, with its NumPy, C and ONNX forms.
+"""The few operations out of which every input is made. Each is plain data, with its NumPy form and its exports.
 
 `c_form` is a statement on the variable `x`, with a place for each field. `onnx_form` is given the fields of
 several alike transforms, each as an array with an entry for each column of `x`. NaN stands for a missing cell.
+`sql_form` is an expression in `x`, which is NULL for a missing cell.
 """
 
 import math
@@ -11,7 +12,7 @@ import numpy as np
 from pydantic import Field
 
 from neurogrow.arrays import Array
-from neurogrow.components.activation import OnnxOperators
+from neurogrow.components.activation import OnnxOperators, sql_clip
 from neurogrow.components.base import Strict, Tagged
 
 Positive: TypeAlias = Annotated[float, Field(gt=0)]
@@ -36,6 +37,9 @@ class Fill(_Transform):
     def onnx_form(op: OnnxOperators, x: str, value: Array) -> str:
         return op.Where(op.IsNaN(x), value, x)
 
+    def sql_form(self, x: str) -> str:
+        return f"coalesce({x}, {self.value})"
+
 
 class Clip(_Transform):
     """The nearest value from `low` to `high`."""
@@ -52,6 +56,9 @@ class Clip(_Transform):
     @staticmethod
     def onnx_form(op: OnnxOperators, x: str, low: Array, high: Array) -> str:
         return op.Where(op.Less(x, low), low, op.Where(op.Greater(x, high), high, x))
+
+    def sql_form(self, x: str) -> str:
+        return sql_clip(x, self.low, self.high)
 
 
 class Standardise(_Transform):
@@ -71,6 +78,9 @@ class Standardise(_Transform):
     def onnx_form(op: OnnxOperators, x: str, offset: Array, scale: Array) -> str:
         return op.Div(op.Sub(x, offset), scale)
 
+    def sql_form(self, x: str) -> str:
+        return f"({x} - {self.offset}) / {self.scale}"
+
 
 class SignedLog(_Transform):
     """sign(x)·log(1 + |x|)."""
@@ -84,6 +94,9 @@ class SignedLog(_Transform):
     @staticmethod
     def onnx_form(op: OnnxOperators, x: str) -> str:
         return op.Mul(op.Sign(x), op.Log(op.Add(1, op.Abs(x))))
+
+    def sql_form(self, x: str) -> str:
+        return f"sign({x}) * ln(1 + abs({x}))"
 
 
 class Log(_Transform):
@@ -115,6 +128,9 @@ class Wrap(_Transform):
     def onnx_form(op: OnnxOperators, x: str, period: Array) -> str:
         return op.Mod(op.Add(op.Mod(x, period, fmod=1), period), period, fmod=1)
 
+    def sql_form(self, x: str) -> str:
+        return f"{x} - {self.period} * floor({x} / {self.period})"
+
 
 class Sine(_Transform):
     """sin(2π·(x / period + phase)). A phase of 0.25 gives the cosine."""
@@ -131,6 +147,9 @@ class Sine(_Transform):
     def onnx_form(op: OnnxOperators, x: str, period: Array, phase: Array) -> str:
         return op.Sin(op.Mul(math.tau, op.Add(op.Div(op.Mod(x, period, fmod=1), period), phase)))
 
+    def sql_form(self, x: str) -> str:
+        return f"sin({math.tau} * ({x} / {self.period} + {self.phase}))"
+
 
 class IsMissing(_Transform):
     """1 if the value is missing, else 0."""
@@ -144,6 +163,9 @@ class IsMissing(_Transform):
     @staticmethod
     def onnx_form(op: OnnxOperators, x: str) -> str:
         return op.Where(op.IsNaN(x), 1, 0)
+
+    def sql_form(self, x: str) -> str:
+        return f"CASE WHEN {x} IS NULL THEN 1 ELSE 0 END"
 
 
 class Indicator(_Transform):
@@ -159,6 +181,9 @@ class Indicator(_Transform):
     @staticmethod
     def onnx_form(op: OnnxOperators, x: str, number: Array) -> str:
         return op.Where(op.And(op.GreaterOrEqual(x, number), op.Less(x, op.Add(number, 1))), 1, 0)
+
+    def sql_form(self, x: str) -> str:
+        return f"CASE floor({x}) WHEN {self.number} THEN 1 ELSE 0 END"
 
 
 class LookUp(_Transform):
@@ -176,6 +201,10 @@ class LookUp(_Transform):
     def onnx_form(op: OnnxOperators, x: str, values: Array) -> str:
         listed = op.And(op.GreaterOrEqual(x, 0), op.Less(x, len(values)))
         return op.Gather(np.append(values, 0.0), op.Cast(op.Where(listed, x, len(values)), to=_ONNX_INT64))
+
+    def sql_form(self, x: str) -> str:
+        entries = " ".join(f"WHEN {place} THEN {value}" for place, value in enumerate(self.values))
+        return f"CASE floor({x}) {entries} ELSE 0 END"
 
 
 _ONNX_INT64 = 7

@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from neurogrow import Activation
-from neurogrow.toolkit import Array, OnnxOperators, Shape
+from neurogrow.toolkit import Array, OnnxOperators, Shape, sql_exp
 
 
 class Linear(Activation):
@@ -26,6 +26,9 @@ class Linear(Activation):
         return "x"
 
     def onnx_form(self, op: OnnxOperators, x: str) -> str:
+        return x
+
+    def sql_form(self, x: str) -> str:
         return x
 
 
@@ -58,6 +61,9 @@ class Logistic(Activation):
         # Sigmoid rounds small outputs to 0, and one of them may still have to open a gate or win.
         return op.Reciprocal(op.Add(1, op.Exp(op.Mul(-self.slope, x))))
 
+    def sql_form(self, x: str) -> str:
+        return f"1 / (1 + {sql_exp(f'{-self.slope} * {x}')})"
+
 
 class Tanh(Activation):
     """The hyperbolic tangent, from −1 to 1."""
@@ -85,6 +91,9 @@ class Tanh(Activation):
     def onnx_form(self, op: OnnxOperators, x: str) -> str:
         return op.Tanh(x)
 
+    def sql_form(self, x: str) -> str:
+        return f"tanh({x})"
+
 
 class Relu(Activation):
     """The field where it is positive, else 0."""
@@ -105,6 +114,9 @@ class Relu(Activation):
 
     def onnx_form(self, op: OnnxOperators, x: str) -> str:
         return op.Relu(x)
+
+    def sql_form(self, x: str) -> str:
+        return f"CASE WHEN {x} > 0 THEN {x} ELSE 0 END"
 
 
 class Silu(Activation):
@@ -132,6 +144,9 @@ class Silu(Activation):
 
     def onnx_form(self, op: OnnxOperators, x: str) -> str:
         return op.Div(x, op.Add(1, op.Exp(op.Neg(x))))
+
+    def sql_form(self, x: str) -> str:
+        return f"{x} / (1 + {sql_exp(f'-{x}')})"
 
 
 class Exp(Activation):
@@ -182,6 +197,9 @@ class Gaussian(Activation):
 
     def onnx_form(self, op: OnnxOperators, x: str) -> str:
         return op.Exp(op.Mul(-0.5, op.Abs(x) if self.squared else op.Mul(x, x)))
+
+    def sql_form(self, x: str) -> str:
+        return sql_exp(f"-0.5 * abs({x})" if self.squared else f"-0.5 * {x} * {x}")
 
 
 class Softmax(Activation):

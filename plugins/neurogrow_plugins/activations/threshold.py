@@ -20,6 +20,9 @@ class Heaviside(Activation):
     def onnx_form(self, op: OnnxOperators, x: str) -> str:
         return op.Where(op.GreaterOrEqual(x, 0), 1, 0)
 
+    def sql_form(self, x: str) -> str:
+        return f"CASE WHEN {x} >= 0 THEN 1 ELSE 0 END"
+
 
 class Sign(Activation):
     """+1 where the field is >= 0, else −1."""
@@ -37,3 +40,6 @@ class Sign(Activation):
 
     def onnx_form(self, op: OnnxOperators, x: str) -> str:
         return op.Where(op.GreaterOrEqual(x, 0), 1, -1)
+
+    def sql_form(self, x: str) -> str:
+        return f"CASE WHEN {x} >= 0 THEN 1 ELSE -1 END"

@@ -10,14 +10,19 @@ from neurogrow import Model, OutputError, toolkit
 from neurogrow.toolkit import Array, CategoryColumn, Encoding, Index, Rounding, transforms
 
 
+def require_form(layer: toolkit.Layer, form: Literal["c_form", "onnx_form", "sql_form"]) -> None:
+    if layer.activation is not None and not layer.activation.has_form(form):
+        raise OutputError(
+            f"the activation {layer.activation.name!r} (of the neuron {layer.names[0]!r}) has no "
+            f"{form.removesuffix('_form').upper()} form; give its class the method `{form}`"
+        )
+
+
 def require_forms(model: Model, form: Literal["c_form", "onnx_form"], precision: str) -> None:
     """Refuse a model that cannot be written in floating point."""
     for stage in model.plan.stages:
-        if isinstance(stage, toolkit.Layer) and stage.activation is not None and not stage.activation.has_form(form):
-            raise OutputError(
-                f"the activation {stage.activation.name!r} (of the neuron {stage.names[0]!r}) has no "
-                f"{form.removesuffix('_form').upper()} form; give its class the method `{form}`"
-            )
+        if isinstance(stage, toolkit.Layer):
+            require_form(stage, form)
     least = float(np.finfo(precision).tiny)
     for column, features in zip(model.encoding.used, model.encoding.inputs, strict=True):
         if any(getattr(step, "scale", 1) < least for feature in features for step in feature.transforms):
