@@ -10,6 +10,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pandas as pd
+import pytest
 
 from tests.programs import package, program
 
@@ -70,6 +71,8 @@ def duckdb():
 @contextmanager
 def postgresql():
     """A server of its own, in a temporary folder, which listens only on a socket there."""
+    if os.name != "posix":
+        pytest.skip("needs a Unix socket")
     on_debian = sorted(glob.glob("/usr/lib/postgresql/*/bin/pg_ctl"))  # noqa: PTH207
     control = program(on_debian[-1] if on_debian else "pg_ctl")
     psycopg = package("psycopg")

@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  schedule:
+    - cron: "17 4 * * 1" # weekly; nothing is pinned, so this meets each dependency's newest release
 
 permissions:
   contents: read
@@ -41,4 +43,4 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-      - run: .ci/run
+      - run: HOME=/root .ci/run # Firefox will not start as root in the runner's HOME, which another user owns
