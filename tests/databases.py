@@ -64,7 +64,7 @@ def sqlite():
 
 @contextmanager
 def duckdb():
-    with package("duckdb").connect(config={"threads": 1, "autoinstall_known_extensions": False}) as connection:
+    with package("duckdb").connect(config={"threads": 2, "autoinstall_known_extensions": False}) as connection:
         yield DuckDB(connection)
 
 

@@ -113,6 +113,9 @@ class Log(_Transform):
     def onnx_form(op: OnnxOperators, x: str) -> str:
         return op.Log(x)
 
+    def sql_form(self, x: str) -> str:
+        return f"ln(CASE WHEN {x} > 0 THEN {x} END)"
+
 
 class Wrap(_Transform):
     """The remainder after division by `period`, which is never negative."""

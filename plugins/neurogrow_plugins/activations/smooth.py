@@ -171,6 +171,9 @@ class Exp(Activation):
     def onnx_form(self, op: OnnxOperators, x: str) -> str:
         return op.Exp(x)
 
+    def sql_form(self, x: str) -> str:
+        return sql_exp(x)
+
 
 class Gaussian(Activation):
     """exp(−field²/2); in a distance unit, whose field is a square already, exp(−|field|/2)."""

@@ -30,7 +30,8 @@ def select(database, tmp_path):
             rows = pd.DataFrame(rows, columns=[column.name for column in model.encoding.columns])
         model.export(tmp_path / "rows.sql", carry=["row id"])
         selected = database.select((tmp_path / "rows.sql").read_bytes().decode(), rows.assign(**{"row id": rows.index}))
-        return selected.set_index("row id").loc[rows.index]
+        assert selected.pop("row id").tolist() == rows.index.tolist()
+        return selected
 
     return run
 
@@ -69,6 +70,11 @@ def test_every_strategy_and_task_with_gaps_and_unseen_categories(select, strateg
 
 def test_every_transform_under_curves_and_hidden_layers(select):
     assert_agrees(select, *curved_model())
+
+
+def test_many_rows_keep_their_order(select):
+    rows = pd.DataFrame({"x": np.random.default_rng(0).choice(["1", "2", "NA", "?"], 5000)})
+    assert_agrees(select, showing(kind="number", fill=0.0), rows)
 
 
 def test_look_ups_of_categories_and_of_words(select):
@@ -141,6 +147,15 @@ def test_cells_are_read_as_in_python(select, kind):
 def test_a_row_that_cannot_be_read_gets_no_answer(select, column, cells):
     selected = select(showing(**column), pd.DataFrame({"x": cells}))
     assert selected["prediction"].tolist() == [1.0, *[None] * (len(cells) - 1)]
+
+
+def test_counts_are_proportional_to_an_exposure_that_must_be_positive(select):
+    network = ng.Network(["x"], REGISTRY)
+    network.set_outputs([network.add_neuron("exp", ["x"], weights=[1], bias=np.log(3))])
+    log = {"name": "log years", "transforms": [{"op": "log"}]}
+    model = regression_on(network, [{"kind": "number", "name": "years", "direct": False, "derived": [log]}])
+    selected = select(model, pd.DataFrame({"years": [0.5, 20, 0, -1, None]}))
+    assert selected["prediction"].tolist() == [pytest.approx(1.5), pytest.approx(60), None, None, None]
 
 
 def test_extreme_fields_neither_overflow_nor_underflow(select):
@@ -238,7 +253,7 @@ def alone(activation, width=1, **fields):
     [
         (lambda: alone(Cube()), "'cube' .of the neuron 'y'. has no SQL form"),
         (lambda: alone(Shares(), group="g"), "the joint activation 'shares'"),
-        (lambda: alone("linear", 1700), "the step .cells. needs 1,700 columns"),
+        (lambda: alone("linear", 1700), "the step .cells. needs 1,701 columns"),
         (lambda: showing(kind="duration", minutes_first=True), "the column 'x', whose times are MM:SS"),
         (lambda: showing(kind="category", categories=["a\0"]), r"the text 'a\\x00'"),
         (lambda: showing(kind="category", words=["a"], max_words=1), "the words of the column 'x'"),

@@ -32,12 +32,10 @@ def read_text(sql: Statement, name: str, missing: Collection[str]) -> str:
 
 
 def read_number(sql: Statement, column: NumberColumn, text: str) -> tuple[str, str]:
-    """The raw number, and the condition that the model takes the cell."""
+    """The raw number, and the condition that the cell is one, or a gap."""
     read = {"number": _plain, "date": _date, "duration": _duration}[column.kind]
     number = sql.define(f"{column.name}: number", read(sql, column, text))
-    readable = f"{number} IS NOT NULL"
-    if column.fill is not None or not column.direct:
-        readable = f'({readable} OR lower({text}) IN (SELECT spelling FROM "gap spellings"))'
+    readable = f'({number} IS NOT NULL OR lower({text}) IN (SELECT spelling FROM "gap spellings"))'
     for code in _numbers_among(column.missing) if column.kind == "number" else ():
         number = f"nullif({number}, {code})"  # a DECIMAL has zeros after its point
     return sql.number(f"{column.name}: number or gap", number), readable

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -36,13 +37,15 @@ def _encode(sql: Statement, encoding: Encoding) -> tuple[list[Signal], str]:
             codes = read_words(sql, column, text) if column.words else ""
             words[column.name] = Words(codes, None, tuple(column.words), column.name, column.max_words)
     sql.begin("inputs", "The network's inputs. A row with a cell that is not readable gets no answer.")
-    readable = sql.define("readable", joined("AND", conditions) or "TRUE")
     signals = [
         _input(sql, column, feature, numbers[column.name]) if feature.word is None else words[column.name]
         for column, features in zip(encoding.used, encoding.inputs, strict=True)
         for feature in features
     ]
-    return signals, readable
+    for signal, feature in zip(signals, chain.from_iterable(encoding.inputs), strict=True):
+        if np.isnan(feature.apply(np.array([np.nan]))):  # nothing fills its gaps
+            conditions.append(f"{signal.value} IS NOT NULL")
+    return signals, sql.define("readable", joined("AND", conditions) or "TRUE")
 
 
 def _input(sql: Statement, column: NumberColumn | CategoryColumn, feature: transforms.Feature, x: str) -> Signal:

@@ -74,6 +74,7 @@ class Statement:
         self._columns: list[_Column] = []
         self._steps = [("cells", "The table's cells as text, whatever their types.")]
         self._first_step = 0
+        self._row = self.define("row", "row_number() OVER ()")
 
     def begin(self, title: str, comment: str) -> None:
         """Put the columns that follow in steps of their own."""
@@ -96,8 +97,10 @@ class Statement:
         return self.define(name, cast(expression) if is_constant else expression)
 
     def write(self, results: Sequence[tuple[str, str]], gaps: Iterable[str]) -> str:
-        """The statement that selects these named expressions. Columns that they do not need are left out."""
-        last_read = {read: len(self._steps) for _, expression in results for read in _reads(expression)}
+        """The statement that selects these named expressions, in the table's order. Unneeded columns are left out."""
+        labels = _distinct(name for name, _ in results)
+        answers = [f"{expression} AS {label}" for (_, expression), label in zip(results, labels, strict=True)]
+        last_read = dict.fromkeys(_reads("".join([self._row, *answers])), len(self._steps))
         for number, column in reversed(list(enumerate(self._columns))):
             for read in _reads(column.expression) if number in last_read else ():
                 last_read[read] = max(last_read.get(read, 0), column.step)
@@ -118,9 +121,7 @@ class Statement:
                 select = _select([", ".join(kept), *made] if kept else made, source)
                 tables.append(f"-- {comment}\n" * bool(comment) + f"{titles[step]} AS MATERIALIZED (\n{select}\n)")
                 source = titles[step]
-        labels = _distinct(name for name, _ in results)
-        answers = [f"{expression} AS {label}" for (_, expression), label in zip(results, labels, strict=True)]
-        text = "WITH " + ",\n\n".join(tables) + f"\n\n{_select(answers, source)}\n"
+        text = "WITH " + ",\n\n".join(tables) + f"\n\n{_select(answers, source)}\n  ORDER BY {source}.{self._row}\n"
         return _REFERENCE.sub(lambda match: names[int(match[1])], text)
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 SIGNATURE = "-- A neural network exported by neurogrow"
 HEADER = f"""{SIGNATURE}, for SQLite, DuckDB and PostgreSQL.
--- In PostgreSQL, first SET jit = off: compiling this would take longer than running it.
+-- A row with a cell that it cannot read gets NULL.
 """
 
 
