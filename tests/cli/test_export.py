@@ -76,7 +76,7 @@ def test_not_even_the_header_may_replace_an_input(cli, line):
 def test_the_manuals_examples_give_the_models_answer(cli, capsys, tables, here):
     program("cc")
     shutil.copy(tables / "clean.csv", "soil.csv")
-    commands, compiling = examples("sh")
+    commands, compiling, _ = examples("sh")
     for line in commands.splitlines():
         assert cli(*line.split()[1:]).code == 0
     model, row = ng.load("soil.json"), {"length": 4.8, "mass": np.nan, "soil": "sand"}
