@@ -53,6 +53,8 @@ class Note:
     """The lines of the file that it concerns, or else rows counted from 1."""
     override: Override | None = None
     """How the user can have it otherwise."""
+    details: tuple[str, ...] = ()
+    """Lines that the terminal prints below it, such as a matrix."""
 
     def worded(self, remedy: Callable[[Override], str | None]) -> str:
         """The sentence, with its override in the reader's own terms: a flag, a setting or a parameter."""

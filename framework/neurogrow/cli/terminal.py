@@ -23,8 +23,10 @@ def worded(notes: Iterable[Note | str]) -> list[str]:
 
 
 def tell_notes(notes: Iterable[Note | str]) -> None:
-    for text in worded(notes):
-        tell(f"note: {text}")
+    for note in notes:
+        tell(f"note: {worded([note])[0]}")
+        for line in () if isinstance(note, str) else note.details:
+            tell(f"      {line}")
 
 
 def show_json(data: Any) -> None:

@@ -47,7 +47,7 @@ class Refiner(Component):
         return 0.0
 
     def describe(self, before: Network, after: Network) -> str:
-        """What it did, to follow its name in a note to the user."""
+        """What it did, to follow its name in a note to the user. Any further lines are printed below the note."""
         return "changed the network"
 
     def objection(self, units: Units | None, exact: bool) -> str | None:

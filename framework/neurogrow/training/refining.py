@@ -65,7 +65,8 @@ def _apply(refiner: Refiner, result: Result, rng: Generator, clock: Clock) -> Re
     [after] = final.networks_at(min(place, len(final.steps) - 1))
     networks = [after] if final is search else search.networks_at(place)
     trials = [Trial(own, trial.fold) for trial, own in zip(result.trials, networks, strict=False)]
-    parts = [f"Refining with {refiner.name} {refiner.describe(before.network, after)}"]
+    done, *details = refiner.describe(before.network, after).split("\n")
+    parts = [f"Refining with {refiner.name} {done}"]
     if after.n_parameters != before.network.n_parameters:
         parts.append(f"parameters went from {before.network.n_parameters:,} to {after.n_parameters:,}")
     if trials and not refiner.preserves_function:
@@ -73,7 +74,7 @@ def _apply(refiner: Refiner, result: Result, rng: Generator, clock: Clock) -> Re
     error = search.steps[place].error if trials else None
     record = Refinement(name=refiner.name, neurons=after.n_neurons, parameters=after.n_parameters, held_out_error=error)
     result = replace(result, final=Trial(after, before.fold), trials=trials, refinements=[*result.refinements, record])
-    return result.told(Note("method", "; ".join(parts)))
+    return result.told(Note("method", "; ".join(parts), details=tuple(details)))
 
 
 def _trials_on_folds(result: Result, clock: Clock) -> list[Trial]:
