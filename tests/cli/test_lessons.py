@@ -14,7 +14,8 @@ def test_collapsing_shows_the_matrix_product():
     network.set_outputs([network.add_neuron("linear", weights={"h1": 5, "h2": 6}, name="y")])
     collapse = network.registry.find("refiner", "collapse")()
     after = next(collapse.refine(network.copy(), None, None))
-    assert collapse.describe(network, after).endswith("[5 6] · [1 2; 3 4] = [23 34]")
+    matrices = " ".join(collapse.describe(network, after).split())
+    assert matrices.endswith("W2 (1×2) 5.000 6.000 W1 (2×2) 1.000 2.000 3.000 4.000 W (1×2) 23.000 34.000")
     assert after["y"].weights.tolist() == [23, 34]
     network.connect("a", "y", 1)
     assert "product" not in collapse.describe(network, next(collapse.refine(network.copy(), None, None)))

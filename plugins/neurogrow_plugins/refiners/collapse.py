@@ -9,8 +9,8 @@ from numpy.random import Generator
 from neurogrow import Network, Neuron, Refiner, Task
 from neurogrow.toolkit import Array, Proposals, Units
 
-MAX_WRITTEN = 16
-"""A matrix with more weights is shown by its shape."""
+MAX_WRITTEN = 10
+"""A matrix with more rows or columns is shown by its shape alone."""
 
 
 class Collapse(Refiner):
@@ -42,7 +42,11 @@ class Collapse(Refiner):
         factors = _factors(before, after)
         if len(factors) < 2:
             return merged
-        return f"{merged}, by the product {' · '.join(map(_written, factors))} = {_written(reduce(np.matmul, factors))}"
+        names = [f"W{number}" for number in range(len(factors), 0, -1)]
+        matrices = dict(zip(names, factors, strict=True)) | {"W": reduce(np.matmul, factors)}
+        return "\n".join(
+            [f"{merged}, by the product W = {' · '.join(names)}", *map(_written, matrices, matrices.values())]
+        )
 
 
 def _factors(before: Network, after: Network) -> list[Array]:
@@ -59,10 +63,10 @@ def _factors(before: Network, after: Network) -> list[Array]:
     return []  # a connection skips a layer, so it is no plain product
 
 
-def _written(matrix: Array) -> str:
-    if matrix.size > MAX_WRITTEN:
-        return f"({matrix.shape[0]}×{matrix.shape[1]})"
-    return "[" + "; ".join(" ".join(f"{weight:z.3g}" for weight in row) for row in matrix) + "]"
+def _written(name: str, matrix: Array) -> str:
+    rows = matrix if max(matrix.shape) <= MAX_WRITTEN else ()
+    lines = ["".join(f" {weight:z8.3f}" for weight in row) for row in rows]
+    return "\n".join([f"{name} ({matrix.shape[0]}×{matrix.shape[1]})", *lines])
 
 
 def _linear_layers(network: Network) -> dict[frozenset[str], list[str]]:

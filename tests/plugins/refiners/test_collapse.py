@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 
@@ -53,3 +55,10 @@ def test_the_user_is_told_when_there_is_nothing_to_merge():
     model = ng.fit("collapse", {"network.layers": [{"size": 2, "activation": "tanh"}]})
     assert not model.history.refinements
     assert "collapse changed nothing: there is no hidden linear layer" in model.history.notes[-1]
+
+
+def test_the_command_prints_each_matrix_a_row_to_a_line(cli):
+    blocks = re.split(r" +W\d? \(\d×\d\)\n", cli("fit", "collapse").err)[1:]
+    *factors, product = (np.loadtxt(block.splitlines()) for block in blocks)
+    assert [factor.shape for factor in factors] == [(3, 5), (5, 6), (6, 4)]
+    np.testing.assert_allclose(np.linalg.multi_dot(factors), product, atol=0.03)
