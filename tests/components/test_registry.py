@@ -153,3 +153,8 @@ def test_an_observer_sees_each_step():
     model = ng.fit({"data": {"dataset": "parity"}, "strategy": "tower", "rule": "pocket"}, plugins=[Log()])
     assert [progress.error for progress in seen] == [step.error for step in model.history.steps]
     assert len(seen) > 1
+
+
+def test_a_misspelt_synonym_leads_to_its_component():
+    with pytest.raises(ng.SpecError, match=r"did you mean 'sigmoid'\? For that, write `logistic`"):
+        ng.Registry().find("activation", "sigmod")

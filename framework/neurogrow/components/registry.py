@@ -5,6 +5,7 @@ import os
 import traceback
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from itertools import chain
@@ -91,6 +92,10 @@ class Registry:
         if not meant and (meant := next(filter(None, others), None)):
             return f"; that is a {meant.kind}, so write `{meant.kind}: {meant.written_for(word)}`"
         hint = suggest(name, self._of(kind))
+        known = [*self._of(kind), *(synonym for each, _ in self._of(kind).values() for synonym in each.synonyms)]
+        for nearest in get_close_matches(word[:100], known, n=1):
+            if (meant := self.known_as(kind, nearest)) and meant.name != nearest:
+                return f"; did you mean {nearest!r}? For that, write `{meant.written_for(nearest)}`"
         if hint.endswith("?"):
             return hint
         return f"{hint}; if it is your own, load it with --plugin FILE (in Python, `plugins`)"
