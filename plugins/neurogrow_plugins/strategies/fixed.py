@@ -45,7 +45,7 @@ class Fixed(Strategy):
                     yield None
                 raise
             yield None
-            return "training has finished"
+            return _ending(network, task)
 
         trained.sort(key=network.outputs.index)
         for name in trained:
@@ -100,6 +100,18 @@ def randomise(network: Network, names: Sequence[str], rng: Generator) -> list[st
             fresh[name] = replace(neuron, weights=drawn[1:], bias=neuron.bias or drawn[0])
     network.edit(fresh)
     return list(fresh)
+
+
+def _ending(network: Network, task: Task) -> str:
+    """A truth table or a textbook's exercise is meant to be learned whole, so a failure is explained."""
+    is_exercise = task.has_labels and (task.by_hand or task.two_valued)
+    if not (is_exercise and (wrong := task.wrong(network).sum())):
+        return "training has finished"
+    if all(network[name].activation.is_linear for name in network.hidden):
+        cause = "with no nonlinear hidden layer, it can only draw straight boundaries"
+    else:
+        cause = "it may need more epochs or hidden neurons, or another seed to escape a local minimum"
+    return f"training has finished with {wrong} of {len(task)} rows wrong; {cause}"
 
 
 def _check_outputs(network: Network, task: Task, activation: str) -> None:

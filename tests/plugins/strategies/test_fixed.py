@@ -114,3 +114,8 @@ def test_ctrl_c_gives_the_network_as_trained_so_far():
     points = np.linspace(-3, 3, 7)[:, None]
     finished = fit({"dataset": "sine"}, network=LAYER)
     np.testing.assert_array_equal(caught.value.model.predict(points), finished.predict(points))
+
+
+def test_a_smooth_network_that_fails_on_xor_says_why():
+    assert "straight boundaries" in fit(XOR, rule="backprop").history.stop_message
+    assert "rows wrong; it may need more epochs" in ng.fit("backprop", {"rule.epochs": 2}).history.stop_message
