@@ -5,7 +5,7 @@ from collections import Counter
 from itertools import combinations, product
 
 from neurogrow.views.captions import number
-from neurogrow.views.diagram.diagram import INK, MUTED, WHITE, Arc, Attributes, Diagram, LegendKey, Vertex
+from neurogrow.views.diagram.diagram import INK, MUTED, NEUTRAL, WHITE, Arc, Attributes, Diagram, LegendKey, Vertex
 from neurogrow.views.diagram.markup import SMALL, cell, table, text
 from neurogrow.views.diagram.measuring import coordinates, measure
 from neurogrow.views.diagram.wiring import Bundle, Wiring
@@ -79,6 +79,8 @@ def _lines(diagram: Diagram, source: Vertex, target: Vertex, bundle: Bundle, sid
         diagram.keys["each neuron of one block feeds one of the next"] = LegendKey("┈┈", MUTED)
         pairs = [tail | head for tail, head in zip(tails, heads, strict=False)]
         return [ports | {"style": "dotted", "color": MUTED} for ports in pairs or [{}]]
+    if None in bundle.weights.values() and len(bundle.weights) == 1:
+        diagram.keys["the input of a curve, look-up or distance: it has no one weight"] = LegendKey("──", NEUTRAL)
     if (tails and heads) or ((tails or heads) and diagram.attributes["splines"] == "line"):
         return [tail | head | THIN for tail, head in product(tails or [{}], heads or [{}])]
     return [{}]
