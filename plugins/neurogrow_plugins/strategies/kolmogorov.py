@@ -24,7 +24,7 @@ class Kolmogorov(Strategy):
     tasks = frozenset({"regression"})
     two_class = False
     units = "smooth"
-    default_rule = {"name": "lbfgs", "epochs": 200, "tolerance": 1e-4, "weight_decay": 0.1}  # noqa: RUF012
+    default_rule = {"name": "lbfgs", "epochs": 60, "tolerance": 1e-4, "weight_decay": 0.1}  # noqa: RUF012
     max_neurons, patience = 5000, 2
     roles = {"inner": "a curve h of one input", "sum": "adds a term's inner curves", "outer": "a curve g of a sum"}  # noqa: RUF012
 
@@ -58,14 +58,18 @@ class Kolmogorov(Strategy):
 
 
 def add_term(network: Network, task: Task, count: int, rng: Generator) -> None:
-    """Its inner curves start straight. Its outer curve starts level, so the function stays as it is."""
+    """Its inner curves start straight. A later term's outer curve starts level, so the function stays as it is.
+
+    The first one's starts straight, so that its inner curves learn from the start what each input does by itself.
+    """
     inner = []
     for source in network.inputs:
         knots, slope = quantiles(task.signals(network, [source]), count), rng.normal(0, len(network.inputs) ** -0.5)
         inner.append(network.add_neuron("linear", [source], knots=knots, weights=slope * knots, role="inner"))
     total = network.add_neuron("linear", weights=dict.fromkeys(inner, 1.0), role="sum", frozen=True)
     knots = quantiles(task.signals(network, [total]), count)
-    outer = network.add_neuron("linear", [total], knots=knots, weights=np.zeros(len(knots)), role="outer")
+    heights = np.zeros(len(knots)) if network[network.outputs[0]].sources else knots
+    outer = network.add_neuron("linear", [total], knots=knots, weights=heights, role="outer")
     for output in network.outputs:
         network.connect(outer, output, 1.0 if task.n_outputs == 1 else rng.normal())
 

@@ -64,6 +64,11 @@ def test_it_approximates_a_smooth_function_of_two_inputs(name):
     assert model.evaluate({"x": x, "y": y, "z": np.exp(np.sin(np.pi * x) + y**2)}).r2 > 0.99
 
 
+def test_the_kolmogorov_example_finds_that_one_term_is_enough():
+    network = ng.fit("kolmogorov").network
+    assert len(network[network.outputs[0]].sources) == 1
+
+
 @pytest.mark.parametrize("strategy", [Kolmogorov, Splitting])
 def test_it_keeps_the_contract(strategy):
     check_strategy(strategy)
