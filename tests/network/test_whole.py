@@ -159,3 +159,19 @@ def test_results_show_in_a_notebook_and_labels_stay_text():
     assert "100.0%" in scores
     assert "<td>&lt;b&gt;</td><td>2</td><td>0</td>" in scores
     assert film.model.history._repr_html_().count("<tr>") == 1 + len(film.model.history.steps)
+
+
+@pytest.mark.parametrize("rows", [[[0, 1, 1]], np.ones((2, 3)), [[1]]])
+def test_a_network_refuses_rows_of_another_width(rows):
+    with pytest.raises(ng.DataError, match="the network takes 2: x1, x2"):
+        ng.load("xor").network.predict(rows)
+
+
+def test_a_node_with_a_threshold_and_a_bias_is_told_how_to_mend_it():
+    graph = ng.load("and").network.to_networkx()
+    [name] = (name for name, kind in graph.nodes(data="kind") if kind == "output")
+    graph.nodes[name]["threshold"] = 0.25
+    with pytest.raises(ng.SpecError, match=rf"del graph.nodes\['{name}'\]\['bias'\]"):
+        ng.Network.from_networkx(graph)
+    del graph.nodes[name]["bias"]
+    assert ng.Network.from_networkx(graph)[name].bias == -0.25

@@ -128,6 +128,9 @@ def describe_graph(graph: nx.DiGraph[Any]) -> dict[str, Any]:
             raise SpecError(f"node {name!r}: its `kind` must be input, derived, hidden or output; not {kind!r}")
         if kind == "input" and edges:
             raise SpecError(f"node {name!r}: an input cannot be fed, but has an edge from {min(edges)!r}")
+        if {"bias", "threshold"} <= attributes.keys():
+            remedy = f"to keep the threshold, write `del graph.nodes[{node!r}]['bias']`"
+            raise SpecError(f"node {name!r}: it has a `threshold` and also a `bias`, which is its negative; {remedy}")
         if kind in ("input", "derived"):
             inputs[name] = {"name": name, "norm_of": list(edges)}
         else:

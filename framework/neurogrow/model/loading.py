@@ -4,13 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 import networkx as nx
+from numpy.typing import NDArray
 
 from neurogrow.components.activation import Activation
 from neurogrow.components.registry import Registry
 from neurogrow.encoding.columns import NumberColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.targets import Target
-from neurogrow.errors import NetworkError
+from neurogrow.errors import DataError, NetworkError, listing
 from neurogrow.model.graphs import describe_graph
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
@@ -66,6 +67,17 @@ def network_of_graph(graph: "nx.DiGraph[Any]", registry: Registry) -> Network:
 def plain_model(network: Network) -> Model:
     _check_outputs(network)
     return Model(network, plain_encoding(network))
+
+
+def predict_plainly(network: Network, rows: Any) -> NDArray[Any]:
+    """A model takes unnamed columns beyond its own for its targets. A network was given none."""
+    model = plain_model(network)
+    table, names = model.table_of(rows), [column.name for column in model.encoding.columns]
+    if not table.named and len(table.columns) != len(names):
+        raise DataError(
+            f"the rows have {len(table.columns)} columns, but the network takes {len(names)}: {listing(names)}"
+        )
+    return model.predict(table)
 
 
 def _check_outputs(network: Network) -> None:

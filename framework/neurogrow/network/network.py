@@ -153,7 +153,9 @@ class Network:
 
     def predict(self, rows: Any) -> NDArray[Any]:
         """The outputs for rows in any form that a model takes: (rows,) for one output, else (rows, outputs)."""
-        return self._as_model().predict(rows)
+        from neurogrow.model.loading import predict_plainly
+
+        return predict_plainly(self, rows)
 
     def save(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write a model file, which `neurogrow.load` and the commands open."""
