@@ -13,6 +13,7 @@ from tests.tables import parity
 BITS = parity(5)[0]
 LABELS = np.random.default_rng(3).random(32) < 0.5
 BOOLEAN = {**{f"x{n}": column for n, column in enumerate(BITS.T)}, "y": LABELS.astype(int)}
+SIGNS = {f"x{n}": 2.0 * column - 1 for n, column in enumerate(BITS.T)}
 POINTS = np.random.default_rng(0).normal(size=(30, 2))
 PLANE = {"a": POINTS[:, 0], "b": POINTS[:, 1], "y": (POINTS.prod(axis=1) > 0).astype(int)}
 
@@ -22,13 +23,13 @@ def numbers(rows):
 
 
 def fires(event, signals):
-    return np.column_stack([signals[source] for source in event.sources]) @ event.weights + event.bias >= 0
+    return np.column_stack([signals[name] for name in event.weights]) @ [*event.weights.values()] + event.bias >= 0
 
 
 @pytest.mark.parametrize("patches", [True, False])
 def test_tiling_shows_its_classes_and_its_theorem(patches):
     events = ng.trace({"strategy": {"name": "tiling", "patches": patches}, "rule": "pocket"}, table=BOOLEAN)
-    signals, errors, faithful, unfaithful = {"x": 2.0 * BITS - 1}, [], True, []
+    signals, errors, faithful, unfaithful = dict(SIGNS), [], True, []
     for event in events:
         if event.event == "classes":
             classes = defaultdict(list)
@@ -45,7 +46,7 @@ def test_tiling_shows_its_classes_and_its_theorem(patches):
             assert event.rows in unfaithful
         elif event.event == "master":
             assert faithful
-            assert event.wrong == numbers(on != LABELS)
+            assert event.wrong_rows == numbers(on != LABELS)
             errors.append(event.errors)
     assert len(errors) > 1
     assert errors == sorted(set(errors), reverse=True)
@@ -66,7 +67,7 @@ def test_upstart_s_daughters_learn_their_parents_mistakes():
             parent = units[event.parent]
             wanted, unwanted = parent.wrongly_off, parent.rightly_off + parent.wrongly_on
         assert (event.targets_on, event.targets_off) == (wanted, sorted(unwanted))
-        on = set(numbers(fires(event, {"x": 2.0 * BITS - 1})))
+        on = set(numbers(fires(event, SIGNS)))
         assert (set(event.rightly_on), set(event.wrongly_off)) == (set(wanted) & on, set(wanted) - on)
         assert (set(event.wrongly_on), set(event.rightly_off)) == (set(unwanted) & on, set(unwanted) - on)
         units[event.neuron] = event
@@ -84,9 +85,11 @@ def test_sgnt_inserts_each_row_below_its_winner():
         row, path = event.row - 1, [0]
         while True:
             rivals = [path[-1], *children[path[-1]]]
-            nearest = rivals[
-                np.argmin([np.square(inputs[below[n]].mean(axis=0) - inputs[row]) @ metric for n in rivals])
-            ]
+            distances = np.sqrt([np.square(inputs[below[n]].mean(axis=0) - inputs[row]) @ metric for n in rivals])
+            nearest = rivals[distances.argmin()]
+            if len(rivals) > 1:
+                expected = dict(zip(map("node {}".format, rivals), distances, strict=True))
+                assert event.distances[len(path) - 1] == pytest.approx(expected)
             if nearest == path[-1]:
                 break
             path.append(nearest)
@@ -162,6 +165,23 @@ def test_a_plugin_tells_of_its_own_steps_only_if_someone_listens():
     assert listened == [False, True]
     assert [(event.step, event.on) for event in events] == [(1, numbers(LABELS))]
     assert "<td>&lt;b&gt;</td>" in events._repr_html_()
+
+
+def test_the_text_says_how_inputs_are_encoded_and_which_run_it_shows(cli):
+    boolean, held_out = cli("trace", "tiling"), cli("trace", "iris", "--strategy", "sgnt")
+    assert "in x1, x2, x3, x4, x5, 0 is −1 and 1 is +1" in boolean.err
+    assert boolean.out.splitlines()[-1].startswith("Stopped: ")
+    assert "in sepal length (cm), x is (x − 5.84) / 0.83" in held_out.err
+    assert "the final run, on all rows" in held_out.out.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("spec", "place"), [("tiling", "in step"), ("delta-xor", "in epoch"), ("sgnt", "in the table")]
+)
+def test_a_trace_that_would_be_too_long_is_refused(spec, place, monkeypatch):
+    monkeypatch.setattr("neurogrow.training.growth_trace.MAX_NUMBERS", 200)
+    with pytest.raises(ng.TrainingError, match=f"passed 200 numbers {place}"):
+        ng.trace(spec)
 
 
 def test_the_command_gives_text_json_and_csv(cli):

@@ -64,10 +64,9 @@ def _show_growth(events: GrowthTrace, as_csv: bool, as_json: bool) -> None:
         rows = [keys, *([event.get(key, "") for key in keys] for event in events)]
         sys.stdout.write(csv_lines(map(_cell, row) for row in rows))
     else:
-        assert events.model.history is not None
         show_table([["step", "event", "", ""], *events.lines()], "><")
         show()
-        show(f"Stopped: {events.model.history.stop_message}.")
+        show(events.ending)
 
 
 def _cell(value: Any) -> str:

@@ -16,7 +16,7 @@ from neurogrow.notes import Note, Override, warn_of
 from neurogrow.spec.checking import CheckedSpec
 from neurogrow.tables.table import Table
 from neurogrow.training.fitting import open_source, prepare, train
-from neurogrow.training.growth_trace import MAX_NUMBERS, GrowthTrace, record_growth
+from neurogrow.training.growth_trace import GrowthTrace, Size, encoding_note, record_growth, source_names
 from neurogrow.training.setup import Setup
 from neurogrow.training.starting import outlined_network
 
@@ -105,25 +105,19 @@ def _record_rows(setup: Setup) -> Trace:
     start: dict[str, Array] = {}
     for each in shown:
         start |= {name: weights for name, weights in each.before.items() if name not in start}
-    notes = list(fit.notes)
-    if not task.by_hand:
-        notes.append(Note("method", "The network is not hand-written, so the inputs are shown as they are encoded"))
+    notes = [*fit.notes, *encoding_note(setup)]
     return Trace(named(start), list(map(record, _side_by_side(shown, len(task)))), fit.model, notes)
 
 
 class _Recorder:
     def __init__(self) -> None:
         self.shown: list[Presentation] = []
-        self._numbers = 0
+        self._size = Size("set fewer `rule.epochs`, or use fewer rows")
 
     @hookimpl
     def neurogrow_observe_row(self, presentation: Presentation) -> None:
-        self._numbers += 25 + sum(map(len, presentation.after.values()))  # a row's other figures count as 25
-        if self._numbers > MAX_NUMBERS:
-            raise TrainingError(
-                f"the trace is too long: it passed {MAX_NUMBERS:,} numbers in epoch {presentation.epoch:,}; "
-                "set fewer `rule.epochs`, or use fewer rows"
-            )
+        numbers = 25 + sum(map(len, presentation.after.values()))  # a row's other figures count as 25
+        self._size.add(numbers, f"in epoch {presentation.epoch:,}")
         self.shown.append(presentation)
 
 
@@ -153,8 +147,7 @@ def _side_by_side(shown: Sequence[Presentation], rows: int) -> Sequence[Presenta
 
 
 def _weight_names(network: Network, name: str, features: Sequence[str]) -> list[str]:
-    columns = {given: features[span] for given, span in network.spans(network.inputs)}
-    sources = [column for source in network[name].sources for column in columns.get(source, [source])]
+    sources = source_names(network, network[name].sources, features)
     return ["bias", *("bias (source)" if source == "bias" else source for source in sources)]
 
 

@@ -61,7 +61,7 @@ class Cascade(Strategy):
             if np.ptp(errors, axis=0).max() < NO_ERROR:
                 return "no error is left for a new unit to follow"
             pool = Pool(task.augmented(network, sources), errors, task.weights, decay, network.budget)
-            activation, weights = self._best_candidate(pool, kinds, task, rng)
+            activation, weights = self._best_candidate(pool, sources, kinds, task, rng)
             del pool  # it holds a copy of every signal
             unit = network.add_neuron(activation, sources, weights=weights[1:], bias=weights[0], role="cascade")
             for output in outputs:
@@ -90,7 +90,7 @@ class Cascade(Strategy):
         return kinds
 
     def _best_candidate(
-        self, pool: Pool, kinds: Sequence[Activation], task: Task, rng: Generator
+        self, pool: Pool, sources: Sequence[str], kinds: Sequence[Activation], task: Task, rng: Generator
     ) -> tuple[Activation, Array]:
         """Batches of like candidates train independently. How they are formed does not depend on `jobs`."""
         starts = pool.draw(max(self.candidates, len(kinds)), rng)
@@ -101,7 +101,7 @@ class Cascade(Strategy):
         if task.trace:
             score, weights = results[winner]
             facts = {"activation": batches[winner][0].name, "score": score, "bias": weights[0], "weights": weights[1:]}
-            task.trace("candidate", best_of=len(starts), **facts)
+            task.trace("candidate", best_of=len(starts), sources=sources, **facts)
         return batches[winner][0], results[winner][1]
 
 

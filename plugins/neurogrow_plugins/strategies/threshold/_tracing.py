@@ -25,7 +25,7 @@ def unit(network: Network, task: Task, name: str, on: Mask, rows: Mask | bool = 
         facts["centre"] = neuron.centre
     if neuron.role == "patch":
         facts["patch"] = True
-    facts |= {"errors": wrong.sum(), "wrong": numbers(task, wrong)}
+    facts |= {"errors": wrong.sum(), "wrong_rows": numbers(task, wrong)}
     return facts | ({"weighted_errors": task.weights @ wrong} if np.ptp(task.weights) else {})
 
 

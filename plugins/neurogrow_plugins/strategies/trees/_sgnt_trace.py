@@ -4,6 +4,7 @@ While rows are inserted, nodes are numbered as they are made, from the root's 0.
 from then on a node goes by the rows below it.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -36,20 +37,32 @@ class TreeTrace:
 
         def tell_insertions(log: Array) -> None:
             self._tell("root", row=patterns.numbers[order[0]], inputs=patterns.inputs[order[0]])
-            size = 1
+            size, centres, children = 1, {0: patterns.inputs[order[0]]}, defaultdict[int, list[int]](list)
             ends = np.flatnonzero(log[:, 2] == 0) + 1  # a row's last update is the root's
             for count, updates in enumerate(np.split(log, ends)[:-1], 2):
-                row, new_size, winner = updates[0, :3].astype(int)
+                row, new_size, winner = updates[0, :3].astype(int).tolist()
+                inputs, path = patterns.inputs[row], updates[::-1, 2].astype(int).tolist()
+                distances = [
+                    {f"node {n}": np.sqrt(np.square(centres[n] - inputs) @ metric) for n in (node, *children[node])}
+                    for node in path
+                    if children[node] or not node
+                ]
+                full = [node for node in path if len(children[node]) >= max_children]
                 self._tell(
                     "insertion",
                     preview=None if self.tree else partial(preview, count),
                     row=patterns.numbers[row],
-                    inputs=patterns.inputs[row],
+                    inputs=inputs,
+                    distances=distances,
+                    **{"too_full_to_win": full} if full else {},
                     winner=winner,
                     **{"copy_of_winner": size} if new_size - size == 2 else {},
                     leaf=new_size - 1,
                     centres=[{"node": int(update[2]), "centre": update[3:]} for update in updates],
                 )
+                centres |= {size: centres[winner], new_size - 1: inputs}
+                centres |= {int(update[2]): update[3:] for update in updates}
+                children[winner] += range(size, new_size)
                 size = new_size
 
         watch = tell_insertions if self.task.trace else None

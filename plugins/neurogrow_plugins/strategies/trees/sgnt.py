@@ -145,16 +145,21 @@ class Sgnt(Strategy):
             if self.balance in ("horizontal", "both"):
                 tree = trace.balanced_horizontally(tree)
         for _ in range(self.passes - 1):
-            tree = trace.regrouped(tree, tree.presented_again(), "the rows were presented again")
+            tree = trace.regrouped(
+                tree, tree.presented_again(), "each row went down again, to its nearest leaf (`passes`)"
+            )
         if task.exact or task.kind == "clustering":
-            tree = trace.regrouped(tree, tree.settled(), "the rows were presented until none moved")
+            tree = trace.regrouped(
+                tree, tree.settled(), "each row went down again to its nearest leaf, until none moved"
+            )
         tree = trace.pruned(tree, tree.collapsed(tree.shape.uniform(patterns.kinds)), "its rows have one target")
         if self.purity is not None and self.purity < 1 and not task.exact:
             tree = trace.pruned(tree, tree.collapsed(_purity(tree, task) >= self.purity), "it is pure enough")
-        tree = trace.regrouped(tree, narrowed(tree, room), "the root's children would pass the budget")
+        tree = trace.regrouped(tree, narrowed(tree, room), "the budget has no room for all the root's children")
         if self.keep_leaves or task.exact:
             return tree
-        return trace.regrouped(tree, tree.anonymous(self.min_rows, rng), "some prototypes stood for too few rows")
+        why = f"leaves of under {self.min_rows} rows (`min_rows`) were removed, and their rows joined the nearest leaf"
+        return trace.regrouped(tree, tree.anonymous(self.min_rows, rng), why)
 
     def check(self, network: Network, task: Task, rule: Rule) -> None:
         given, width = self.attribute_weights, task.inputs.shape[1]
