@@ -20,6 +20,7 @@ TOLERANCE = 1e-6
 
 def compare(model, rows, selected):
     """The labels that differ, and the largest difference in a probability or a value."""
+    selected = selected.sort_values("row")
     if model.encoding.task == "regression":
         return 0, np.abs(selected["prediction"].to_numpy(float) - model.predict(rows)).max()
     probabilities = selected[[f"p({label})" for label in model.labels]].to_numpy(float)
@@ -31,12 +32,12 @@ def measure(path, databases, folder):
     """The model learns from the file. The databases get the same rows, with dates as TIMESTAMP."""
     model, rows = ng.fit(str(path)), read(path)
     dates = {column.name: pd.to_datetime(rows[column.name]) for column in model.encoding.used if column.kind == "date"}
-    model.export(folder / "rows.sql")
+    model.export(folder / "rows.sql", carry=["row"])
     statement = (folder / "rows.sql").read_text(encoding="utf-8")
     cells, agrees = [path.name.split(".")[0], f"{len(rows):,}", f"{len(statement.encode()) / 1000:.0f} kB"], True
     for database in databases:
         began = time.perf_counter()
-        selected = database.select(statement, rows.assign(**dates))
+        selected = database.select(statement, rows.assign(**dates, row=range(len(rows))))
         seconds = time.perf_counter() - began
         changed, difference = compare(model, path, selected)
         cells.append(f"{difference:.0e}, {seconds:.1f} s" + f", {changed} labels differ" * bool(changed))

@@ -30,8 +30,9 @@ def select(database, tmp_path):
             rows = pd.DataFrame(rows, columns=[column.name for column in model.encoding.columns])
         model.export(tmp_path / "rows.sql", carry=["row id"])
         selected = database.select((tmp_path / "rows.sql").read_bytes().decode(), rows.assign(**{"row id": rows.index}))
-        assert selected.pop("row id").tolist() == rows.index.tolist()
-        return selected
+        stored = database.connection.execute('SELECT "row id" FROM rows').fetchall()
+        assert selected["row id"].tolist() == [number for (number,) in stored]
+        return selected.set_index("row id").sort_index()
 
     return run
 
@@ -111,7 +112,7 @@ READ_AS_IN_PYTHON = {
             "Null",
             "nULL",
             "NULL",
-            " lœss ",
+            " lœss\xa0",
             "LŒSS",
             "IT'S",
             "NA",

@@ -21,14 +21,15 @@ _ASCII_LOWER = str.maketrans(characters.ascii_uppercase, characters.ascii_lowerc
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 
 
-def read_text(sql: Statement, name: str, missing: Collection[str]) -> str:
+def read_text(sql: Statement, column: NumberColumn | CategoryColumn, missing: Collection[str]) -> str:
     """The cell without padding: empty if it is NULL, or one of the user's spellings of a gap."""
-    cell = f"trim(CAST(t.{identifier(name)} AS TEXT))"
+    cell = f"CAST(t.{identifier(column.name)} AS TEXT)"
+    cell = f"trim(replace({cell}, '\N{NO-BREAK SPACE}', ' '))" if column.takes_text else f"trim({cell})"
     text = f"coalesce({cell}, '')"
     if missing:
         gaps = strings(sorted({*missing, *(repr(number) for number in _numbers_among(missing))}))
         text = f"CASE WHEN {cell} IN ({gaps}) THEN '' ELSE {text} END"
-    return sql.define(f"{name}: text", text)
+    return sql.define(f"{column.name}: text", text)
 
 
 def read_number(sql: Statement, column: NumberColumn, text: str) -> tuple[str, str]:

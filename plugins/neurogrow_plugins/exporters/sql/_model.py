@@ -25,7 +25,7 @@ def write_model(model: Model, table: str, carry: Sequence[str]) -> str:
 
 def _encode(sql: Statement, encoding: Encoding) -> tuple[list[Signal], str]:
     """The network's inputs, and the condition that the model takes the row."""
-    texts = [read_text(sql, column.name, encoding.missing) for column in encoding.used]
+    texts = [read_text(sql, column, encoding.missing) for column in encoding.used]
     sql.begin("numbers", "Each cell as a number, or NULL for a gap. Dates are days since 1970; categories are counted.")
     numbers, words, conditions = {}, {}, []
     for column, text in zip(encoding.used, texts, strict=True):
