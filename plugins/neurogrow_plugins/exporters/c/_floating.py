@@ -55,13 +55,11 @@ _AVR_LIBM = {
 
 
 class FloatProgram:
-    """Each public function is declared and defined in one place here."""
-
     answer_units = 1.0
 
     def __init__(self, model: Model, prefix: str, precision: str) -> None:
         require_forms(model, "c_form", precision)
-        self.model, self.prefix, self.upper = model, prefix, prefix.upper()
+        self.model, self.prefix = model, prefix
         self.source = CSource(precision)
         self.layout = RowLayout(model)
         self.header = Header(self.layout, prefix, self.source, f"{prefix}_real", "NAN")
@@ -70,18 +68,20 @@ class FloatProgram:
         self.gathers = bool((np.diff(plan.outputs) != 1).any())
         self.n_slots = plan.n_slots + max(spare_slots(plan), len(plan.outputs) * self.gathers)
         self.outputs = plan.n_slots if self.gathers else int(plan.outputs[0])
-        self.run = self._write_run()
+        run = self._write_run()
         self.header.declare_row(
             "The places in a row. Values are raw, as in the training table, and NAN where missing.\n"
             "   A function returns -1 if a number is infinite, or missing where it must not be.",
             [getattr(column, "meaning", "") for column in model.encoding.columns],
         )
-        if task == "regression":
-            self._write_values()
-        elif task == "multilabel":
-            self._write_several_labels()
-        else:
-            self._write_one_label()
+        start = [f"real v[{self.n_slots}];", f"const real *y = v + {self.outputs};", f"if ({run}(row, v)) return -1;"]
+        answer, probabilities = (self._values(), []) if task == "regression" else self._labels()
+        self.header.define_predict(len(plan.outputs), f"{prefix}_real", [*start, answer])
+        if probabilities:
+            whose = "each target's chance of 1" if task == "multilabel" else "the probabilities"
+            comment = f"Fills in {whose}, and returns what {prefix}_predict does."
+            results = f", {prefix}_real probabilities[{self.header.n_answers}]"
+            self.header.define("probabilities", comment, results, [*start, *probabilities])
 
     def rows(self, raw: Array) -> NDArray[Any]:
         """Raw numbers as the functions take them."""
@@ -116,9 +116,8 @@ class FloatProgram:
         comment = f"Encodes the row and runs the network, whose outputs start at v[{self.outputs}]."
         return source.function("run", "int {}(const real *row, real *v)", [*lines, "return 0;"], comment)
 
-    def _write_values(self) -> None:
+    def _values(self) -> str:
         targets = self.model.encoding.targets
-        self.header.declare_targets()
         scale = self.source.entry("scale", [target.scale for target in targets], "j")
         offset = self.source.entry("offset", [target.offset for target in targets], "j")
         lines = [f"values[j] = y[j] * {scale} + {offset};"]
@@ -126,68 +125,26 @@ class FloatProgram:
         if not np.isnan(floors).all():
             floor = self.source.entry("least", floors, "j")
             lines.append(f"if (values[j] < {floor}) values[j] = {floor};")
-        self._define_answer(
-            "Fills in each target's value, in its own units, and returns 0.",
-            "predict",
-            f", {self.prefix}_real values[{self.upper}_N_TARGETS]",
-            loop("j", len(targets), *lines),
-            "return 0;",
-        )
+        return loop("j", len(targets), *lines)
 
-    def _write_several_labels(self) -> None:
-        targets = self.model.encoding.targets
-        self.header.declare_targets()
-        self._define_answer(
-            "Fills in 0 or 1 for each target, and returns 0.",
-            "predict",
-            f", int labels[{self.upper}_N_TARGETS]",
-            loop("j", len(targets), f"labels[j] = {self._reaches_threshold('j')};"),
-            "return 0;",
-        )
-        self._define_answer(
-            "Fills in each target's chance of 1, and returns 0.",
-            "probabilities",
-            f", {self.prefix}_real probabilities[{self.upper}_N_TARGETS]",
-            loop("j", len(targets), f"probabilities[j] = {_clipped('y[j]')};"),
-            "return 0;",
-        )
-
-    def _write_one_label(self) -> None:
-        width = len(self.model.plan.outputs)
-        count, answer = self.header.declare_labels(width)
-        if self.model.encoding.two_classes:
-            decision = self._reaches_threshold("0")
-            normalising = [f"probabilities[1] = {_clipped('y[0]')};", "probabilities[0] = 1 - probabilities[1];"]
-        else:
-            decision = f"{first_best(self.source)}(y, {width})"
-            normalising = [
-                "real sum = 0;",
-                loop("j", width, f"sum += probabilities[j] = {_clipped('y[j]')};"),
-                loop("j", width, f"probabilities[j] = sum > 0 ? probabilities[j] / sum : (real)1 / {width};"),
-            ]
-        self._define_answer(f"Returns {answer}.", "predict", "", f"return {decision};")
-        self._define_answer(
-            f"Fills in the probabilities, and returns {answer}.",
-            "probabilities",
-            f", {self.prefix}_real probabilities[{count}]",
-            *normalising,
-            f"return {decision};",
-        )
+    def _labels(self) -> tuple[str, list[str]]:
+        """The statement of `predict`, and those of `probabilities`, on the outputs `y`."""
+        encoding, width = self.model.encoding, len(self.model.plan.outputs)
+        share = f"probabilities[j] = {_clipped('y[j]')};"
+        if encoding.task == "multilabel":
+            decision = loop("j", width, f"labels[j] = {self._reaches_threshold('j')};")
+            return decision, [loop("j", width, share), "return 0;"]
+        if encoding.two_classes:
+            decision = f"return {self._reaches_threshold('0')};"
+            both = [f"probabilities[1] = {_clipped('y[0]')};", "probabilities[0] = 1 - probabilities[1];"]
+            return decision, [*both, decision]
+        decision = f"return {first_best(self.source)}(y, {width});"
+        normalising = loop("j", width, f"probabilities[j] = sum > 0 ? probabilities[j] / sum : (real)1 / {width};")
+        return decision, ["real sum = 0;", loop("j", width, f"sum += {share}"), normalising, decision]
 
     def _reaches_threshold(self, target: str) -> str:
         least = thresholds(self.model.encoding, self.source.precision)
         return f"y[{target}] >= {self.source.entry('threshold', least, target)}"
-
-    def _define_answer(self, comment: str, name: str, results: str, *lines: str) -> None:
-        """A public function that runs the network, and whose `lines` read its outputs `y`."""
-        self.header.define(
-            comment,
-            f"int {self.prefix}_{name}(const {self.prefix}_real row[{self.upper}_N_COLUMNS]{results})",
-            f"real v[{self.n_slots}];",
-            f"const real *y = v + {self.outputs};",
-            f"if ({self.run}(row, v)) return -1;",
-            *lines,
-        )
 
 
 def _clipped(value: str) -> str:

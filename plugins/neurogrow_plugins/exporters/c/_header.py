@@ -79,6 +79,8 @@ class Header:
         self.column_names = identifiers(names)
         self._identifiers = dict(zip(names, self.column_names, strict=True))
         self._texts: list[str] = []
+        counted = {"classification": "LABELS", "clustering": "CLUSTERS"}.get(self.encoding.task, "TARGETS")
+        self.n_answers = f"{self.upper}_N_{counted}"
 
     @property
     def notes(self) -> list[str]:
@@ -106,10 +108,30 @@ class Header:
             parts.append(_WITHIN_REACH.format(sizes=sizes, reach=AVR_REACH))
         return {".c": "\n\n".join(parts) + "\n", ".h": header}
 
-    def define(self, comment: str, signature: str, *lines: str) -> None:
-        """A public function."""
+    def define(self, name: str, comment: str, results: str, lines: Sequence[str]) -> None:
+        """A public function of a row. `results` are its further parameters."""
+        signature = f"int {self.prefix}_{name}(const {self.kind} row[{self.upper}_N_COLUMNS]{results})"
         self.declarations.append(f"/* {comment} */\n{signature};")
         self.source.definitions.append(block(signature, lines))
+
+    def define_predict(self, n_outputs: int, value_kind: str, lines: Sequence[str]) -> None:
+        """With the counts and labels that it needs. For several targets, the lines fill in `values` or `labels`."""
+        targets, count = self.encoding.targets, self.n_answers
+        if self.encoding.task in ("classification", "clustering"):
+            labels = [self._string(str(label)) for target in targets for label in target.labels or ()]
+            self.declarations.append(f"enum {{ {count} = {len(labels) or n_outputs} }};")
+            if labels:
+                self._define_labels("The labels, in UTF-8.", f"[{count}]", labels)
+            answer = f"the label's place in {self.prefix}_labels" if labels else "the cluster's number"
+            return self.define("predict", f"Returns {answer}.", "", lines)
+        listed = "".join(f"\n   {place} {quote(target.name)}" for place, target in enumerate(targets))
+        self.declarations.append(f"/* The targets:{listed} */\nenum {{ {count} = {len(targets)} }};")
+        what, results = "each target's value", f", {value_kind} values[{count}]"
+        if self.encoding.task == "multilabel":
+            what, results = "0 or 1 for each target", f", int labels[{count}]"
+            pairs = [", ".join(self._string(str((t.labels or [])[end])) for end in (0, -1)) for t in targets]
+            self._define_labels("Each target's labels for 0 and 1.", f"[{count}][2]", [f"{{{p}}}" for p in pairs])
+        return self.define("predict", f"Fills in {what}, and returns 0.", results, [*lines, "return 0;"])
 
     def declare_row(self, comment: str, meanings: Sequence[str]) -> None:
         """`meanings` has a text for each column. A category's numbering takes its place."""
@@ -127,25 +149,6 @@ class Header:
         if words:
             rule = _WORDS.format(prefix=self.prefix, PREFIX=self.upper)
             self.declarations.append(rule + block("enum", [",\n".join(words)]) + ";")
-
-    def declare_targets(self) -> None:
-        targets = self.encoding.targets
-        listed = "".join(f"\n   {place} {quote(target.name)}" for place, target in enumerate(targets))
-        self.declarations.append(f"/* The targets:{listed} */\nenum {{ {self.upper}_N_TARGETS = {len(targets)} }};")
-        if self.encoding.task == "multilabel":
-            labels = [target.labels or [] for target in targets]
-            pairs = [f"{{{self._string(str(own[0]))}, {self._string(str(own[-1]))}}}" for own in labels]
-            self._define_labels("Each target's labels for 0 and 1.", f"[{self.upper}_N_TARGETS][2]", pairs)
-
-    def declare_labels(self, n_outputs: int) -> tuple[str, str]:
-        """For one label or cluster: the name of their count, and what `predict` returns."""
-        labels = self.encoding.targets[0].labels or [] if self.encoding.targets else []
-        count = f"{self.upper}_N_{'LABELS' if labels else 'CLUSTERS'}"
-        self.declarations.append(f"enum {{ {count} = {len(labels) or n_outputs} }};")
-        if not labels:
-            return count, "the cluster's number"
-        self._define_labels("The labels, in UTF-8.", f"[{count}]", [self._string(str(label)) for label in labels])
-        return count, f"the label's place in {self.prefix}_labels"
 
     def _define_searches(self) -> None:
         texts = [column for column in self.encoding.columns if isinstance(column, CategoryColumn)]

@@ -34,14 +34,14 @@ class IntegerProgram:
 
         encoding, outputs = model.encoding, range(len(model.plan.outputs))
         if encoding.task == "regression":
-            sums, write = [value_sum(model, output) for output in outputs], self._write_values
+            sums, write = [value_sum(model, output) for output in outputs], self._values
         elif encoding.task == "multilabel" or encoding.two_classes:
-            sums, write = [threshold_sum(model, output) for output in outputs], self._write_thresholds
+            sums, write = [threshold_sum(model, output) for output in outputs], self._thresholds
         else:
-            sums, write = competing_sums(model), self._write_best
+            sums, write = competing_sums(model), self._best
         self.network = Quantiser(model.plan, sums, self.inputs, self.kernels)
         self._declare_row()
-        write(sums)
+        self._define(write(sums))
 
     def rows(self, raw: Array) -> NDArray[Any]:
         """Raw numbers as readings."""
@@ -110,32 +110,16 @@ class IntegerProgram:
         if units:
             header.declarations.append("\n".join(["/* What a reading of 1 stands for. */", *units]))
 
-    def _write_best(self, sums: Sequence[Unit]) -> None:
+    def _best(self, sums: Sequence[Unit]) -> list[Statement]:
         kind, records = self.network.competitors(sums)
-        statement = f"return (int){self.kernels.best(kind)}(&p, {len(sums)}, v);"
-        self._define(
-            f"Returns {self.header.declare_labels(len(sums))[1]}.",
-            "",
-            [Statement("outputs", statement, b"".join(records))],
-        )
+        return [Statement("outputs", f"return (int){self.kernels.best(kind)}(&p, {len(sums)}, v);", b"".join(records))]
 
-    def _write_thresholds(self, sums: Sequence[Unit]) -> None:
+    def _thresholds(self, sums: Sequence[Unit]) -> list[Statement]:
         fields, single = [self.network.field(unit, exact=True) for unit in sums], self.model.encoding.two_classes
         statement = f"{'return' if single else '*labels++ ='} {self.network.call(fields[0])} >= 0;"
-        steps = [
-            Statement(u.name, statement, field.encode(field.finest).record)
-            for u, field in zip(sums, fields, strict=True)
-        ]
-        if single:
-            self._define(f"Returns {self.header.declare_labels(1)[1]}.", "", steps)
-        else:
-            self.header.declare_targets()
-            results = f", int labels[{self.upper}_N_TARGETS]"
-            self._define(
-                "Fills in 0 or 1 for each target, and returns 0.", results, [*steps, Statement("", "return 0;", b"")]
-            )
+        return [Statement(u.name, statement, f.encode(f.finest).record) for u, f in zip(sums, fields, strict=True)]
 
-    def _write_values(self, sums: Sequence[Unit]) -> None:
+    def _values(self, sums: Sequence[Unit]) -> list[Statement]:
         targets, most, steps = self.model.encoding.targets, self.form.most("wide") // 2, []
         for place, (target, own) in enumerate(zip(targets, sums, strict=True)):
             unit = power_of_ten(target.scale / 2**self.form.weight_bits)
@@ -151,15 +135,13 @@ class IntegerProgram:
                 least = math.ceil(target.floor / unit)
                 statement += f"\nif (values[{place}] < {least}) values[{place}] = {least};"
             steps.append(Statement(target.name, statement, field.encode(1.0).record))
-        self.header.declare_targets()
         units = zip(identifiers([target.name for target in targets]), self.answer_units.tolist(), strict=True)
         lines = [f"#define {self.upper}_TARGET_UNIT_{name} {unit!r}" for name, unit in units]
         kind = f"typedef int{self.form.bits('wide')}_t {self.prefix}_value;"
         self.header.declarations.append("\n".join([kind, "/* What a value of 1 stands for. */", *lines]))
-        results = f", {self.prefix}_value values[{self.upper}_N_TARGETS]"
-        self._define("Fills in each target's value, and returns 0.", results, [*steps, Statement("", "return 0;", b"")])
+        return steps
 
-    def _define(self, comment: str, results: str, answers: Sequence[Statement]) -> None:
+    def _define(self, answers: Sequence[Statement]) -> None:
         columns, refusal = self.model.encoding.columns, "if (row[TAKE(place)] == MISSING) return -1;"
         required = [
             Statement(f"{columns[c].name} is required", refusal, self.form.pack("place", c))
@@ -168,15 +150,14 @@ class IntegerProgram:
         steps = [*required, *self.network.steps, *answers]
         constants = self.kernels.table("constants", [(step.title, step.record) for step in steps if step.record])
         size, reads_row = len(self.network.signals), any("row" in step.code for step in steps)
-        self.header.define(
-            comment,
-            f"int {self.prefix}_predict(const {self.prefix}_reading row[{self.upper}_N_COLUMNS]{results})",
+        lines = [
             f"value v[{size or 1}]{'' if self.network.n_inputs else ' = {0}'}{', *out = v' if size else ''};",
             "" if reads_row else "(void)row;",
             f"cursor p = {constants};",
             "wide x;" if any(step.code.startswith("x =") for step in steps) else "",
             *_loops(steps),
-        )
+        ]
+        self.header.define_predict(len(self.model.plan.outputs), f"{self.prefix}_value", lines)
 
 
 def _loops(steps: Sequence[Statement]) -> Iterator[str]:
