@@ -98,6 +98,7 @@ def test_the_manuals_activation_exports(run, tmp_path):
     network = ng.Network(["x"], ng.Registry([plugin]))
     network.set_outputs([network.add_neuron("softsign", ["x"], weights=[2])])
     assert_agrees(run, model_of(network), np.linspace(-3, 3, 7)[:, None], tmp_path, 1e-6, precision="float32")
+    assert model_of(network).export(tmp_path / "net.sql", check=[[-3.0], [0.5]]).check.largest_change < 1e-12
 
 
 def test_json_has_the_sizes_and_the_count_of_changes(cli):

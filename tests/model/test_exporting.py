@@ -66,7 +66,7 @@ def test_the_saved_threshold_is_obeyed(activation, rarer, probability, name, pre
 @pytest.mark.parametrize(
     ("name", "options", "message"),
     [
-        ("net.txt", {}, r"must end in one of \.c, \.graphml, \.onnx, \.zip"),
+        ("net.txt", {}, r"must end in one of \.c, \.graphml, \.onnx, \.sql, \.zip"),
         ("net.c", {"precision": "float16"}, "precision: expected 'float64', 'float32', 'int16' or 'int8'"),
         ("net.c", {"precison": "float32"}, "did you mean 'precision'"),
         ("net.graphml", {"precision": "float32"}, "graphml exporter.*no options"),
