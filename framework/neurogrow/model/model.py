@@ -234,7 +234,7 @@ class Model:
         force: bool = False,
         **options: Any,
     ) -> Exported:
-        """Write the model as .onnx, .c or .graphml, with the exporter's `options`, such as `precision="float32"`.
+        """Write the model as .onnx, .c, .sql or .graphml, with the exporter's `options`, such as `table="loans"`.
 
         Given rows to `check`, this runs the export on them and compares its predictions with the model's. It refuses
         an export that would spoil more than the share `max_changed` of them. A file that is no earlier export is
