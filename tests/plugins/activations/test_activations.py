@@ -11,6 +11,8 @@ from tests.toys import Cube
 KINDS = REGISTRY.all(ng.Activation)
 WITH_OPTIONS = [KINDS["logistic"](slope=2.5), KINDS["gaussian"](squared=True)]
 ALL = [kind() for kind in KINDS.values()] + WITH_OPTIONS
+FINITE = [activation for activation in ALL if activation.name != "exp"]
+"""Those that no field makes overflow."""
 FIELDS = np.random.default_rng(0).normal(size=(20, 3)) * 2
 EXTREMES = np.array([[0, 0, -1e-30], [1e-30, 1e-6, -2e-5], [-50, -60, -40], [800, -800, 30], [1e15, -1e15, 0]])
 
@@ -42,7 +44,7 @@ def test_values_keep_their_relative_accuracy_in_the_tails(name, oracle):
     np.testing.assert_allclose(KINDS[name]().value(field), oracle(field), rtol=1e-12)
 
 
-@each(ALL)
+@each(FINITE)
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_extreme_fields_give_finite_values_of_their_own_type(activation, dtype):
@@ -76,15 +78,26 @@ def test_a_gaussian_distance_unit_does_not_square_its_distance_again():
     assert model_of(network).predict([[3.0]]) == pytest.approx(np.exp(-2))
 
 
+def side_by_side(activations):
+    network = ng.Network({"x": 3}, REGISTRY)
+    layers = [
+        network.add_layer(a, ["x"], np.eye(3), np.zeros(3), group=a.name if a.joint else None) for a in activations
+    ]
+    network.set_outputs([name for layer in layers for name in layer])
+    return model_of(network)
+
+
+def test_the_sql_forms_are_the_same_functions(tmp_path):
+    assert side_by_side(ALL).export(tmp_path / "net.sql", check=FIELDS).check.largest_change < 1e-9
+
+
 @pytest.mark.parametrize("run", [run_c, run_onnx])
 @pytest.mark.parametrize(("precision", "tolerance"), [("float64", 1e-14), ("float32", 1e-6)])
-def test_the_exported_forms_are_the_same_functions(run, precision, tolerance, tmp_path):
-    network = ng.Network({"x": 3}, REGISTRY)
-    layers = [network.add_layer(a, ["x"], np.eye(3), np.zeros(3), group=a.name if a.joint else None) for a in ALL]
-    network.set_outputs([name for layer in layers for name in layer])
-    field = np.vstack([FIELDS, EXTREMES]).astype(precision).astype(float)
-    expected = np.hstack([activation.value(field) for activation in ALL])
-    values = run(model_of(network), field, tmp_path, precision)[1]
+@pytest.mark.parametrize(("activations", "field"), [(ALL, FIELDS), (FINITE, EXTREMES)], ids=["usual", "extreme"])
+def test_the_exported_forms_are_the_same_functions(run, precision, tolerance, activations, field, tmp_path):
+    field = field.astype(precision).astype(float)
+    expected = np.hstack([activation.value(field) for activation in activations])
+    values = run(side_by_side(activations), field, tmp_path, precision)[1]
     np.testing.assert_allclose(values, expected, rtol=tolerance, atol=tolerance)
     sure = np.abs(expected) > 1e-30  # a small output may still open a gate
     np.testing.assert_array_equal(np.sign(values)[sure], np.sign(expected)[sure])
@@ -98,7 +111,7 @@ class Leaky(KINDS["relu"]):
 
 
 @each([Cube(), Leaky()])
-@pytest.mark.parametrize(("file", "form"), [("net.c", "C"), ("net.onnx", "ONNX")])
+@pytest.mark.parametrize(("file", "form"), [("net.c", "C"), ("net.onnx", "ONNX"), ("net.sql", "SQL")])
 def test_one_with_no_form_of_its_own_is_refused_by_name(activation, file, form, tmp_path):
     network = ng.Network(["x"], REGISTRY)
     network.set_outputs([network.add_neuron(activation, ["x"], name="y")])
