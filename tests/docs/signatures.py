@@ -64,6 +64,8 @@ def _value(value):
     """A constant or a type alias, without the paths of modules."""
     if type(value).__name__ == "HookimplMarker":
         return "pluggy.HookimplMarker"
+    if isinstance(value, frozenset):  # whose order changes from run to run
+        return "{" + ", ".join(map(repr, sorted(value))) + "}"
     text = re.sub(r"numpy\.ndarray\[tuple\[[^]]*\], numpy\.dtype\[(.*?)\]\]", r"NDArray[\1]", repr(value))
     text = re.sub(r"^typing\.Annotated\[(.*), FieldInfo.*", r"\1", text)
     return re.sub(r"\b(?:[a-z_]\w*\.)+(?=\w)", "", text)
