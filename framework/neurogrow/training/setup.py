@@ -101,7 +101,7 @@ def set_up(checked: CheckedSpec, data: Table | Rows | None = None, validation: A
         sizing = _by_criterion(recipe, [fold])
     elif exact or (_is_left_to_us(recipe) and rows.truth_table):
         if not exact:
-            text = "The data is a complete truth table, so it was fitted exactly"
+            text = f"The data is a complete truth table, so it was fitted exactly, by {recipe.strategy.name}"
             notes.append(Note("method", text, override=Override("stop.exact", False)))
         sizing, exact = ByErrors([Fold(rows, rows)]), True
     elif _needs_criterion(checked, recipe, rows):

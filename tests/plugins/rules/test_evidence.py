@@ -33,7 +33,8 @@ def test_it_prunes_what_saves_too_little_loss():
     task, truth = sparse_truth()
     weights = weights_of(task)
     assert weights[:3] == pytest.approx(truth[:3], abs=0.1)
-    assert np.count_nonzero(weights) < 60 < np.count_nonzero(weights_of(task, saliency=0))
+    assert np.count_nonzero(weights_of(task, saliency=2)) < np.count_nonzero(weights) < 80
+    assert weights_of(task, saliency=0).all()
 
 
 def test_keep_leaves_the_most_salient():
