@@ -10,13 +10,13 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Figure:
     """A row of docs/published-results.md. The page shows the median and the range of `values`, one per seed.
+    There may be several such series.
 
     `least` and `most` are targets for the median. Here and below, targets are only printed in the terminal.
     """
 
     method: str
     task: str
-    measure: str
     values: Sequence[float]
     published: str = ""
     patches: Sequence[int] = ()

@@ -1,6 +1,5 @@
-"""Each row switches one part of the method off. Its figures are over the whole method's, so above 1 the part pays. They
-are geometric means over these tables and two seeds, each of which holds out another fifth of the training rows; no
-test row is read. A difference under about 0.02 is within the seeds' spread."""
+"""Each row switches one part off. Figures are over the whole method's, on folds of the training rows of eleven tables
+and on parity. A difference under 0.02 is within the seeds' spread."""
 
 from contextlib import ExitStack
 from unittest import mock
@@ -10,7 +9,7 @@ import pandas as pd
 from scipy.stats import gmean
 
 from benchmarks.default import contestants
-from benchmarks.default.boosting import LOSS, NUMBERS, SECONDS, split_of
+from benchmarks.default.boosting import LOSS, NUMBERS, split_of
 from benchmarks.default.contestants import Split
 from benchmarks.pages import table
 
@@ -65,17 +64,16 @@ def sections(folder):
         name: split_of(folder / suite / f"{name}.csv{'.gz' if suite else ''}")
         for suite, names in TABLES.items()
         for name in names
-    } | {"10-bit parity": parity()}
+    } | {"parity": parity()}
     whole, rows = measure(splits.values(), {}), []
     for name, changes in ABLATIONS.items():
         print(name, flush=True)
         ratios = measure(splits.values(), changes) / whole
         worst = ratios[:, LOSS].argmax()
-        means = [f"{gmean(ratios[:, field]):.2f}" for field in (LOSS, NUMBERS, SECONDS)]
+        means = [f"{gmean(ratios[:, field]):.2f}" for field in (LOSS, NUMBERS)]
         rows.append([name, *means, f"{list(splits)[worst]}, {ratios[worst, LOSS]:.2f}"])
     return [
         "## What each part is worth",
         __doc__,
-        f"The tables: {', '.join(splits)}.",
-        table(["change", "loss", "parameters", "fit time", "worst table"], rows),
+        table(["change", "loss", "parameters", "worst table"], rows),
     ]

@@ -1,13 +1,10 @@
-"""Of a table's n rows, `numpy.random.default_rng(0).permutation(n)[: n // 4]` are for testing. The loss is the log
-loss for classes and the RMSE for regression. Every model has its default options and one thread; a figure for a table
-is the mean over seeds 0, 1 and 2, and a figure for several tables is a geometric mean. A time is the processor time of
-the whole `fit`, with kernels already compiled. Ours takes the table as it is. The peers get categories natively, and
-for a date its number, its weekday and its day of the year. Our parameters are weights, biases and knots; a tree's are
-its leaves, and a column and a threshold for each split. *Small LightGBM* has as many as ours on that table, with its
-leaves and rate tuned on a fifth of the training rows. *With noise* is ours on the same table with 20 more columns of
-Gaussian noise. CatBoost's fits are kept from run to run, so only the times over LightGBM's are from one run. The
-method's constants were chosen on folds of these tables' training rows and on made-up tables, starting from a sketch
-that had seen their test rows. Most clean tables are also among the classic sets below.
+"""A fixed random quarter of each table is for testing, by log loss or RMSE. All models have default options and one
+thread. Figures are means over three seeds, and geometric means over tables. The peers get categories natively, and a
+date's weekday and day of the year. A tree's parameters are its leaves, and two for each split. *Small LightGBM* has as
+many as ours, with its leaves and rate tuned. CatBoost's fits are kept from run to run.
+
+The default's constants were chosen on folds of these tables' training rows and on made-up tables, starting from a
+sketch that had seen their test rows. The test rows have been scored for three versions of the method.
 """
 
 import numpy as np
@@ -43,7 +40,6 @@ LOSS, NUMBERS, SECONDS = range(3)
 
 def measure(name, split, with_extras=False):
     """For each model, its loss, numbers and seconds under each seed."""
-    print(name, flush=True)
     ours = [contestants.widen(split, seed) for seed in SEEDS]
     outcomes = {OURS: ours}
     if with_extras:
@@ -52,6 +48,7 @@ def measure(name, split, with_extras=False):
         outcomes[NOISY] = [contestants.widen_with_noise(split, seed) for seed in SEEDS]
     outcomes[CATBOOST] = [contestants.default_catboost(split, seed) for seed in SEEDS]
     outcomes[LIGHTGBM] = [contestants.default_lightgbm(split, seed) for seed in SEEDS]
+    print(name, {model: np.mean(each, axis=0).round(4).tolist() for model, each in outcomes.items()}, flush=True)
     return {model: np.array(each) for model, each in outcomes.items()}
 
 
@@ -91,19 +88,11 @@ def summary(suites):
 
 
 def by_table(results):
-    models = [model for model in next(iter(results.values())) if model != CATBOOST]
-    spreads = [np.ptp(each[OURS][:, LOSS]) / each[CATBOOST][:, LOSS].mean() for each in results.values()]
-    columns = {
-        "table": list(results),
-        "CatBoost's loss": [
-            f"{loss:,.4g}" if loss < 1000 else f"{loss:,.0f}" for loss in figures(results, CATBOOST, LOSS)
-        ],
-        **{model: [f"{ratio:.2f}" for ratio in over_catboost(results, model)] for model in models},
-        "our range over seeds": [f"{spread:.2f}" for spread in spreads],
-        "our parameters": [f"{count:,.0f}" for count in figures(results, OURS, NUMBERS)],
-        "our time": [f"{ratio:.1f}" for ratio in time_over_lightgbm(results, OURS)],
-    }
-    return table(list(columns), zip(*columns.values(), strict=True))
+    """Each table's loss, the best first, with half its range over the seeds."""
+    losses = over_catboost(results, OURS)
+    spreads = [np.ptp(each[OURS][:, LOSS]) / each[CATBOOST][:, LOSS].mean() / 2 for each in results.values()]
+    ranked = sorted(zip(losses, spreads, results, strict=True))
+    return ", ".join(f"{name} {loss:.2f}" + f"±{spread:.2f}" * bool(spread >= 0.025) for loss, spread, name in ranked)
 
 
 def draw(points, path):
@@ -131,13 +120,17 @@ def point(results, model):
     return gmean(figures(results, model, NUMBERS)), losses.min(), gmean(losses), losses.max()
 
 
+def with_noise(results):
+    return gmean(over_catboost(results, NOISY) / over_catboost(results, OURS))
+
+
 def report_targets(everyday, harder, spectra, clean):
     losses = over_catboost(everyday, OURS)
     report("everyday: loss over CatBoost's", gmean(losses), most=1)
     report("parameters", gmean(figures(everyday, OURS, NUMBERS)), most=800)
     report("fit time over LightGBM's", gmean(time_over_lightgbm(everyday, OURS)), most=6)
     report("loss with four members", gmean(over_catboost(everyday, MEMBERS)), most=0.97)
-    report("loss with noise over loss without", gmean(over_catboost(everyday, NOISY) / losses), most=1.02)
+    report("loss with noise over loss without", with_noise(everyday), most=1.02)
     report("harder: loss over CatBoost's", gmean(over_catboost(harder, OURS)), most=1)
     report("the worst of them", over_catboost(harder, OURS).max(), most=1.25)
     report(f"{SPECTRA}: loss over CatBoost's", gmean(over_catboost(spectra, OURS)), most=0.3)
@@ -160,17 +153,16 @@ def sections(folder):
         "Losses are over default CatBoost's, and times over default LightGBM's, so below 1 is better.",
         summary({"everyday": everyday, "harder": harder, "clean": clean}),
         "![Test loss against model size, for the default and for boosting](images/loss-against-size.png)",
-        "### Everyday tables",
-        "Public tables with mixed columns, missing values, skew, codes and dates, of 891 to 53,940 rows.",
-        by_table(everyday),
-        "### Harder tables",
-        f"Many categories, text, many columns, sharp rules or few rows. The means above leave out `{SPECTRA}`.",
-        by_table(harder | spectra),
-        "### Clean tables",
-        by_table(clean),
-        "### Tables made for trees",
-        made_up.__doc__,
-        by_table(for_trees),
-        "### Method",
+        table(
+            ["tables", "what they test", "our loss on each, with the seeds' spread where it is large"],
+            [
+                ["everyday", "mixed columns, gaps, skew and dates; 891 to 53,940 rows", by_table(everyday)],
+                ["harder", "many categories, text, many columns, sharp rules or few rows", by_table(harder)],
+                ["spectra", "nearly equal columns, which trees cannot use", by_table(spectra)],
+                ["clean", "numeric tables", by_table(clean)],
+                ["made up", "what trees do best", by_table(for_trees)],
+            ],
+        ),
+        f"Twenty more columns of noise raise our everyday loss by {with_noise(everyday) - 1:.1%}.",
         __doc__.strip(),
     ]

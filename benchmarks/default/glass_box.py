@@ -1,7 +1,5 @@
-"""Tables, splits and seeds are as beside boosting, and all peers have their default options and one thread. EBM is
-InterpretML's explainable boosting machine without pairs. The monotone columns are those whose direction an analyst
-would not doubt. The made-up claims have a Poisson count on an exposure, and the made-up costs a gamma amount for each
-claim; LightGBM gets the exposure as an offset. Figures are ours over the peer's.
+"""Figures are ours over the peer's, which has default options and the same constraints or loss. EBM is InterpretML's
+explainable boosting machine without pairs. Claims, their amounts and each policy's costs are made up, with an exposure.
 """
 
 import time

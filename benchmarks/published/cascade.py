@@ -1,13 +1,6 @@
-"""Options are the defaults, with a pool of 8 candidates. The spirals (194 points) and parity are fitted exactly. Parity
-uses Gaussian candidates, as the paper does. 10-bit parity trains on a random half or quarter of its rows. MONK 3 trains
-on its 122 rows, chooses its size on held-out ones among them, and is tested on all 432.
-
-On MONK 3, the outputs alone make the published 12 errors. Six training rows are mislabelled, and hidden units learn
-those. With so few rows, the held-out score often prefers a hidden unit by chance, and those runs do worse than the
-paper.
+"""Parity uses Gaussian candidates, as the paper does. On MONK 3, the outputs alone make the published 12 errors. Six
+training rows are mislabelled, and with so few rows the held-out score often prefers a hidden unit that learns them.
 """
-
-import math
 
 import numpy as np
 import pandas as pd
@@ -19,28 +12,23 @@ from benchmarks.results import Figure
 from neurogrow_plugins.datasets.boolean import Parity
 
 GAUSSIAN = {"name": "cascade", "activations": ["gaussian"]}
-PARITY_UNITS = {2: "1", 3: "1", 4: "2", 5: "2–3", 6: "3", 7: "4–5", 8: "4–5"}
 
 
 def figures(folder, seeds):
     units = grow_exactly("cascade", {"dataset": "spirals"}, seeds)
-    yield Figure("cascade", "two spirals", "hidden units", units, "median 15 (12–19)", most=15)
+    yield Figure("cascade", "hidden units: two spirals", units, "15 (12–19)", most=15)
 
-    for bits, published in PARITY_UNITS.items():
-        units = grow_exactly(GAUSSIAN, {"dataset": "parity", "bits": bits}, seeds)
-        most = 5 if bits == 8 else math.inf
-        yield Figure("cascade, Gaussian units", f"{bits}-bit parity", "hidden units", units, published, most=most)
+    units = [grow_exactly(GAUSSIAN, {"dataset": "parity", "bits": bits}, seeds) for bits in range(2, 9)]
+    yield Figure("cascade", "hidden units: parity of 2 to 8 bits", units, "1, 1, 2, 2–3, 3, 4–5, 4–5", most=5)
 
-    for share, published in (0.5, "96"), (0.25, "90"):
-        correct = [unseen_parity(share, seed) for seed in seeds]
-        task = f"10-bit parity, trained on {share:.0%}"
-        yield Figure("cascade, Gaussian units", task, "% correct on the rest", correct, published)
+    correct = [[unseen_parity(share, seed) for seed in seeds] for share in (0.5, 0.25)]
+    yield Figure("cascade", "10-bit parity from a half, a quarter: % right on the rest", correct, "96, 90")
 
     [(X, y, X_test, y_test)] = splits(folder, "monks3")
-    for method, most in {"cascade": None, "cascade, no hidden unit": 1}.items():
+    for method, most in {"cascade": None, "no hidden unit": 1}.items():
         models = [ng.GrowingClassifier("cascade", max_neurons=most, random_state=seed).fit(X, y) for seed in seeds]
         errors = [int((model.predict(X_test) != y_test).sum()) for model in models]
-        yield Figure(method, "MONK 3", "test errors of 432", errors, "12")
+        yield Figure(method, "MONK 3: test errors of 432", errors, "12")
 
 
 def grow_exactly(strategy, data, seeds):

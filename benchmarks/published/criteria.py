@@ -1,9 +1,5 @@
-"""The closed forms are those of linear and ridge regression on 60 random rows of 8 inputs, computed from the hat
-matrix. The figure is the largest relative difference over the four criteria.
-
-The noisy sine has 100 training rows with a noise of 0.3, and 5,000 test rows. Each criterion chooses a size with its
-default options. The best size is the one with the least test error among all steps of a run that goes on to 16 hidden
-units, under any of the four criteria.
+"""The sine has 100 training rows with a noise of 0.3. The best size is the one with the least test error among all steps
+up to 16 hidden units. The tests hold the four criteria to their closed forms for linear and ridge regression.
 """
 
 import numpy as np
@@ -11,29 +7,16 @@ import pandas as pd
 
 import neurogrow as ng
 from benchmarks.results import Figure
-from tests.closed_forms import closed_forms, ridge_model
 
 CRITERIA = ["fpe", "gcv", "gpe", "nic"]
 
 
 def figures(folder, seeds):
-    for task, decay in [("linear regression", 0.0), ("ridge regression", 10.0)]:
-        gaps = [gap_to_closed_forms(decay, seed) for seed in seeds]
-        yield Figure(", ".join(CRITERIA), task, "difference from the closed forms", gaps, most=1e-6)
     for strategy in ["widen", "cascade"]:
         excesses = np.array([excess_errors(strategy, seed) for seed in seeds])
-        for criterion, values in zip(CRITERIA, excesses.T, strict=True):
-            measure = "test error above the best size's, %"
-            yield Figure(f"{strategy} with {criterion}", "noisy sine", measure, list(values), most=20)
-
-
-def gap_to_closed_forms(decay, seed):
-    rng = np.random.default_rng(seed)
-    X = rng.normal(size=(60, 8))
-    y = X @ rng.normal(size=8) + rng.normal(size=60)
-    model, table = ridge_model(X, y, decay)
-    wanted = closed_forms(X, y, decay)
-    return max(abs(ng.estimate_error(model, table, name).error / wanted[name] - 1) for name in CRITERIA)
+        yield Figure(
+            strategy, f"sine: % of test error above the best size's, by {', '.join(CRITERIA)}", excesses.T, most=20
+        )
 
 
 def sine(rng, rows):

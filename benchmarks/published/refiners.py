@@ -1,7 +1,4 @@
-"""The five tables are breast-w, pima, sonar, vehicle and waveform. Each seed makes a stratified random split of each:
-70 % of the rows, but at most 400, for training, and the rest for the test. A seed grows the same network with and
-without a refiner, so each pair differs only in the refiner. All options are the defaults.
-"""
+"""Means over breast-w, pima, sonar, vehicle and waveform, each trained on 70 % of its rows, but at most 400."""
 
 import numpy as np
 from sklearn.model_selection import train_test_split
@@ -11,7 +8,6 @@ from benchmarks.data import load
 from benchmarks.results import Figure
 
 TABLES = ["breast-w", "pima", "sonar", "vehicle", "waveform"]
-TASK = "mean of five tables"
 
 
 def figures(folder, seeds):
@@ -21,13 +17,11 @@ def figures(folder, seeds):
         """Test accuracies and parameter counts, one of each for each seed."""
         return np.mean([[measure(*table, strategy, refine, seed) for seed in seeds] for table in tables], axis=0).T
 
-    hard, smooth = means("netlines", [])[0], means("netlines", ["smooth"])[0]
-    yield Figure("netlines", TASK, "test accuracy, %", list(hard))
-    yield Figure("netlines, then smooth", TASK, "test accuracy, %", list(smooth), least=np.median(hard))
-    for method, refine in [("widen", []), ("widen, then prune", ["prune"])]:
-        accuracies, parameters = means("widen", refine)
-        yield Figure(method, TASK, "test accuracy, %", list(accuracies))
-        yield Figure(method, TASK, "parameters", list(parameters))
+    accuracies = [means("netlines", refine)[0] for refine in ([], ["smooth"])]
+    yield Figure("smooth", "netlines: % right before, after", accuracies)
+    accuracies, parameters = np.stack([means("widen", refine) for refine in ([], ["prune"])], axis=1)
+    yield Figure("prune", "widen: % right before, after", accuracies)
+    yield Figure("prune", "widen: parameters before, after", parameters)
 
 
 def measure(X, y, strategy, refine, seed):

@@ -1,13 +1,6 @@
-"""The vowel task trains on its published 528 rows, and is tested on the other speakers' 462. Our MLP there has 88 tanh
-units. Our RBF network has 88 Gaussian units, centred on random training rows and as wide as the mean distance between
-neighbouring centres. Both are trained by L-BFGS with a weight decay of 0.1.
-
-Ensembles have 25 trees. Accuracies and fit times on vote and mushroom are means over five folds, which each seed
-shuffles anew. Letter trains on its first 16,000 rows, and is tested on the last 4,000.
+"""The vowels are tested on other speakers. The MLP and the radial basis function (RBF) network have 88 units, and are
+trained by L-BFGS. Vote and mushroom are scored on five folds, and letter on its last 4,000 rows.
 """
-
-import math
-import time
 
 import numpy as np
 from scipy.spatial.distance import pdist, squareform
@@ -31,25 +24,25 @@ def figures(folder, seeds):
         return [100 * make(seed).fit(X, y).score(X_test, y_test) for seed in seeds]
 
     tree = correct(lambda seed: ng.GrowingClassifier("neural-tree", random_state=seed))
-    yield Figure("neural-tree", "vowel", "% correct", tree, least=50)
+    yield Figure("neural-tree", "vowel: % right", tree, least=50)
     layers = {"layers": [{"size": UNITS, "activation": "tanh"}]}
     mlp = correct(lambda seed: ng.GrowingClassifier("fixed", RULE, network=layers, random_state=seed))
-    yield Figure("fixed, an MLP of 88 units", "vowel", "% correct", mlp, "51")
+    yield Figure("MLP", "vowel: % right", mlp, "51")
     rbf = correct(lambda seed: ng.GrowingClassifier("fixed", RULE, network=radial(X, y, seed), random_state=seed))
-    yield Figure("fixed, an RBF network of 88 units", "vowel", "% correct", rbf, "55, with 528 units")
+    yield Figure("RBF network", "vowel: % right", rbf, "55, with 528 units")
 
-    for table, least in ("vote", 94), ("mushroom", 99.8):
-        for method, strategy in ("sgnt ensemble", ENSEMBLE), ("cascade", "cascade"):
-            accuracies, seconds = np.transpose([cross_validate(strategy, folder, table, seed) for seed in seeds])
-            goal = least if strategy is ENSEMBLE else -math.inf
-            yield Figure(method, table, "accuracy, %", accuracies, least=goal)
-            yield Figure(method, table, "seconds for a fit", seconds)
+    for method, strategy in ("sgnt, 25 trees", ENSEMBLE), ("cascade", "cascade"):
+        scores = [[cross_validate(strategy, folder, table, seed) for seed in seeds] for table in ("vote", "mushroom")]
+        yield Figure(method, "vote, mushroom: % right", scores)
 
     X, y = load(folder, "letter")
-    for method, keep in ("sgnt, leaves kept", True), ("sgnt", False):
-        models = [ng.GrowingClassifier({"name": "sgnt", "keep_leaves": keep}, random_state=seed) for seed in seeds]
-        scores = [100 * model.fit(X[:-4000], y[:-4000]).score(X[-4000:], y[-4000:]) for model in models]
-        yield Figure(method, "letter", "% correct", scores, least=85 if keep else -math.inf)
+
+    def on_letter(keep, seed):
+        model = ng.GrowingClassifier({"name": "sgnt", "keep_leaves": keep}, random_state=seed).fit(X[:-4000], y[:-4000])
+        return 100 * model.score(X[-4000:], y[-4000:])
+
+    scores = [[on_letter(keep, seed) for seed in seeds] for keep in (True, False)]
+    yield Figure("sgnt", "letter: % right with, without `keep_leaves`", scores, least=85)
 
 
 def radial(X, y, seed):
@@ -63,9 +56,5 @@ def radial(X, y, seed):
 
 
 def cross_validate(strategy, folder, table, seed):
-    figures = []
-    for X, y, X_test, y_test in splits(folder, table, seed=seed):
-        began = time.process_time()
-        model = ng.GrowingClassifier(strategy, random_state=seed).fit(X, y)
-        figures.append([time.process_time() - began, 100 * model.score(X_test, y_test)])
-    return np.mean(figures, axis=0)[::-1]
+    model, folds = ng.GrowingClassifier(strategy, random_state=seed), splits(folder, table, seed=seed)
+    return np.mean([100 * model.fit(X, y).score(X_test, y_test) for X, y, X_test, y_test in folds])

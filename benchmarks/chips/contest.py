@@ -1,27 +1,29 @@
-"""Measure the default's C on a simulated ATmega328P, beside emlearn's, and write docs/chip-benchmark.md."""
+"""Means over pima, vehicle, waveform, segment, spambase and pendigits, on a simulated ATmega328P (an Arduino Uno) at
+`-Os`. Accuracy is that of the exported C, on five folds or the published split. Flash is `predict` and all that it
+calls, and 16,000 cycles take a millisecond. We fit with `--max-bytes` where needed. emlearn's figure is, on each set,
+the best *test* accuracy among its trees, forests and MLPs that fit, without the scaling of their inputs.
+"""
 
 import bisect
 import tempfile
 from functools import cache, partial
-from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
 import neurogrow as ng
 from benchmarks.chips import peers
 from benchmarks.chips.simulators import AVR, FOR_FIRMWARE, call, on_avr
 from benchmarks.data import splits
-from benchmarks.pages import command_line, report, table, write
+from benchmarks.pages import report, table
 from neurogrow_plugins.exporters.c._floating import FloatProgram
 from neurogrow_plugins.exporters.c.exporter import C
 from neurogrow_plugins.exporters.integer._program import IntegerProgram
 
 SETS = ["pima", "vehicle", "waveform", "segment", "spambase", "pendigits"]
-SMALL_SETS, SMALL_BYTES = ["segment", "spambase"], 1024
 FLASH_SIZES = [2048, 4096, 8192]
 RAM = 2048
 USUAL_CODE = 1000
@@ -29,23 +31,6 @@ USUAL_CODE = 1000
 TIMED_ROWS = 20
 
 _ANSWER = '#include "net.h"\nvoid answer(const void *row, void *result) { *(int *)result = net_predict(row); }\n'
-
-METHOD = f"""\
-Accuracy is the mean over the test rows of five shuffled folds, or of the published split for pendigits. Ours is
-that of the exported C itself, and each simulated answer must equal the host's.
-
-Flash, cycles and RAM are those of the first fold. Flash is `predict` and all that it calls, library routines
-included, at `-Os` with unused sections dropped; start-up code is not counted. Cycles are the mean of {TIMED_ROWS} test
-rows under simavr; 16,000 cycles take a millisecond at 16 MHz. RAM is the data and the deepest stack seen on those
-rows, without the caller's input row.
-
-Where neurogrow's unconstrained model is too large for a flash size, it is fitted with `--max-bytes` at that size
-minus {USUAL_CODE:,}, and again with less if the linked program is still too large, in every fold.
-
-emlearn's candidates are a tree, forests of 3 to 25 trees, and relu MLPs of 2 to 32 units. Its trees are inline code
-on 16-bit integers, with up to 1,024 leaves each, and its MLPs use floats. Of each kind, we score the largest four
-that fit the flash and the 2 KB of RAM in the first fold, and every third smaller one. Two choices favour emlearn: the
-candidate with the best *test* accuracy is shown, and the scaling of its inputs is left out of its flash and cycles."""
 
 
 class Cost(NamedTuple):
@@ -182,12 +167,9 @@ def measure(data, name):
         free = ours.free()
         found = {"model": ours.accuracy(free, None), "changed": ours.changed(free)}
         found |= {precision: ours.entry(free, precision) for precision in ("float32", "int8")}
-        if name in SMALL_SETS:
-            found["small"] = ours.entry([ours.model(fold, SMALL_BYTES) for fold in range(len(folds))])
-            found["row"] = 2 * folds[0][0].shape[1]
         for most in FLASH_SIZES:
             own = ours.entry([ours.within_flash(fold, most) for fold in range(len(folds))])
-            found[most] = own, theirs.best(peers.FAMILIES[:-1], most), theirs.best(peers.FAMILIES[-1:], most)
+            found[most] = own, theirs.best(peers.FAMILIES, most)
     print(name, found, flush=True)
     return found
 
@@ -196,74 +178,19 @@ def percent(share):
     return f"{100 * share:.1f} %"
 
 
-def against_floats(results):
-    rows = []
-    for name, found in results.items():
-        floats, integers = found["float32"].cost, found["int8"].cost
-        report(f"{name}: labels changed by int8, %", 100 * found["changed"], most=2)
-        report(f"{name}: points lost by int8", 100 * (found["model"] - found["int8"].accuracy), most=0.5)
-        report(f"{name}: float32's cycles over int8's", floats.cycles / integers.cycles, least=5)
-        report(f"{name}: float32's flash over int8's", floats.flash / integers.flash, least=3)
-        scores = map(percent, (found["model"], found["int8"].accuracy, found["changed"]))
-        rows.append([name, *scores, *(f"{a:,} / {b:,}" for a, b in zip(floats, integers, strict=True))])
-    header = ["set", "float64 accuracy", "int8 accuracy", "labels changed", "flash", "RAM", "cycles"]
-    about = "The default strategy, with no budget. Flash, RAM and cycles are given as float32 / int8."
-    return ["## int8 beside float32", about, table(header, rows)]
+def cells(entries):
+    costs = gmean([entry.cost for entry in entries])
+    return [percent(np.mean([entry.accuracy for entry in entries])), *(f"{cost:,.0f}" for cost in costs)]
 
 
-def within_bytes(results):
-    rows = []
-    for name in SMALL_SETS:
-        found, small = results[name], results[name]["small"]
-        report(f"{name} in {SMALL_BYTES} bytes: points lost", 100 * (found["model"] - small.accuracy), most=2)
-        report(f"{name} in {SMALL_BYTES} bytes: flash", small.cost.flash, most=3072)
-        report(f"{name} in {SMALL_BYTES} bytes: RAM", small.cost.ram, most=255)
-        rows.append(
-            [name, percent(found["model"]), percent(small.accuracy), *(f"{n:,}" for n in (*small.cost, found["row"]))]
-        )
-    header = ["set", "accuracy with no budget", "int8 within the budget", "flash", "RAM", "cycles", "bytes of a row"]
-    return [f"## With `--max-bytes {SMALL_BYTES}`", table(header, rows)]
-
-
-def against_emlearn(results, most):
-    def cells(entry):
-        return [percent(entry.accuracy), entry.name, f"{entry.cost.cycles:,}"] if entry else ["none fits", "", ""]
-
-    entries = [found[most] for found in results.values()]
-    ours = np.mean([own.accuracy for own, *_ in entries])
-    theirs = np.mean([max(peer.accuracy for peer in others if peer) for _, *others in entries])
-    report(f"at {most // 1024} KB: points ahead of emlearn's best", 100 * (ours - theirs), least=0)
-    rows = [
-        [name, *(cell for entry in own for cell in cells(entry))] for name, own in zip(results, entries, strict=True)
-    ]
-    header = [
-        "set",
-        *(title for who in ("neurogrow", "emlearn's trees", "emlearn's MLP") for title in (who, "size", "cycles")),
-    ]
-    means = f"The mean accuracy is {percent(ours)} for neurogrow, and {percent(theirs)} for emlearn's best on each set."
-    return [f"## In {most // 1024} KB of flash", means, table(header, rows)]
-
-
-def main():
-    parser = command_line(__doc__, "chip-benchmark.md")
-    parser.add_argument("-j", "--jobs", type=int, default=1, help="how many sets are measured at once")
-    arguments = parser.parse_args()
-    found = Parallel(arguments.jobs)(delayed(measure)(arguments.folder, name) for name in SETS)
-    results = dict(zip(SETS, found, strict=True))
-    compiler = call(".", AVR[0], "-dumpversion").strip()
-    blocks = [
-        "# Chip benchmark",
-        f"The default's [C export](microcontrollers.md) on a simulated ATmega328P, the chip of an Arduino Uno, "
-        f"with avr-gcc {compiler}, beside emlearn {version('emlearn')}. Sizes are in bytes. This page is generated by",
-        "```sh\npython -m benchmarks.chips DATA_FOLDER\n```",
-        *against_floats(results),
-        *within_bytes(results),
-        *(block for most in FLASH_SIZES for block in against_emlearn(results, most)),
-        "## Method",
-        *(" ".join(paragraph.split()) for paragraph in METHOD.split("\n\n")),
-    ]
-    write(arguments.output, blocks)
-
-
-if __name__ == "__main__":
-    main()
+def sections(folder):
+    results = [measure(folder, name) for name in SETS]
+    report("labels changed by int8 on the worst set, %", 100 * max(found["changed"] for found in results), most=2)
+    entries = {f"the default in {kind}": [found[kind] for found in results] for kind in ("float32", "int8")}
+    for most in FLASH_SIZES:
+        ours, theirs = zip(*(found[most] for found in results), strict=True)
+        lead = np.mean([own.accuracy - other.accuracy for own, other in zip(ours, theirs, strict=True)])
+        report(f"at {most // 1024} KB: points ahead of emlearn's best", 100 * lead, least=0)
+        entries |= {f"int8 within {most // 1024} KB": ours, f"emlearn within {most // 1024} KB": theirs}
+    header = ["model", "accuracy", "bytes of flash", "of RAM", "cycles"]
+    return [table(header, [[name, *cells(own)] for name, own in entries.items()]), __doc__.strip()]
