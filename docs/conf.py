@@ -9,7 +9,7 @@ project = "neurogrow"
 release = tomllib.loads((HERE.parent / "pyproject.toml").read_text(encoding="utf-8"))["project"]["version"]
 
 extensions = ["myst_parser", "sphinx_external_toc"]
-include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/**", "benchmarks/README.md"]
 exclude_patterns = [".*"]  # or Sphinx walks the whole of .venv
 external_toc_path = str(HERE / "contents.yaml")
 myst_heading_anchors = 6

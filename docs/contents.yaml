@@ -7,22 +7,16 @@ subtrees:
       - file: docs/loans
       - file: docs/constraints
       - file: docs/learning
-      - file: docs/gallery
   - caption: Use
     entries:
       - file: docs/data
       - file: docs/strategies
         entries:
           - file: docs/algorithms/widen
-          - file: docs/algorithms/cascade
-          - file: docs/algorithms/dnc
-          - file: docs/algorithms/splitting
-          - file: docs/algorithms/kolmogorov
-          - file: docs/algorithms/ran
-          - file: docs/algorithms/sgnt
+          - file: docs/algorithms/smooth-strategies
+          - file: docs/algorithms/trees
           - file: docs/algorithms/fixed
           - file: docs/algorithms/threshold-strategies
-          - file: docs/algorithms/neural-tree
           - file: docs/algorithms/threshold-rules
           - file: docs/algorithms/gradient-rules
           - file: docs/algorithms/criteria
@@ -47,9 +41,9 @@ subtrees:
       - file: docs/benchmark
       - file: docs/published-results
       - file: docs/performance
-      - file: docs/chip-benchmark
   - caption: Project
     entries:
       - file: docs/architecture
       - file: docs/contributing
+      - file: benchmarks/README
       - file: CHANGELOG

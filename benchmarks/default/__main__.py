@@ -16,7 +16,7 @@ def main():
     warnings.simplefilter("ignore", ng.NoteWarning)
     blocks = [
         "# How good the default is",
-        "[`widen`](algorithms/widen.md) with no tuning, from [`python -m benchmarks.default`](../benchmarks/README.md).",
+        "[`widen`](algorithms/widen.md) untuned, from [`python -m benchmarks.default`](../benchmarks/README.md).",
     ]
     for name in arguments.only or PARTS:
         part = import_module(f"benchmarks.default.{name}")

@@ -1,5 +1,5 @@
-"""The sine has 100 training rows with a noise of 0.3. The best size is the one with the least test error among all steps
-up to 16 hidden units. The tests hold the four criteria to their closed forms for linear and ridge regression.
+"""The sine has 100 training rows with a noise of 0.3. The best size is the one with the least test error among all
+steps up to 16 hidden units. The tests hold the four criteria to their closed forms.
 """
 
 import numpy as np

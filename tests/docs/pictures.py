@@ -1,12 +1,7 @@
-"""Draw each picture that the docs show: EXAMPLE.svg, EXAMPLE-growth.png, EXAMPLE-regions.png and so on.
+"""Draw each picture that the docs show: EXAMPLE.svg, EXAMPLE-growth.png, EXAMPLE-regions.png and so on."""
 
-The gallery is written first, with a section for every strategy in the registry.
-"""
-
-import inspect
 import re
 import sys
-import textwrap
 from pathlib import Path
 
 import neurogrow as ng
@@ -15,23 +10,6 @@ from neurogrow.spec.sources import open_document
 from neurogrow.spec.yaml_text import parse_yaml
 from neurogrow.training.loading import load_data
 from tests.docs.tables import PAGES, ROOT
-
-GALLERY = ROOT / "docs" / "gallery.md"
-INTRODUCTION = """# Gallery
-
-One network of every strategy, each drawn by the command above its picture. [Diagrams](diagrams.md) explains the marks,
-and [Choosing a strategy](strategies.md) compares the strategies.
-"""
-
-
-def gallery():
-    sections = [INTRODUCTION]
-    for name, strategy in sorted(ng.Registry().all(ng.Strategy).items()):
-        summary = textwrap.fill(inspect.getdoc(strategy).partition("\n\n")[0], 120)
-        example = open_document(name).data["description"]
-        command = f"`neurogrow fit {name} --diagram {name}.svg`"
-        sections.append(f"## {name}\n\n{summary}\n\n{command}\n\n![{example}](images/{name}.svg)\n")
-    return "\n".join(sections)
 
 
 def film(path):
@@ -61,11 +39,6 @@ def draw(path):
 
 
 if __name__ == "__main__":
-    GALLERY.write_text(gallery(), encoding="utf-8")
-    shown = {
-        name
-        for page in [GALLERY, *PAGES]
-        for name in re.findall(r"images/([\w.-]+)\)", page.read_text(encoding="utf-8"))
-    }
+    shown = {name for page in PAGES for name in re.findall(r"images/([\w.-]+)\)", page.read_text(encoding="utf-8"))}
     for name in sys.argv[1:] or sorted(shown - {"loss-against-size.png"}):  # a benchmark draws that one
         draw(Path(ROOT, "docs", "images", name))

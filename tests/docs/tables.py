@@ -10,6 +10,7 @@ import neurogrow as ng
 from benchmarks.pages import table
 from neurogrow import limits
 from neurogrow.cli.main import app
+from neurogrow.cli.options import _KEYS
 from neurogrow.comparison.experiment import ExperimentSection
 from neurogrow.components.registry import KINDS
 from neurogrow.network import declaration
@@ -21,7 +22,7 @@ from tests.docs.signatures import public_names
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 REQUEST = re.compile(r"^<!-- (?!end)([a-z ]+)(?:: (.+))? -->\n(?s:.*?)<!-- end -->", re.M)
-SHARED_FLAGS = ["header", "separator", "decimal", "encoding", "sheet", "day_first", "plugins"]
+SHARED_FLAGS = ["plugins", "force", "json", "seed", "sets", "jobs"]
 LIMITS = {
     "YAML_BYTES": "bytes in a YAML file",
     "YAML_VALUES": "values in a YAML file, once its aliases are expanded",
@@ -44,9 +45,15 @@ def filled(text):
     return REQUEST.sub(fill, text)
 
 
-def _options(title, model):
-    rows = [[f"`{o.name}`", o.values, o.default, o.meaning] for o in options_of(model)]
-    return [title, "values", "default", "meaning"], rows
+def _options(title, model, beyond=()):
+    """Types and bounds are left to `neurogrow plugins NAME` and the schema."""
+
+    def row(option):
+        is_choice = ", " in option.values and not re.search("[≥>]|true, false", option.values)
+        default = f" ({option.default})" * (option.default not in ("", "[]", "{}"))
+        return [f"`{option.name}`{default}", option.meaning + f" One of {option.values}." * is_choice]
+
+    return [f"{title} (default)", "meaning"], [row(option) for option in options_of(model) if option.name not in beyond]
 
 
 def _shared_options(kind, *names):
@@ -57,37 +64,39 @@ def _shared_options(kind, *names):
 
 
 def _catalogue(kind):
-    def options(component):
-        return ", ".join(f"`{o.name}`" + f" ({o.default})" * bool(o.default) for o in options_of(component))
+    def row(name, component):
+        options = ", ".join(f"`{o.name}`" + f" ({o.default})" * bool(o.default) for o in options_of(component))
+        return [f"`{name}`", f"{component.summary()} {options}".strip()]
 
-    offered = ng.Registry().all(KINDS[kind])
-    rows = [[f"`{name}`", component.summary(), options(component)] for name, component in offered.items()]
-    return ["name", "what it is", "options (default)"], rows
+    return ["name", "what it is; options (default)"], [row(*each) for each in ng.Registry().all(KINDS[kind]).items()]
 
 
-def _flags(command, shared=False):
+def _section_of(flag):
+    return "shared" if flag.name in SHARED_FLAGS else _KEYS.get(flag.name, "").rpartition(".")[0]
+
+
+def _flags(command, section=""):
+    """Those that set a key in this section of a spec; by default those that do not."""
     rows = []
     for flag in typer.main.get_command(app).commands[command].params:
-        if flag.opts[0].startswith("-") and (flag.name in SHARED_FLAGS) == shared:
+        if flag.opts[0].startswith("-") and _section_of(flag) == section:
             default = f" Default: {flag.default}." if type(flag.default) is int else ""
             rows.append([", ".join(f"`{name}`" for name in (*flag.opts, *flag.secondary_opts)), flag.help + default])
     return ["flag", "meaning"], rows
 
 
-def _flags_beyond_fit(command):
-    (header, rows), (_, fit_rows) = _flags(command), _flags("fit")
-    return header, [row for row in rows if row not in fit_rows]
+def _keys(name):
+    has_flags = name in ("DataSpec", "StopSpec")
+    return _options("key", (vars(declaration) | vars(history) | vars(models))[name], _KEYS if has_flags else ())
 
 
 TABLES = {
     "options": _shared_options,
-    "keys": lambda name: _options("key", (vars(declaration) | vars(history) | vars(models))[name]),
+    "keys": _keys,
     "experiment keys": lambda: _options("key", ExperimentSection),
     "names": public_names,
     "catalogue": _catalogue,
     "flags": _flags,
-    "flags beyond fit": _flags_beyond_fit,
-    "shared flags": lambda: _flags("fit", shared=True),
     "limits": lambda: (["at most", "of"], [[f"{getattr(limits, name):,}", what] for name, what in LIMITS.items()]),
 }
 

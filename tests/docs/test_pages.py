@@ -103,4 +103,10 @@ def test_every_algorithm_has_an_example_and_its_options_in_the_docs(base):
     for name, component in ng.Registry().all(base).items():
         assert name in examples()
         assert re.search(rf"^#+ {name}$", docs, re.M), name
-        assert not component.model_fields or re.search(rf"<!-- options: {base.kind} (\S+ )*{name} ", docs), name
+        for option, field in component.model_fields.items():
+            assert re.search(rf"^\| `{option}`.* \| {re.escape(field.description)}", docs, re.M), (name, option)
+
+
+def test_the_gallery_has_every_strategy():
+    page = text_of(ROOT / "docs" / "strategies.md")
+    assert [name for name in ng.Registry().all(ng.Strategy) if f"(images/{name}.svg)" not in page] == []
