@@ -1,3 +1,4 @@
+import io
 import json
 from pathlib import Path
 from xml.etree import ElementTree
@@ -23,15 +24,29 @@ def loans(tmp_path_factory):
 
 def test_a_model_explains_itself_without_a_table(cli, loans, here):
     said = cli("explain", loans, "-o", "effects.svg").out
-    assert said.split()[3] == "debt_ratio" and "held-out rows" in said
-    assert "log-odds of bad" in (here / "effects.svg").read_text(encoding="utf-8")
+    assert said.split()[4] == "debt_ratio" and "held-out rows" in said
+    assert "probability of bad" in (here / "effects.svg").read_text(encoding="utf-8")
 
 
 def test_the_json_of_a_row_is_what_python_gives_and_adds_up(cli, loans):
     facts = json.loads(cli("explain", loans, "loans", "--row", 7, "--json").out)
     assert facts == ng.load(loans).explain("loans", 7)
     assert facts["base"] + sum(facts["contributions"].values()) == pytest.approx(facts["value"])
-    assert "The base is the mean over the 4,000 rows of loans" in cli("explain", loans, "loans", "--row", 7).out
+
+
+def test_reasons_are_the_columns_that_speak_most_for_each_row_s_class(cli, loans):
+    found = pd.read_csv(io.StringIO(cli("predict", loans, "loans", "--reasons", 7).out), keep_default_na=False)[:200]
+    for_bad = ng.load(loans).contributions("loans")
+    assert set(found.iloc[:, 0]) == {"good", "bad"}
+    for row, (label, *reasons) in enumerate(found.to_numpy()):
+        pushes = for_bad.loc[row] * (1 if label == "bad" else -1)
+        expected = list(pushes[pushes > 0].sort_values(ascending=False).index)
+        assert reasons == expected + [""] * (7 - len(expected))
+
+
+def test_a_file_of_reasons_is_replaced_by_the_next_predictions(cli, loans):
+    cli("predict", loans, "loans", "--reasons", 2, "-o", "out.csv")
+    assert cli("predict", loans, "loans", "-o", "out.csv").code == 0
 
 
 def test_the_bars_of_a_row_lead_from_the_base_to_its_value(loans):
@@ -62,13 +77,26 @@ def test_an_unseen_category_is_noted_in_the_row_that_has_it(cli, here):
     assert ng.load("m.json").explain("rows.csv", 2)["notes"] == []
 
 
-def test_without_a_table_a_network_whose_columns_interact_plots_its_importance(cli, here):
-    cli("fit", "half-adder", "--no-baseline", "-o", "m.json")
-    done = cli("explain", "m.json", "-o", "plot.svg")
-    assert "need a table" in done.err and "shuffled" in (here / "plot.svg").read_text(encoding="utf-8")
+def test_columns_that_act_together_are_named_and_plotted_without_a_table(cli, here):
+    rows = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (64, 3)), columns=["a", "b", "c"])
+    ng.fit(rows.assign(y=rows.a ^ rows.b), {"strategy": "tiling", "stop.exact": True}).save("m.json")
+    (pair,) = json.loads(cli("explain", "m.json", "--json").out)["interactions"]
+    assert sorted(pair["columns"]) == ["a", "b"] and "acts together with" in cli("explain", "m.json").out
+    said = cli("explain", "m.json", "--pair", "a", "b", "-o", "plot.svg").out
+    table = [[cell == "100.0%" for cell in line.split()[1:]] for line in said.splitlines()[-2:]]
+    assert table[0] == table[1][::-1] and table[0] != table[1]
+    assert "b = 1" in (here / "plot.svg").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize("arguments", [[], ["--row", 1]])
+def test_long_names_get_titles_of_their_own_and_years_no_comma():
+    names = [f"the year in which the house was {verb} by its very first owner" for verb in ("built", "sold")]
+    rows = pd.DataFrame(np.random.default_rng(0).integers(1880, 2020, (60, 2)), columns=names)
+    figure = explanations.effects(ng.fit(rows.assign(y=rows.sum(axis=1) / 7), LINEAR))
+    assert len({axes.get_title() for axes in figure.axes}) == 2
+    assert "1900" in [label.get_text() for label in figure.axes[0].get_xticklabels()]
+
+
+@pytest.mark.parametrize("arguments", [[], ["--row", 1], ["--pair", "\x1b[2Ja", r"$\oops$"]])
 def test_users_text_stays_text(cli, arguments):
     names = ["\x1b[2Ja", r"$\oops$", "<b>&amp;"]  # read as a formula, the second would raise
     pd.DataFrame(np.random.default_rng(0).normal(size=(30, 4)), columns=[*names, "y"]).to_csv("t.csv", index=False)
@@ -85,6 +113,9 @@ def test_users_text_stays_text(cli, arguments):
         (["--row", 1], "give the table"),
         (["loans", "--row", 0], "it has 4,000 rows, counted from 1"),
         (["loans", "--row", 1, "--of", "bd"], "did you mean 'bad'"),
+        (["--pair", "age", "age"], "two different columns"),
+        (["--pair", "age", "incme"], "did you mean 'income'"),
+        (["loans", "--row", 1, "--pair", "age", "income"], "either a row or a pair"),
         (["-o", "plot.gif"], "must end in"),
     ],
 )

@@ -8,15 +8,18 @@ import pytest
 from sklearn.inspection import partial_dependence
 
 import neurogrow as ng
+from neurogrow.explanation.background import measure_base
 from neurogrow.explanation.importance import _errors
-from neurogrow.explanation.response import has_additive_fields
-from tests.conftest import INPUTS
+from neurogrow.explanation.response import response_of
+from neurogrow.results.findings import Findings
+from tests.conftest import INPUTS, TABLES
 from tests.exported import look_up_model, model_of
 from tests.random_networks import random_network
 
 pytestmark = pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
 
 LINEAR = {"strategy": "fixed", "rule.optimizer": "lbfgs", "rule.epochs": 50, "stop.criterion": "validation"}
+HIDDEN = LINEAR | {"network.layers": [{"size": 6, "activation": "tanh"}]}
 RNG = np.random.default_rng(0)
 EIGHT = pd.DataFrame(RNG.normal(size=(400, 8)), columns=list("abcdefgh"))
 SIGNAL = EIGHT.b + EIGHT.e * 0.8 - EIGHT.g * 0.7 + RNG.normal(0, 0.2, 400)
@@ -67,19 +70,71 @@ def test_importance_is_in_the_target_s_units(shop):
     assert shop.explain()["importance"]["size"] == pytest.approx(math.sqrt(2) * 3 * SHOP["size"].std(), rel=0.1)
 
 
-def test_a_linear_model_s_contributions_are_its_terms_less_their_means(shop):
-    facts, predicted = shop.explain(SHOP, 3), shop.predict(SHOP)
+def test_a_column_that_ranks_by_luck_is_within_the_noise():
+    noisy = SIGNAL + np.random.default_rng(2).normal(0, 1.5, 400)
+    facts = ng.fit(EIGHT.assign(y=noisy), LINEAR).explain()
+    noise = set(facts["importance_within_noise"])
+    assert len(noise) >= 4 and noise.isdisjoint("beg") and any(facts["importance"][name] > 0 for name in noise)
+
+
+def test_the_spread_of_an_importance_is_its_standard_deviation_over_tables():
+    model, found = by_hand(y=unit("linear", a=1, b=0.3, c=0)), []
+    for seed in range(60):
+        a, b, c, noise = np.random.default_rng(seed).normal(size=(4, 100))
+        facts = model.explain({"a": a, "b": b, "c": c, "y": a + 0.3 * b + noise})
+        found.append([facts["importance"]["b"], facts["importance_spread"]["b"]])
+    rises, spreads = np.transpose(found)
+    assert spreads.mean() == pytest.approx(rises.std(), rel=0.25)
+
+
+def test_a_linear_model_s_contributions_are_its_terms_less_their_training_means(shop):
+    found, predicted = shop.contributions(SHOP), shop.predict(SHOP)
     slope = np.diff(shop.predict({"size": [40, 41], "town": ["Ayr"] * 2}))[0]
-    assert facts["exact"]
-    assert facts["contributions"]["size"] == pytest.approx(slope * (SHOP["size"][2] - SHOP["size"].mean()))
-    assert (facts["base"], facts["value"]) == pytest.approx((predicted.mean(), predicted[2]))
-    assert facts["base"] + sum(facts["contributions"].values()) == pytest.approx(predicted[2])
+    np.testing.assert_allclose(found["size"], slope * (SHOP["size"] - SHOP["size"].mean()), atol=0.5)
+    assert found.attrs == {"unit": "value", "base": {"price": pytest.approx(predicted.mean(), abs=1)}}
+    np.testing.assert_allclose(found.attrs["base"]["price"] + found.sum(axis=1), predicted)
+    assert shop.explain(SHOP, 3)["exact"]
 
 
-def test_a_lone_row_is_compared_with_a_typical_one(shop):
-    facts = shop.explain({"size": [80], "town": ["Ayr"]}, 1)
-    assert facts["contributions"]["size"] == pytest.approx(3 * (80 - SHOP["size"].median()), rel=0.05)
-    assert facts["contributions"]["town"] == 0
+def fitted(name):
+    if name == "interacting":
+        return ng.fit(EIGHT.assign(y=EIGHT.a * EIGHT.b + SIGNAL > 0), HIDDEN), EIGHT
+    if name == "tree":
+        return ng.fit(EIGHT.assign(y=SIGNAL), {"strategy": "sgnt"}), EIGHT
+    if name == "debt":
+        return ng.fit(TABLES / "debt.csv", LINEAR), pd.read_csv(TABLES / "debt-refused.csv")
+    model = ng.load(INPUTS / name)
+    return model, pd.DataFrame(made_up_rows(model))
+
+
+def made_up_rows(model):
+    rng = np.random.default_rng(0)
+    return {
+        c.name: rng.choice(c.categories, 40) if c.takes_text else c.decode(rng.normal(size=40))
+        for c in model.encoding.used
+    }
+
+
+@pytest.mark.parametrize("name", ["debt", "interacting", "tree", "format-1/regression.json", "format-2/cascade.json"])
+def test_a_row_has_the_same_contributions_alone_among_others_and_after_saving(name, here):
+    model, rows = fitted(name)
+    model.save("m.json")
+    alone, among = ng.load("m.json").explain(rows[6:7], 1), model.contributions(rows[::-1])
+    assert alone["contributions"] == pytest.approx(among.loc[6].to_dict(), abs=1e-9)
+    assert any(alone["contributions"].values())
+    if alone["unit"] == "log-odds":
+        assert 1 / (1 + math.exp(-alone["value"])) == pytest.approx(alone["probability"])
+    else:
+        assert alone["value"] == pytest.approx(alone["probability"] or np.ravel(model.predict(rows)[6])[0])
+
+
+def test_counts_are_explained_in_their_logarithm():
+    rows = pd.read_csv(TABLES / "claims.csv")[:1500]
+    model = ng.fit(rows, {"strategy.additive": True, "data.loss": "poisson", "data.exposure": "exposure"})
+    found = model.contributions(rows)
+    assert found.attrs["unit"] == "logarithm"
+    np.testing.assert_allclose(np.exp(found.attrs["base"]["claims"] + found.sum(axis=1)), model.predict(rows))
+    assert np.ptp(found["exposure"] - np.log(rows["exposure"])) < 1e-9
 
 
 @pytest.mark.parametrize("rare", ["a", "z"])
@@ -98,7 +153,8 @@ def test_a_row_at_the_floor_adds_up_to_the_floor():
 
 def test_contributions_of_interacting_columns_are_shapley_values():
     model = by_hand(h=unit("relu", a=1, b=2), k=unit("tanh", b=1, c=-2), y=unit("linear", h=1, k=2))
-    rows = EIGHT[["a", "b", "c"]][:50]
+    rows = EIGHT[["a", "b", "c"]]
+    model = model.replace(findings=Findings(base=measure_base(model.encoding, model.table_of(rows))))
     expected = dict.fromkeys("abc", 0.0)
     for order in itertools.permutations("abc"):
         worth = [model.predict(rows.assign(**rows.loc[4, list(order[:n])])).mean() for n in range(4)]
@@ -106,14 +162,14 @@ def test_contributions_of_interacting_columns_are_shapley_values():
             expected[name] += step / 6
     facts = model.explain(rows, 5)
     assert not facts["exact"]
-    assert facts["contributions"] == pytest.approx(expected, abs=0.05)
+    assert facts["contributions"] == pytest.approx(expected, abs=0.1)
     assert facts["value"] == pytest.approx(model.predict(rows)[4])
 
 
 @pytest.mark.parametrize(
     ("neurons", "additive"),
     [
-        ({"h": CURVE, "k": unit("tanh", b=1, c=0), "y": unit("logistic", h=1, k=1, c=1)}, True),
+        ({"h": CURVE, "k": unit("tanh", b=1, c=0), "y": unit("linear", h=1, k=1, c=1)}, True),
         ({"h": unit("linear", a=1, b=1), "y": unit("linear", h=1, c=1)}, True),
         ({"h": CURVE, "k": unit("tanh", h=1, b=1), "y": unit("linear", k=1)}, False),
         ({"h": unit("step", a=1), "k": unit("linear", b=1) | {"gate": "h"}, "y": unit("linear", k=1)}, False),
@@ -121,7 +177,7 @@ def test_contributions_of_interacting_columns_are_shapley_values():
     ],
 )
 def test_additivity_is_read_from_the_graph(neurons, additive):
-    assert has_additive_fields(by_hand(**neurons)) == additive
+    assert response_of(by_hand(**neurons)).additive == additive
 
 
 def test_an_additive_model_gives_its_own_curves_without_a_table(shop):
@@ -129,18 +185,44 @@ def test_an_additive_model_gives_its_own_curves_without_a_table(shop):
     np.testing.assert_allclose(curve.changes[:, 0], 3 * np.interp(curve.values, [-1, 0, 1], [2, 0, 1]))
     size, town = shop.effects().columns
     assert np.polyfit(size.values, size.changes[:, 0], 1)[0] == pytest.approx(3, rel=0.02)
-    assert dict(zip(town.values, town.changes[:, 0], strict=True)) == pytest.approx(
+    assert dict(zip(town.values, town.changes[:, 0] - town.changes[0, 0], strict=True)) == pytest.approx(
         {"Ayr": 0, "Bath": 50, "Cork": -20}, abs=2
     )
 
 
 def test_other_effects_are_scikit_learn_s_partial_dependence():
     model, rows = by_hand(h=unit("relu", a=1, b=2), y=unit("linear", h=1, c=2)), EIGHT[["a", "b", "c"]][:100]
-    with pytest.raises(ng.DataError, match="give it a table"):
-        model.effects()
     (effect,) = model.effects(rows, ["a"]).columns
     peer = partial_dependence(ng.GrowingRegressor.from_model(model), rows, ["a"], custom_values={"a": effect.values})
     np.testing.assert_allclose(effect.changes[:, 0] + model.predict(rows).mean(), peer["average"][0])
+
+
+def test_effects_are_also_given_as_rates_and_a_gap_has_its_own():
+    rows = EIGHT[["a", "b"]][:200].assign(a=EIGHT.a.mask(EIGHT.h > 0.7))
+    model = ng.fit(rows.assign(y=(rows.a.fillna(2) + rows.b + EIGHT.c[:200] > 1)), LINEAR)
+    found = model.effects(rows, ["a"])
+    (effect,) = found.columns
+    rates = [model.predict_proba(rows.assign(a=value))[:, 1].mean() for value in effect.values]
+    assert np.isnan(effect.values[-1]) and np.isnan(model.effects().columns[0].values[-1])
+    np.testing.assert_allclose(effect.answers[:, 0], rates)
+    assert found.base == pytest.approx(model.predict_proba(rows)[:, 1].mean())
+
+
+def test_the_strength_of_a_pair_is_the_spread_of_what_needs_both():
+    # |a + b| − |a − b| needs both columns throughout, and c acts alone.
+    plus = {"p": unit("relu", a=1, b=1), "q": unit("relu", a=-1, b=-1)}
+    minus = {"r": unit("relu", a=1, b=-1), "s": unit("relu", a=-1, b=1)}
+    model, rows = by_hand(**plus, **minus, y=unit("linear", p=1, q=1, r=-1, s=-1, c=5)), EIGHT[["a", "b", "c"]][:250]
+    (pair,) = model.explain(rows)["interactions"]
+    assert sorted(pair["columns"]) == ["a", "b"]
+    assert pair["strength"] == pytest.approx(model.predict(rows.assign(c=0)).std(), rel=0.15)
+
+
+def test_a_pair_gives_the_mean_answer_for_each_two_values(shop):
+    pair = shop.explain(SHOP, pair=["town", "size"])["pair"]
+    sizes, towns, answers = pair["values"], [level.removeprefix("town = ") for level in pair["levels"]], pair["answers"]
+    assert pair["column"] == "size" and shop.explain()["interactions"] == []
+    assert answers[3] == pytest.approx(shop.predict({"size": [float(sizes[3])] * 3, "town": towns}), abs=0.1)
 
 
 def test_clusters_are_described_by_what_sets_them_apart():
@@ -158,9 +240,7 @@ def test_a_model_of_format_1_says_that_it_needs_a_table_and_then_uses_it():
     model = ng.load(INPUTS / "format-1" / "regression.json")
     with pytest.raises(ng.DataError, match="give it a table"):
         model.explain()
-    rows = {
-        c.name: c.categories[:1] * 40 if c.takes_text else c.decode(RNG.normal(size=40)) for c in model.encoding.used
-    }
+    rows = made_up_rows(model)
     facts = json.loads(json.dumps(model.explain(rows, 2)))
     assert max(facts["importance"].values()) > 0
     assert facts["value"] == pytest.approx(np.ravel(model.predict(rows)[1])[0])
@@ -219,7 +299,17 @@ def test_running_only_what_a_column_reaches_gives_the_whole_networks_error(seed)
         shuffled = inputs.copy()
         shuffled[:, place] = inputs[np.random.default_rng(0).permutation(50), place]
         expected = np.square(model.forward(shuffled) - task.targets).sum(axis=1).mean()
-        assert errors.get(name, 0) == pytest.approx(expected, abs=1e-12)
+        assert np.mean(errors.get(name, 0)) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_contributions_of_any_network_add_up(seed):
+    rng = np.random.default_rng(seed)
+    model = model_of(random_network(rng, look_ups=seed % 2))
+    rows = rng.normal(size=(50, model.plan.n_inputs))
+    found = model.contributions(rows)
+    base = next(iter(found.attrs["base"].values()))
+    np.testing.assert_allclose(base + found.sum(axis=1), model.predict(rows).reshape(50, -1)[:, 0], atol=1e-9)
 
 
 def test_a_wide_table_keeps_its_importance():

@@ -51,3 +51,10 @@ def test_the_one_boss_cannot_be_recovered():
     model = ng.fit(TABLES / "one-boss.csv", LINEAR)
     assert model.predict(TABLES / "one-boss-new.csv") == pytest.approx(50_000, rel=0.1)
     assert "ceo" not in json.dumps(model.as_spec())
+
+
+def test_the_base_is_rounded_and_leaves_out_the_furthest_rows():
+    pay = np.append(PAYROLL["salary"][:36], [310_000, 320_000, 330_000, 340_000])
+    base = ng.fit({"pay": pay, "y": np.arange(40) % 7 / 2}, LINEAR).findings.base["pay"]
+    assert max(base) == round(PAYROLL["salary"][:36].max(), -3)
+    assert all(value % 1000 == 0 for value in base)

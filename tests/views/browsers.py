@@ -25,6 +25,7 @@ class Browser:
     def middle(self, selector):
         """Where to point at the first match, once it has been brought into sight."""
         if self.js(f"$({selector!r}).matches('#diagram *')"):
+            self.js("$('#diagram').scrollIntoView({block: 'nearest'})")
             box, pane = self.box(selector), self.box("#diagram")
             self.js(f"$('#diagram').scrollBy({box['x'] - pane['x'] - 100}, {box['y'] - pane['y'] - 100})")
         else:

@@ -14,8 +14,10 @@ from tests.conftest import TABLES
 from tests.views.browsers import Chromium, Firefox
 
 LAPTOP, PHONE = (1280, 800), (390, 844)
+LUMINANCE = [0.2126, 0.7152, 0.0722]
 HOSTILE = TABLES / "hostile-names.csv"
 SMALLEST_TEXT = """Math.min(...$$('body *')
+    .filter((e) => innerWidth > 860 || !e.matches('#diagram *'))
     .filter((e) => e.checkVisibility() && [...e.childNodes].some((n) => n.nodeType === 3 && n.data.trim()))
     .map((e) => [parseFloat(getComputedStyle(e).fontSize), e.getScreenCTM?.() ?? {a: 1, b: 0}])
     .map(([size, m]) => size * Math.hypot(m.a, m.b)))"""
@@ -23,18 +25,22 @@ SMALLEST_TEXT = """Math.min(...$$('body *')
 
 @pytest.fixture(scope="module")
 def reports(tmp_path_factory):
-    """A network that grew on a plane, a wide one with a folded layer and a long spec, and one with hostile names."""
+    """A network that grew on a plane, a wide one with a folded layer, one with hostile names, and a scorecard."""
     rng = np.random.default_rng(0)
     x, y = rng.uniform(-1, 1, (2, 40))
     plane = {"x": x, "y": y, "side": np.where(x * y > 0, "same", "other")}
     columns = {f"a rather long name for column {n}": rng.normal(size=90) for n in range(8)}
-    columns["class"] = [f"class number {n % 9}" for n in range(90)]
+    columns["class"] = [f"class number {n % 10}" for n in range(90)]
     layer = {
         "network": {"layers": [{"size": 40, "activation": "tanh"}]},
         "strategy": "fixed",
         "rule": {"name": "backprop", "epochs": 2},
     }
+    loans = {f"x{n}": rng.normal(size=400) for n in range(22)} | {"home": rng.choice(["own", "rent", "free"], 400)}
+    risk = 2 * (loans["home"] == "rent") + loans["x0"] ** 2 + loans["x1"] + rng.logistic(size=400) / 3
+    loans["loan"] = np.where(risk > 2.5, "bad", "good")
     fits = {
+        "table": ({"strategy": {"name": "widen", "additive": True}}, loans),
         "grown": ({"strategy": "netlines", "stop": {"exact": True}}, plane),
         "wide": (layer, columns),
         "hostile": ({"strategy": "tower", "stop": {"exact": True}}, HOSTILE),
@@ -43,7 +49,7 @@ def reports(tmp_path_factory):
     for name, (spec, rows) in fits.items():
         model = ng.fit(spec, table=rows) if isinstance(rows, dict) else ng.fit(rows, spec)
         write_report(model, folder / f"{name}.html", model.table_of(rows), trained_on=True)
-        made[name] = SimpleNamespace(model=model, path=folder / f"{name}.html")
+        made[name] = SimpleNamespace(model=model, path=folder / f"{name}.html", rows=rows)
     return made
 
 
@@ -137,13 +143,67 @@ def test_a_block_opens_and_folds(browser, visit, by):
     assert not drawn()
 
 
+def test_a_table_s_page_opens_with_the_answer_and_a_lesson_s_with_the_replay(browser, visit):
+    recall = visit("table").findings.held_out.scores.recall[0]
+    assert f"It misses {1 - recall:.0%} of the “bad” rows" in browser.text("#answer")
+    assert browser.box("#trust")["top"] < browser.box("#columns")["top"] < browser.box("#network")["top"]
+    visit("grown")
+    assert browser.box("#network")["top"] < browser.box("#trust")["top"]
+
+
+def test_a_column_s_card_has_the_rates_of_its_effect_and_can_be_reached(browser, visit, reports):
+    model = visit("table")
+    (effect,) = model.effects(reports["table"].rows, ["home"]).columns
+    browser.point(browser.middle("#diagram [data-column=home]"))
+    title, shown = inspected(browser)
+    assert title == "home" and "is loan bad?" in browser.js("$('#diagram').textContent")
+    assert [shown[value] for value in effect.values] == [f"{rate:.1%}" for rate in effect.answers[:, 0]]
+    pane = browser.box("#diagram")
+    browser.point((round(pane["right"] - 9), round(pane["top"] + 9)))
+    browser.click("#inspector .members :last-child")
+    assert browser.text("#inspector h4").startswith("home (look-up")
+
+
+def test_a_confusion_matrix_keeps_its_row_labels_as_it_scrolls(browser, visit):
+    visit("wide", PHONE)
+    label, cell = (browser.box(f".confusion tbody {part}")["left"] for part in ("th", "td"))
+    browser.js("$('.confusion').parentNode.scrollBy(200, 0)")
+    assert browser.box(".confusion tbody td")["left"] == pytest.approx(cell - 200, abs=1)
+    assert browser.box(".confusion tbody th")["left"] == pytest.approx(label, abs=1)
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_every_class_s_colour_stands_out_from_the_page(browser, visit, dark):
+    def luminance(x, y):
+        channels = np.array(screen.getpixel((x, y))) / 255
+        return np.where(channels < 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4) @ LUMINANCE + 0.05
+
+    visit("wide", dark=dark)
+    browser.js("$('.key').scrollIntoView({block: 'center'})")
+    keys = browser.js(
+        "[...$('.key').parentNode.querySelectorAll('i')].map((key) => key.getBoundingClientRect().toJSON())"
+    )
+    screen = Image.open(io.BytesIO(browser.screenshot())).convert("RGB")
+    ratios = [luminance(key["x"] + 5, key["y"] + 2) / luminance(2, 2) for key in keys]
+    assert len(ratios) == 10 and min(max(ratio, 1 / ratio) for ratio in ratios) >= 3
+
+
+def test_the_zoom_lasts_from_step_to_step(browser, visit):
+    visit("grown")
+    browser.click("#zoom-in")
+    zoomed = browser.js("$('#diagram svg').getScreenCTM().a")
+    browser.js("$('#step').focus()")
+    browser.press("ArrowLeft")
+    assert browser.js("$('#diagram svg').getScreenCTM().a") == pytest.approx(zoomed, rel=0.01)
+
+
 def test_the_diagram_zooms_and_pans(browser, visit):
     visit("wide")
     first = browser.box("#diagram svg")
     browser.click("#zoom-in")
     browser.js("$('#diagram').focus()")
     browser.press("+", "+", "+")
-    zoomed, (x, y) = browser.box("#diagram svg"), browser.middle("#diagram")
+    (x, y), zoomed = browser.middle("#diagram"), browser.box("#diagram svg")
     assert zoomed["width"] == pytest.approx(first["width"] * 1.3**4, abs=2)
     browser.drag((x, y), (x - 60, y - 40))
     moved = browser.box("#diagram svg")
@@ -176,9 +236,10 @@ def test_the_replay_shows_what_each_step_added(browser, visit):
 
 
 @pytest.mark.parametrize("size", [LAPTOP, PHONE])
-def test_text_is_readable_and_the_replay_fits_one_screen(browser, visit, size):
-    for name in ("wide", "hostile", "grown"):
+def test_text_is_readable_diagrams_open_whole_and_the_replay_fits_one_screen(browser, visit, size):
+    for name in ("table", "wide", "hostile", "grown"):
         visit(name, size)
+        assert all(browser.box("#diagram svg")[side] <= browser.box("#diagram")[side] for side in ("width", "height"))
         assert browser.js(SMALLEST_TEXT) >= 9
         assert browser.js("document.documentElement.scrollWidth <= innerWidth")
     bottom = max(browser.box(part)["bottom"] for part in ("#diagram", "#regions"))
@@ -203,6 +264,17 @@ def test_printing_loses_nothing_at_the_edge(browser, visit):
     assert max(map(len, spec.splitlines())) > 110  # more than a page's width
     assert "".join(spec.split()) in printed
     assert "recall" in printed and "Dragtopan" not in printed
+    rates = browser.js("$$('.confusion .rate').map((cell) => cell.textContent)")
+    apart = " ".join(" ".join(page.extract_text().split()) for page in pages)
+    assert all(f"{recall} {precision}" in apart for recall, precision in zip(rates[::2], rates[1::2], strict=True))
+
+
+def test_closed_sections_print_open(browser, visit):
+    visit("table")
+    hidden = browser.js("$('details tr').textContent")
+    assert not browser.text("details tr")
+    printed = "".join(page.extract_text() for page in PdfReader(io.BytesIO(browser.printed())).pages)
+    assert "".join(hidden.split()) in "".join(printed.split())
 
 
 def test_hostile_names_stay_text(browser, visit):

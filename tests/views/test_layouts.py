@@ -181,6 +181,38 @@ def test_of_many_columns_the_most_important_are_drawn():
     assert texts(rest) == [f"{40 - len(columns)} more columns"]
 
 
+def test_turned_upright_a_model_keeps_its_columns_and_the_legend_has_only_what_is_drawn():
+    network = additive(12)
+    for name in network.hidden:
+        network.update(name, role="curve")
+    upright = parsed(network, vertical=True)
+    assert len(groups(upright, "column")) == 12 and "12 × curve" in texts(upright)
+    folded = ElementTree.fromstring(draw(captions_of(network), "svg", Options(page=(300, 90))))
+    assert not groups(folded, "column") and "12 × curve" not in texts(folded)
+
+
+@pytest.mark.parametrize("rare", ["a", "z"])
+def test_a_column_shows_its_linear_weight_and_its_effect_on_the_rarer_class(rare):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.normal(size=(300, 5)), columns=list("abcde")).assign(kind=rng.choice(list("pqr"), 300))
+    rows["y"] = np.where(rows.a + 2 * (rows.kind == "p") + rng.normal(size=300) > 2, rare, "m")
+    model = ng.fit(rows, {"strategy.additive": True})
+    picture, output = parsed(model), model.network[model.network.outputs[0]]
+    column = groups(picture, "column")["a"]
+    (weight,) = output.weights[[source.name == "a" for source in captions_of(model).sources_of(output)]]
+    assert numbers(texts(column)[-1]) == [pytest.approx(abs(weight), rel=0.05)]
+    signs = [fill for bar in column.iter(SVG + "polygon") if (fill := bar.get("fill")) in (POSITIVE, NEGATIVE)]
+    assert set(signs) == {POSITIVE, NEGATIVE} and f"→ is y {rare}?" in texts(picture)
+
+
+def test_a_tree_says_which_of_its_neurons_have_no_box():
+    model = ng.fit("sgnt")
+    picture = parsed(model)
+    remark = next(text for text in texts(picture) if text.startswith("The neurons are"))
+    assert numbers(remark) == [len(groups(picture, "neuron")), len(model.network.outputs)]
+    assert sum(numbers(remark)) == model.network.n_neurons
+
+
 def test_a_curve_is_drawn_as_its_plot():
     network = additive(1)
     network.update("n1", weights=[-1, 3, 1])

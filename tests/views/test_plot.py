@@ -10,6 +10,7 @@ from matplotlib.font_manager import findfont, get_font
 from matplotlib.legend import Legend
 
 import neurogrow as ng
+from neurogrow.results.history import History, Step
 
 
 def contours(figure):
@@ -25,6 +26,13 @@ def test_the_growth_curve_plots_the_score_that_chose(criterion):
     assert axes.get_ylabel() == f"{criterion} score"
     assert chosen.get_xdata()[0] == scores.get_xdata()[history.chosen]
     assert f" {model.network.n_neurons} neuron" in chosen.get_label()
+
+
+def test_a_growth_curve_that_hardly_moves_looks_level():
+    model = ng.load("xor")
+    steps = [Step(neurons=n, parameters=n, error=0.2, score=0.5 - n / 4000) for n in (1, 2, 3)]
+    model.history = History(rows=4, stop_reason="finished", stop_message="", search=steps)
+    assert np.ptp(ng.plot.growth(model).axes[0].get_ylim()) > 50 * (steps[0].score - steps[-1].score)
 
 
 def test_the_growth_curve_names_the_size_after_pruning():

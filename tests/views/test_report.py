@@ -5,11 +5,14 @@ import json
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import neurogrow as ng
+from neurogrow.model.calibration import calibration
 from neurogrow.model.scores import format_score
 from neurogrow.views.report import diagrams, frames, write_report
+from tests.tables import LINEAR
 
 EXACT = {"data": {"dataset": "spirals", "points": 12}, "strategy": "netlines", "stop": {"exact": True}}
 
@@ -53,8 +56,37 @@ def test_scores_stand_beside_their_baselines_and_name_their_rows(cli, tables, he
     assert [[int(cell.replace(",", "")) for cell in row[1:3]] for row in matrix[2:4]] == held_out.scores.confusion
     assert ("never predicts yes" in text) == ("yes" in held_out.scores.never_predicted)
     assert [row[0] for row in tables_in(page, "importance")[0]] == list(model.findings.importance.columns)
-    assert "ROC curve" in text and 'aria-label="The effect of' in page
+    assert "ROC curve" in text and "Calibration" in text and 'aria-label="The effect of' in page
     assert str(tables) not in page
+
+
+def test_a_test_table_heads_the_page_with_its_baseline_and_a_warning_of_the_gap(cli, here):
+    x = np.random.default_rng(0).normal(size=(300, 3))
+    for name, rows, shift in (("train.csv", x[:200], 0), ("test.csv", x[200:], 1)):
+        pd.DataFrame(rows, columns=list("abc")).assign(y=rows[:, 0] > 0.5 + shift).to_csv(name, index=False)
+    facts = json.loads(cli("fit", "train.csv", "--test", "test.csv", "--report", "r.html", "--json").out)
+    header = words((here / "r.html").read_text(encoding="utf-8").partition("</header>")[0])
+    own, held_out = (f"{facts[key]:.1%}" for key in ("test_accuracy", "validation_accuracy"))
+    assert "Predicting y in test.csv" in header and f"it is right {own} of the time" in header
+    assert f"{facts['baseline']['test_accuracy']:.1%} linear baseline" in header
+    assert f"is {own} on 100 rows of test.csv, but {held_out} on the held-out rows" in header
+    assert "relies most on a." in header
+
+
+def test_a_forecast_says_how_far_off_it_is_on_the_latest_rows(report):
+    days = np.arange(200)
+    rows = {"day": days, "y": days / 10 + np.random.default_rng(0).normal(size=200)}
+    model = ng.fit(rows, LINEAR | {"data.time": "day", "stop.criterion": "validation"})
+    scores, text = model.findings.held_out.scores, words(report(model, rows, trained_on=True))
+    assert f"On the {scores.rows} latest rows, held out, it is usually off by about {scores.mae:.2g}." in text
+    assert "Expect the worse" not in text
+
+
+def test_calibration_sets_probabilities_beside_how_often_they_came_true():
+    model = ng.fit({"x": [0, 1, 2, 3], "y": list("aaab")}, LINEAR)
+    outputs, truth = np.repeat([0.2, 0.9], 40)[:, None], (np.arange(80) % 40 < np.repeat([10, 20], 40))[:, None]
+    found = calibration(model.encoding, outputs, truth.astype(int), np.ones(80))
+    assert [(each.rows, each.predicted, each.true) for each in found] == [(40, 0.2, 0.25), (40, 0.9, 0.5)]
 
 
 def test_a_given_table_is_scored_against_its_own_mean(report):

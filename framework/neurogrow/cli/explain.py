@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from neurogrow.tables.table import Table
 
 FORMATS = (".svg", ".png", ".pdf")
-MAX_COLUMNS, MAX_TEXTS = 20, 3
+MAX_COLUMNS, MAX_TEXTS, MAX_PAIRS = 20, 3, 5
 BAR_WIDTH = 24
 
 
@@ -30,11 +30,14 @@ def explain(
     model: o.ModelPath,
     table: Annotated[str | None, Argument(help="Rows to explain, and to average the effects over.")] = None,
     row: Annotated[int | None, Option(help="Explain this row's answer. The first below the header is 1.")] = None,
+    pair: Annotated[
+        tuple[str, str] | None, Option(metavar="A B", help="Show how these two columns act together.")
+    ] = None,
     of: Annotated[
         str | None, Option(metavar="NAME", help="The class or target to explain. Default: the predicted or first.")
     ] = None,
     output: Annotated[
-        Path | None, Option("--output", "-o", help="Plot the effects, or the row, as .svg, .png or .pdf.")
+        Path | None, Option("--output", "-o", help="Plot the effects, the row or the pair, as .svg, .png or .pdf.")
     ] = None,
     force: o.Force = False,
     json: o.Json = False,
@@ -47,21 +50,24 @@ def explain(
     protect(PICTURE, output, force=force)
     loaded = ng.load(model, plugins or ())
     rows = None if table is None else loaded.read(table, o.read_options(context))
-    facts = loaded.explain(rows, row, of=of)
+    facts = loaded.explain(rows, row, of=of, pair=pair)
     tell_notes([*(rows.notes if rows else ()), *facts.get("notes", ())])
     if json:
         show_json(facts)
     elif row is not None:
         _show_row(facts)
+    elif pair:
+        _show_pair(loaded, facts["pair"])
     else:
         _show_importance(facts)
+        _show_interactions(loaded, facts["interactions"])
         for name in [name for name in facts["importance"] if name in facts.get("words", ())][:MAX_TEXTS]:
             _show_words(name, facts["words"][name])
         if "clusters" in facts:
             show()
             show_clusters(loaded, rows)
     if output:
-        _plot(loaded, rows, facts, output)
+        _plot(loaded, rows, facts, pair, of, output)
 
 
 def show_clusters(model: ng.Model, table: Table | None = None) -> None:
@@ -76,21 +82,51 @@ def show_clusters(model: ng.Model, table: Table | None = None) -> None:
 
 
 def _show_importance(facts: dict[str, Any]) -> None:
-    from neurogrow.explanation.wording import describe_importance
+    from neurogrow.explanation.wording import NOISE, describe_importance
     from neurogrow.model.scores import format_number
 
-    rises = list(facts["importance"].items())
+    rises, spreads = list(facts["importance"].items()), facts["importance_spread"]
     greatest = max(rises[0][1], 0) or 1
     total = sum(max(rise, 0) for _, rise in rises) or 1
-    lines = [
-        [shorten(name), format_number(rise), f"{max(rise, 0) / total:.0%}", "█" * round(BAR_WIDTH * rise / greatest)]
-        for name, rise in rises[:MAX_COLUMNS]
-    ]
-    show_table([["column", "importance", "share", ""], *lines], "<>><")
+    lines = [["column", "importance", "±" if spreads else "", "share", ""]]
+    for name, rise in rises[:MAX_COLUMNS]:
+        bar = (
+            "within the noise" if name in facts["importance_within_noise"] else "█" * round(BAR_WIDTH * rise / greatest)
+        )
+        spread = format_number(spreads[name]) if name in spreads else ""
+        lines.append([shorten(name), format_number(rise), spread, f"{max(rise, 0) / total:.0%}", bar])
+    show_table(lines, "<>>><")
     if rest := rises[MAX_COLUMNS:]:
         show(f"and {count(len(rest), 'column')} of less importance; --json has all")
     show()
     show(f"Importance is {describe_importance(facts['importance_measure'], facts['importance_rows'])}.")
+    if spreads:
+        show(NOISE)
+
+
+def _show_interactions(model: ng.Model, interactions: list[dict[str, Any]]) -> None:
+    from neurogrow.explanation.response import response_of
+    from neurogrow.explanation.wording import describe_strength
+    from neurogrow.model.scores import format_number
+
+    if interactions:
+        lines = [[*map(shorten, each["columns"]), format_number(each["strength"])] for each in interactions[:MAX_PAIRS]]
+        show()
+        show_table([["column", "acts together with", "strength"], *lines], "<<>")
+        show()
+        show(f"{describe_strength(response_of(model))} --pair A B shows a pair.")
+
+
+def _show_pair(model: ng.Model, pair: dict[str, Any]) -> None:
+    from neurogrow.explanation.wording import format_answer
+
+    lines = [
+        [shorten(value), *(format_answer(model.encoding, answer) for answer in answers)]
+        for value, answers in zip(pair["values"], pair["answers"], strict=True)
+    ]
+    show(f"The mean {shorten(pair['answer'], 50)}:")
+    show()
+    show_table([[*map(shorten, [pair["column"], *pair["levels"]])], *lines], "<" + ">" * len(pair["levels"]))
 
 
 def _show_words(column: str, words: list[dict[str, Any]]) -> None:
@@ -129,17 +165,22 @@ def _show_row(facts: dict[str, Any]) -> None:
     show("The contributions are exact." if facts["exact"] else "The contributions are sampled Shapley values.")
 
 
-def _plot(model: ng.Model, table: Table | None, facts: dict[str, Any], path: Path) -> None:
-    from neurogrow.explanation.effects import can_give_effects
+def _plot(
+    model: ng.Model,
+    table: Table | None,
+    facts: dict[str, Any],
+    pair: tuple[str, str] | None,
+    of: str | None,
+    path: Path,
+) -> None:
     from neurogrow.views import explanations
     from neurogrow.views.figures import encoded
 
     if "row" in facts:
         figure = explanations.waterfall(facts)
-    elif can_give_effects(model, table):
-        figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MAX_EFFECTS])
+    elif pair:
+        figure = explanations.pair(model, *pair, table, of)
     else:
-        tell_notes(["This model's columns interact, so their effects need a table of rows; the plot has importance."])
-        figure = explanations.importance(model, table)
+        figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MAX_EFFECTS])
     write_atomically(path, encoded(figure, path.suffix[1:].lower()))
     tell(f"Wrote {path}")

@@ -8,7 +8,7 @@ import json as json_module
 import re
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from neurogrow.tables.table import Table
 
 Columns = dict[str, list[Any]]
-OPTIONAL_COLUMN = re.compile(r"p\(.*\)|(lower|upper)(\(.*\))?", re.DOTALL)
+OPTIONAL_COLUMN = re.compile(r"p\(.*\)|(lower|upper)(\(.*\))?|reason_\d+", re.DOTALL)
 MAX_HEADER_BYTES = 1 << 20
 
 
@@ -41,6 +41,7 @@ class Wanted(NamedTuple):
     probabilities: bool
     interval: float | None
     carry: list[str]
+    reasons: Callable[[Table, Array], list[list[str]]] | None
 
 
 @o.reads_tables
@@ -53,6 +54,9 @@ def predict(
     interval: Annotated[
         float | None, Option(metavar="COVERAGE", help="For values: add `lower` and `upper`, to hold this share: 0.9.")
     ] = None,
+    reasons: Annotated[
+        int | None, Option(metavar="N", min=1, max=100, help="Add the N columns that speak most for each row's answer.")
+    ] = None,
     carry: Annotated[
         list[str] | None, Option(metavar="COLUMN", help="Copy a column, such as an id, to the output. Repeatable.")
     ] = None,
@@ -62,12 +66,15 @@ def predict(
     plugins: o.Plugins = None,
 ) -> None:
     """Predict each row of a table. Prints CSV: a header, then a row for each row, the prediction first."""
+    from neurogrow.explanation.contributions import Walks
     from neurogrow.model.intervals import check_coverage
     from neurogrow.tables.reading import stream_table
 
     check_outputs([output], [model, table, *(plugins or ())])
     loaded = ng.load(model, plugins or ())
-    wanted = Wanted(probabilities, interval, carry or [])
+    wanted = Wanted(
+        probabilities, interval, carry or [], partial(Walks(loaded).reasons, most=reasons) if reasons else None
+    )
     if interval is not None:
         check_coverage(loaded.encoding, loaded.findings.held_out, interval)
     parts = stream_table(table, o.read_options(context), loaded.encoding, loaded.datasets, as_written=wanted.carry)
@@ -128,6 +135,8 @@ def _columns(model: ng.Model, part: Table, outputs: Array, wanted: Wanted) -> It
             whose = f"({name})" if len(names) > 1 else ""
             yield f"lower{whose}", lower[:, place].tolist()
             yield f"upper{whose}", upper[:, place].tolist()
+    for number, cells in enumerate(wanted.reasons(part, outputs) if wanted.reasons else (), 1):
+        yield f"reason_{number}", cells
     for name in dict.fromkeys(map(part.find, wanted.carry)):
         yield name, texts_as_written(part.columns[name])
 

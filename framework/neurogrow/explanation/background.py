@@ -1,69 +1,113 @@
-"""The rows that an explanation compares with."""
+"""The rows that an explanation compares with: a table's, or rows made up from the base that the model saves.
+
+The base is some quantiles of each column by itself. It tells nothing of which cells shared a row.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from neurogrow.arrays import Array
 from neurogrow.encoding.columns import CategoryColumn, NumberColumn
+from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.tally import Tally
 from neurogrow.model.model import Model
 from neurogrow.tables.table import Table, as_table
 from neurogrow.text import count
 
 MIN_ROWS = 20
 """A smaller table is taken for the cases to explain, and not for a sample of the population."""
+ROWS, QUANTILES = 256, 64
+PRIVATE_ROWS = 5
+"""No saved number lies further out than this many rows do."""
 
 
-@dataclass(frozen=True)
-class Background:
+class Background(NamedTuple):
     inputs: Array
     meaning: str
+
+
+def measure_base(encoding: Encoding, table: Table) -> dict[str, list[float | None]]:
+    """What `Findings.base` holds."""
+    base, weights = {}, table.row_weights
+    for column, name in zip(encoding.used, encoding.used_columns(table), strict=True):
+        raw = column.read(table, name)
+        known = raw[~np.isnan(raw)]
+        n_gaps = round(QUANTILES * np.average(np.isnan(raw), weights=weights))
+        tally, cells = Tally.of(raw, weights), np.empty(0)
+        if len(known) >= 2 * PRIVATE_ROWS:
+            cells = np.array([tally.quantile(part) for part in _even_steps(QUANTILES - n_gaps)])
+        if cells.size and isinstance(column, NumberColumn):
+            ends = [PRIVATE_ROWS - 1, -PRIVATE_ROWS]
+            low, high = np.partition(known, ends)[ends]
+            cells = np.array([tally.rounded(cell) for cell in cells.clip(low, high).tolist()])
+            cells = computable(column, cells)
+        if cells.size or n_gaps:
+            base[column.name] = [*cells.tolist(), *[None] * n_gaps]
+    return base
 
 
 def is_sample(model: Model, table: Table) -> bool:
     return len(table) >= min(MIN_ROWS, model.history.rows if model.history else 2)
 
 
-def background_of(model: Model, table: Table | None, most: int) -> Background:
-    """Up to `most` of the table's rows or, if it has too few, a typical row."""
+def background_of(model: Model, table: Table | None) -> Background:
+    """Some of the table's rows or, if it has too few, the base."""
     if table is None or not is_sample(model, table):
-        return _typical_row(model)
-    if len(table) <= most:
+        return base_rows(model)
+    if len(table) <= ROWS:
         rows, which = table, "the"
     else:
-        rows, which = table.take(np.random.default_rng(model.seed).choice(len(table), most, replace=False)), "a random"
+        rows, which = table.take(np.random.default_rng(model.seed).choice(len(table), ROWS, replace=False)), "a random"
     meaning = f"the mean over {which} {count(len(rows), 'row')} of {table.source}"
     return Background(model.encoding.encode(rows, Counter()), meaning)
 
 
-def _typical_row(model: Model) -> Background:
-    encoding, commonest = model.encoding, model.findings.commonest
-    inputs = [_typical_inputs(column, commonest.get(column.name)) for column in encoding.used]
-    *others, last = sorted({_typical_words(column, column.name in commonest) for column in encoding.used})
-    cells = f"{', '.join(others)} and {last}" if others else last
-    return Background(np.hstack(inputs), f"that of a typical row, with {cells}")
+def base_rows(model: Model, n_rows: int = ROWS) -> Background:
+    """A Latin hypercube: each column goes evenly through its quantiles, in an order of its own."""
+    rng, blocks = np.random.default_rng(model.seed), []
+    for column in model.encoding.used:
+        cells = base_cells(model, column)
+        raw = rng.permutation(cells[(_even_steps(n_rows) * len(cells)).astype(int)])
+        if column.kind == "date":  # rounding has put them all at one hour
+            raw += rng.uniform(-1, 1, n_rows) * (np.fmax.reduce(cells) - np.fmin.reduce(cells)) / 40
+        blocks.append(inputs_for(column, raw))
+    if model.findings.base:
+        return Background(np.hstack(blocks), "the mean over cells like those of training")
+    return Background(np.hstack(blocks), "that of a typical row, since the model has no saved base")
 
 
-def inputs_for(column: NumberColumn | CategoryColumn, raw: Array, texts: Sequence[str] = ()) -> Array:
-    """One column's inputs for some raw numbers. If it has words, those are read from a text for each."""
-    words = np.empty(0)
+def base_cells(model: Model, column: NumberColumn | CategoryColumn) -> Array:
+    """The column's saved raw numbers or, failing those, the typical ones that its encoding tells of."""
+    if saved := model.findings.base.get(column.name):
+        return np.array(saved, dtype=float)
+    if isinstance(column, CategoryColumn):
+        commonest = model.findings.commonest.get(column.name)
+        return column.number([commonest] if commonest else column.categories or [""])
+    if column.two_valued:
+        return column.decode(np.array([-1.0, 1.0]))
+    typical = column.offset if column.fill is None else column.fill
+    return np.array([1.0 if column.name == model.encoding.exposure else typical])
+
+
+def computable(column: NumberColumn, raw: Array) -> Array:
+    """Without the numbers that the column refuses, such as an exposure that was rounded to 0."""
+    with np.errstate(all="ignore"):
+        return raw[np.isfinite(inputs_for(column, raw)).all(axis=1)]
+
+
+def inputs_for(column: NumberColumn | CategoryColumn, raw: Array) -> Array:
+    """One column's inputs for some raw numbers. A category has its own words, and any other text has none."""
+    words: Sequence[Array] | Array = ()
     if isinstance(column, CategoryColumn) and column.words:
-        words = column.read_words(as_table({"text": np.array(texts, dtype=object)}), "text")
+        places = np.where((raw >= 0) & (raw < len(column.categories)), raw, -1).astype(int)
+        texts = np.array([*column.categories, ""], dtype=object)[places]
+        words = column.read_words(as_table({"text": texts}), "text")
     return np.column_stack([each.apply(raw if each.word is None else words[each.word]) for each in column.inputs])
 
 
-def _typical_inputs(column: NumberColumn | CategoryColumn, commonest: str | None) -> Array:
-    if isinstance(column, NumberColumn):
-        return inputs_for(column, np.array([column.offset if column.fill is None else column.fill]))
-    raw = np.array([column.unknown]) if commonest is None else column.number([commonest])
-    return inputs_for(column, raw, [commonest or ""])
-
-
-def _typical_words(column: NumberColumn | CategoryColumn, has_commonest: bool) -> str:
-    if isinstance(column, CategoryColumn):
-        return "the commonest categories" if has_commonest else "no words" if column.words else "unknown categories"
-    if column.two_valued:
-        return "two-valued columns halfway"
-    return "the training medians" if column.fill is not None else "the training means" if column.offset else "zeros"
+def _even_steps(n_steps: int) -> Array:
+    """The middles of that many equal parts of the way from 0 to 1."""
+    return (np.arange(n_steps) + 0.5) / n_steps

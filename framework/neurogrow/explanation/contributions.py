@@ -1,108 +1,172 @@
-"""One row's answer as a base plus a contribution from each column: its Shapley value.
+"""Each row's answer as the model's base plus a contribution from each column: its Shapley value.
 
-The values are estimated as by Štrumbelj and Kononenko (2014): from a background row, the columns take the row's own
-cells one at a time in a random order, and each is credited with the change that it makes. They always add up. Where
-the response is additive the order makes no difference, so they are exact.
+The values are estimated as by Štrumbelj and Kononenko (2014): from a row of the base, the columns take the row's own
+cells one at a time, and each is credited with the change that it makes. Every row takes the same walks, so none depends
+on another. Each order is also walked backwards, which shares out an effect of two columns exactly. The credits are
+measured from their means over the whole base, so they add up from it, and an additive response needs only one walk.
 """
 
 from collections import Counter
-from dataclasses import dataclass
-from typing import Any
+from itertools import product
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from neurogrow.arrays import Array
+from neurogrow.arrays import Array, Index, Mask
 from neurogrow.encoding.columns import UnseenCounts
 from neurogrow.encoding.encoding import unseen_notes
-from neurogrow.errors import DataError, suggest
-from neurogrow.explanation.background import background_of
-from neurogrow.explanation.response import Response, answer_of, response_of
+from neurogrow.errors import DataError
+from neurogrow.explanation.background import QUANTILES, base_rows
+from neurogrow.explanation.response import response_of
 from neurogrow.model.model import Model
+from neurogrow.parallel import one_blas_thread
 from neurogrow.tables.cells import texts_as_written
+from neurogrow.tables.table import Table
 from neurogrow.text import count
 
-MAX_BACKGROUND_ROWS = 10_000
-WALKS = 2000
-"""The fewest orders that are tried, unless that would pass `MAX_VALUES`."""
-MAX_VALUES = 500_000_000
+if TYPE_CHECKING:
+    import pandas as pd
+
+WORK, NEURON_WORK = 1_500_000, 100
+"""A row's walks take about this many multiplications, where a neuron counts for so many."""
+CANDIDATES = 32
+"""Up to this many walks are tried for each that is kept."""
+BLOCK_VALUES = 1 << 17
+"""Rows walk in blocks that stay in the processor's cache."""
 
 
-@dataclass(frozen=True)
-class Contributions:
-    """`value` is the `unit` of `of`, as in "the log-odds of bad", and equals `base` plus all `contributions`."""
-
-    row: int
-    prediction: Any
-    of: str
-    unit: str
-    base: float
-    base_is: str
-    contributions: dict[str, float]
-    """By column, the largest first."""
-    value: float
-    probability: float | None
-    """That of the class `of`."""
-    exact: bool
-    cells: dict[str, str]
-    """The row's own cells."""
-    notes: list[str]
-    """On cells that training did not prepare for, such as an unseen category."""
+class Walk(NamedTuple):
+    start: Array
+    """The slots of a row of the base."""
+    order: Index
 
 
-def contributions(model: Model, rows: Any, row: int, of: str | None = None) -> Contributions:
-    """Explain a row, counted from 1. `of` names a target or class; by default, the first or the predicted one."""
-    table, encoding = model.table_of(rows), model.encoding
+class Credits(NamedTuple):
+    columns: Array
+    """(rows, used columns)."""
+    places: Index
+    """Which of the response's names each row is explained for."""
+    floored: Mask
+    """The rows whose value was raised to the target's floor. Their credits shrink in proportion."""
+
+
+class Walks:
+    def __init__(self, model: Model) -> None:
+        self.model, self.response = model, response_of(model)
+        self.mixer = self.response.mixer
+        self.places = np.flatnonzero([name in self.mixer.own for name in model.encoding.spans])
+        inputs, self.base_is = base_rows(model)
+        self.base = self.response.of(inputs).mean(axis=0)
+        with one_blas_thread():
+            self.walks = self._choose_walks()
+            self.means = self._credits(self.mixer.values(inputs), self.walks).mean(axis=1)
+
+    def contributions(self, table: Table, outputs: Array, of: str | None = None) -> Credits:
+        """`of` names a target or class; by default, it is the first target or each row's predicted class."""
+        encoding, response = self.model.encoding, self.response
+        places = np.full(len(table), 0 if of is None else response.place_of(of))
+        if of is None and encoding.task in ("classification", "clustering") and len(response.names) > 1:
+            places = encoding.decide(outputs)[:, 0]
+        inputs, columns = encoding.encode(table, Counter()), np.zeros((len(table), len(encoding.used)))
+        size = max(BLOCK_VALUES // self.mixer.plan.n_slots, 256)
+        for start in range(0, len(table), size):
+            block, own = slice(start, start + size), places[start : start + size]
+            with one_blas_thread():
+                credits = self._credits(self.mixer.values(inputs[block]), self.walks)[:, np.arange(len(own)), own]
+            columns[block, self.places] = (credits - self.means[:, own]).T
+        floors = np.array(encoding.floors)[places] if response.unit == "value" else np.full(len(table), -np.inf)
+        totals, room = columns.sum(axis=1), np.minimum(floors - self.base[places], 0)
+        floored = totals < room
+        columns[floored] *= (room[floored] / totals[floored])[:, None]
+        return Credits(columns, places, floored)
+
+    def reasons(self, table: Table, outputs: Array, most: int) -> list[list[str]]:
+        """The first reason of each row, then the second, and so on; "" where a row has no more.
+
+        A reason is a column that speaks for the predicted class, or moves the value to its side of the base.
+        """
+        encoding, credits = self.model.encoding, self.contributions(table, outputs).columns
+        if encoding.task == "regression":
+            credits *= np.sign(credits.sum(axis=1, keepdims=True))
+        elif encoding.task == "multilabel" or encoding.two_classes:
+            explained = encoding.targets[0].rarer if encoding.two_classes else 1
+            credits *= np.where(encoding.decide(outputs)[:, :1] == explained, 1, -1)
+        order = np.argsort(-credits, axis=1, kind="stable")[:, :most]
+        is_reason = np.take_along_axis(credits, order, axis=1) > 1e-9 * np.abs(credits).max(axis=1, keepdims=True)
+        names = np.array([*encoding.spans, ""], dtype=object)[np.where(is_reason, order, -1)]
+        return [*names.T.tolist(), *[[""] * len(table)] * (most - order.shape[1])]
+
+    def _choose_walks(self) -> list[Walk]:
+        """As many as are affordable. Each is the one that brings their mean credits nearest to those of all."""
+        mixer, rng = self.mixer, np.random.default_rng(self.model.seed)
+        rows = mixer.values(base_rows(self.model, QUANTILES).inputs)
+        walks = [Walk(start, rng.permutation(len(mixer.own))) for start in rows]
+        if self.response.additive:
+            return walks[:1]
+        step = sum(stage.weights.size + NEURON_WORK * len(stage.bias) for stage in mixer.joint)
+        affordable = max(WORK // max(2 * len(mixer.own) * step, 1), 1)
+        if affordable >= len(walks):
+            return walks
+        walks = walks[: CANDIDATES * affordable]
+        credits = np.array([self._credits(rows, [walk]) for walk in walks])
+        errors = (credits - credits.mean(axis=2, keepdims=True)).reshape(len(walks), -1)
+        errors -= errors.mean(axis=0)
+        chosen: list[int] = []
+        for _ in range(affordable):
+            chosen.append(int(np.square(errors + errors[chosen].sum(axis=0)).sum(axis=1).argmin()))
+        return [walks[place] for place in chosen]
+
+    def _credits(self, goals: Array, walks: list[Walk]) -> Array:
+        """Each column's mean step on the way to the rows that have these slots, (columns, rows, names)."""
+        mixer, read, own = self.mixer, self.response.read, list(self.mixer.own.values())
+        values, credits = np.empty_like(goals), np.zeros((len(own), len(goals), len(self.response.names)))
+        directions = [1] if self.response.additive else [1, -1]
+        for (start, order), direction in product(walks, directions):
+            values[:], before = start, read(start[None, mixer.plan.outputs])
+            for column in order[::direction]:
+                values[:, own[column]] = goals[:, own[column]]
+                after = read(mixer.outputs(values))
+                credits[column] += after - before
+                before = after
+        return credits / (len(walks) * len(directions))
+
+
+def contributions(model: Model, rows: Any, of: str | None = None) -> "pd.DataFrame":
+    import pandas as pd
+
+    table, walks = model.table_of(rows), Walks(model)
+    credits = walks.contributions(table, model.outputs(table), of).columns
+    frame = pd.DataFrame(credits, rows.index if isinstance(rows, pd.DataFrame) else None, list(model.encoding.spans))
+    frame.attrs = {
+        "unit": walks.response.unit,
+        "base": dict(zip(walks.response.names, walks.base.tolist(), strict=True)),
+    }
+    return frame
+
+
+def explain_row(model: Model, table: Table, row: int, of: str | None = None) -> dict[str, Any]:
+    """Rows count from 1. `value` is the `unit` of `of`, and equals `base` plus all `contributions`."""
     if not 1 <= row <= len(table):
         raise DataError(f"{table.source}: there is no row {row}; it has {count(len(table), 'row')}, counted from 1")
-    chosen = table.take(np.array([row - 1]))
+    chosen, encoding, walks = table.take(np.array([row - 1])), model.encoding, Walks(model)
     unseen: UnseenCounts = Counter()
-    outputs, inputs = model.outputs(chosen, unseen), encoding.encode(chosen, Counter())
-    response, answer = response_of(model), answer_of(model)
-    place = _place(model, response, outputs, of)
-    if encoding.task == "regression" and answer.of(inputs)[0, place] == encoding.targets[place].floor:
-        response = answer  # which the floor has made other than the sum
-
-    walks = max(MAX_VALUES // (len(encoding.used) * inputs.size), 50)
-    background = background_of(model, table, min(walks, MAX_BACKGROUND_ROWS))
-    rounds = 1 if response.additive else max(min(WALKS, walks) // len(background.inputs), 1)
-    starts = np.tile(background.inputs, (rounds, 1))
-    base, credits = _walk(model, response, place, starts, inputs[0])
+    outputs, response = model.outputs(chosen, unseen), walks.response
+    (credits,), (place,), (floored,) = walks.contributions(chosen, outputs, of)
+    answer = response.answer(response.of(encoding.encode(chosen, Counter())))[0, place]
     names = encoding.locate(list(table.columns), table.named)
-    return Contributions(
-        row=row,
-        prediction=encoding.decode(outputs).tolist()[0],
-        of=response.names[place],
-        unit=response.unit,
-        base=base,
-        base_is=background.meaning,
-        contributions=dict(sorted(zip(encoding.spans, credits.tolist(), strict=True), key=lambda item: -abs(item[1]))),
-        value=base + float(credits.sum()),
-        probability=None if encoding.task == "regression" else float(answer.of(inputs)[0, place]),
-        exact=response.additive,
-        cells={name: texts_as_written(chosen.columns[names[name]])[0].strip() for name in encoding.spans},
-        notes=[note.text for note in unseen_notes(unseen)],
-    )
-
-
-def _place(model: Model, response: Response, outputs: Array, of: str | None) -> int:
-    if of is None:
-        one_of_many = model.encoding.task in ("classification", "clustering") and len(response.names) > 1
-        return int(model.encoding.decide(outputs)[0, 0]) if one_of_many else 0
-    if str(of) not in response.names:
-        raise DataError(f"the model has no output for {of!r}{suggest(str(of), response.names)}")
-    return response.names.index(str(of))
-
-
-def _walk(model: Model, response: Response, place: int, starts: Array, goal: Array) -> tuple[float, Array]:
-    """Go from each start to the goal, a column at a time. Returns the starts' mean, and each column's mean step."""
-    widths = [len(features) for features in model.encoding.inputs]
-    orders = np.random.default_rng(model.seed).permuted(np.tile(np.arange(len(widths)), (len(starts), 1)), axis=1)
-    owners = np.repeat(np.arange(len(widths)), widths)
-    inputs, before = starts, response.of(starts)[:, place]
-    base, credits = float(before.mean()), np.zeros(len(widths))
-    for columns in orders.T:
-        inputs = np.where(owners == columns[:, None], goal, inputs)
-        after = response.of(inputs)[:, place]
-        credits += np.bincount(columns, after - before, len(widths))
-        before = after
-    return base, credits / len(starts)
+    return {
+        "row": row,
+        "prediction": encoding.decode(outputs).tolist()[0],
+        "of": response.names[place],
+        "unit": response.unit,
+        "base": float(walks.base[place]),
+        "base_is": walks.base_is,
+        "contributions": dict(
+            sorted(zip(encoding.spans, credits.tolist(), strict=True), key=lambda item: -abs(item[1]))
+        ),
+        "value": float(walks.base[place] + credits.sum()),
+        "probability": None if encoding.task == "regression" else float(answer),
+        "exact": response.additive and not floored,
+        "cells": {name: texts_as_written(chosen.columns[names[name]])[0].strip() for name in encoding.spans},
+        "notes": [note.text for note in unseen_notes(unseen)],
+    }

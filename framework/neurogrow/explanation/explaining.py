@@ -1,7 +1,7 @@
 """What `neurogrow explain` and `Model.explain` give."""
 
 from collections import Counter
-from dataclasses import asdict
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,9 +11,10 @@ from neurogrow.data.task import Task
 from neurogrow.errors import DataError
 from neurogrow.explanation.background import MIN_ROWS, is_sample
 from neurogrow.explanation.clusters import describe_clusters
-from neurogrow.explanation.contributions import contributions
+from neurogrow.explanation.contributions import explain_row
 from neurogrow.explanation.effects import leading_words
 from neurogrow.explanation.importance import measure_importance
+from neurogrow.explanation.pairs import as_grid, interactions, pair_effect
 from neurogrow.model.model import Model
 from neurogrow.results.findings import Cluster, Importance
 from neurogrow.tables.table import Table
@@ -22,24 +23,33 @@ MAX_DRAWS, MIN_DRAWS = 4000, 100
 MAX_VALUES = 1_000_000_000
 
 
-def explain(model: Model, rows: Any = None, row: int | None = None, of: str | None = None) -> dict[str, Any]:
+def explain(
+    model: Model, rows: Any = None, row: int | None = None, of: str | None = None, pair: Sequence[str] | None = None
+) -> dict[str, Any]:
     table = None if rows is None else model.table_of(rows)
+    if row is not None and pair:
+        raise DataError("explain either a row or a pair of columns")
     if row is not None and table is None:
         raise DataError(f"to explain row {row}, give the table that holds it")
-    if row is None and of is not None:
-        raise DataError(f"to explain the answer for {of!r}, give a table and a row")
+    if row is None and not pair and of is not None:
+        raise DataError(f"to explain the answer for {of!r}, give a table and a row, or a pair of columns")
     facts: dict[str, Any] = {"importance": None}
-    if importance := required_importance(model, table) if row is None else importance_of(model, table):
+    if importance := required_importance(model, table) if row is None and not pair else importance_of(model, table):
         facts = {
             "importance": dict(importance.columns),
+            "importance_spread": dict(importance.spread),
+            "importance_within_noise": importance.within_noise,
             "importance_measure": importance.measure,
             "importance_rows": importance.rows,
         }
-    if row is None and (words := leading_words(model, table)):
-        facts["words"] = words
     if clusters := clusters_of(model, table):
         facts["clusters"] = [cluster.model_dump(exclude_none=True) for cluster in clusters]
-    return facts if row is None else facts | asdict(contributions(model, table, row, of))
+    if row is not None and table is not None:
+        return facts | explain_row(model, table, row, of)
+    facts["interactions"] = [each._asdict() for each in interactions(model, table, importance)]
+    if words := leading_words(model, table):
+        facts["words"] = words
+    return facts | ({"pair": as_grid(pair_effect(model, table, pair, of))} if pair else {})
 
 
 def required_importance(model: Model, table: Table | None = None) -> Importance:

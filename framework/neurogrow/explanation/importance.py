@@ -3,19 +3,16 @@
 The network stays as it is, so of two copies of a column, any that it reads is found to matter.
 """
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow.arrays import Array
+from neurogrow.arrays import Array, Index
 from neurogrow.data.task import Task
 from neurogrow.encoding.encoding import Encoding
-from neurogrow.executor.forward import run, run_stage
-from neurogrow.executor.plan import Layer, Plan
+from neurogrow.explanation.mixing import Mixer
 from neurogrow.model.model import Model
 from neurogrow.results.findings import Importance
 
@@ -29,66 +26,60 @@ def measure_importance(
     """
     rng = np.random.default_rng(model.seed)
     names = list(model.encoding.spans)
-    errors = np.zeros(1 + len(names))
+    error, rises, variances = 0.0, np.zeros(len(names)), np.zeros(len(names))
     total = sum(task.weights.sum() for _, task in trials)
     with np.errstate(over="ignore", invalid="ignore"):
         for stand_in, task in trials:
             share = task.weights.sum() / total
-            intact, shuffled = _errors(stand_in, _drawn(task, max(round(share * draws), 2)), rng)
-            errors += share * np.array([intact, *(shuffled.get(name, intact) for name in names)])
-        measure, errors = _in_units(model.encoding, errors)
-    if not np.isfinite(errors).all():
+            drawn, firsts = _drawn(task, max(round(share * draws), 2))
+            intact, shuffled = _errors(stand_in, drawn, rng)
+            changes = np.array([shuffled.get(name, intact) - intact for name in names])
+            deviations = changes - changes.mean(axis=1, keepdims=True)
+            if rows != "training":  # which are all the rows that the figure speaks of, and no sample
+                deviations = np.add.reduceat(deviations, firsts, axis=1)
+            error += share * intact.mean()
+            rises += share * changes.mean(axis=1)
+            variances += np.square(share * deviations / len(drawn)).sum(axis=1)
+        measure, errors = _in_units(model.encoding, np.append(error + rises, error))
+        spreads = _in_units(model.encoding, error + rises + np.sqrt(variances))[1] - errors[:-1]
+    if not np.isfinite([*errors, *spreads]).all():
         return None
-    rises = Counter({name: float(f"{error - errors[0]:.4g}") for name, error in zip(names, errors[1:], strict=True)})
-    against = "" if trials[0][1].n_outputs else " against its own answers"
-    return Importance(measure=measure + against, rows=rows, columns=dict(rises.most_common()))
+    order = np.argsort(-rises, kind="stable").tolist()
+    return Importance(
+        measure=measure + ("" if trials[0][1].n_outputs else " against its own answers"),
+        rows=rows,
+        columns={names[place]: float(f"{errors[place] - errors[-1]:.4g}") for place in order},
+        spread={names[place]: float(f"{spreads[place]:.2g}") for place in order},
+    )
 
 
-def _drawn(task: Task, draws: int) -> Task:
-    """Rows at even steps of weight. Few rows are each drawn several times."""
+def _drawn(task: Task, draws: int) -> tuple[Task, Index]:
+    """Rows at even steps of weight, and where each new row begins, since few rows are each drawn several times."""
     running = np.cumsum(task.weights)
-    places = np.searchsorted(running, (np.arange(draws) + 0.5) / draws * running[-1])
-    return replace(task.subset(places), weights=np.ones(draws))
+    steps = (np.arange(draws) + 0.5) / draws * running[-1]
+    places = np.searchsorted(running, steps)
+    is_new = (np.diff(places, prepend=-1) > 0) | (np.diff(np.floor(steps), prepend=-1) > 0)  # a weight counts rows
+    return task.subset(places), np.flatnonzero(is_new)
 
 
-def _errors(model: Model, task: Task, rng: Generator) -> tuple[float, dict[str, float]]:
-    """The mean squared error of the rows as they are, and with each column shuffled."""
-    plan, inputs = model.plan, task.inputs
-    intact = run(plan, inputs, np.arange(plan.n_slots))
-    answers = _answers(model, intact)
+def _errors(model: Model, task: Task, rng: Generator) -> tuple[Array, dict[str, Array]]:
+    """Each row's squared error as it is, and with each column shuffled."""
+    mixer = Mixer(model.plan, model.encoding)
+    values = mixer.values(task.inputs)
+    answers = _answers(model, values[:, model.plan.outputs])
     targets = task.targets if task.n_outputs else answers
-    values, others, reached = intact.copy(order="F"), rng.permutation(len(inputs)), _stages_reached(plan)
-    errors: dict[str, float] = {}
-    for name, span in model.encoding.spans.items():
-        numbers = set[int]().union(*reached[span])
-        if stages := [plan.stages[number] for number in sorted(numbers)]:
-            values[:, span] = intact[others, span]
-            for stage in stages:
-                run_stage(stage, values)
-            errors[name] = _squared_error(_answers(model, values), targets)
-            for slots in (span, *(stage.slots for stage in stages)):
-                values[:, slots] = intact[:, slots]
-    return _squared_error(answers, targets), errors
+    others = values[rng.permutation(len(values))]
+    shuffled = {name: _answers(model, mixer.outputs_with(values, others, name)) for name in mixer.own}
+    return _squared_errors(answers, targets), {name: _squared_errors(own, targets) for name, own in shuffled.items()}
 
 
-def _stages_reached(plan: Plan) -> list[frozenset[int]]:
-    """For each slot, the stages that a change in it reaches. Only those need run again."""
-    reached = [frozenset[int]()] * plan.n_slots
-    for number, stage in reversed(list(enumerate(plan.stages))):
-        onward = frozenset({number}).union(*reached[stage.slots])
-        gate = [stage.gate] if isinstance(stage, Layer) and stage.gate is not None else []
-        for slot in (*stage.sources.tolist(), *gate):
-            reached[slot] |= onward
-    return reached
-
-
-def _squared_error(answers: Array, targets: Array) -> float:
-    return float(np.square(answers - targets).sum(axis=1).mean())
+def _squared_errors(answers: Array, targets: Array) -> Array:
+    return np.asarray(np.square(answers - targets).sum(axis=1))
 
 
 def _answers(model: Model, values: Array) -> Array:
-    """From all slots, what `predict` or `predict_proba` would give, on the scale of the encoded targets."""
-    encoding, outputs = model.encoding, model.on_targets_scale(values[:, model.plan.outputs])
+    """From the output neurons, what `predict` or `predict_proba` would give, on the scale of the encoded targets."""
+    encoding, outputs = model.encoding, model.on_targets_scale(values)
     if encoding.task != "regression":
         return encoding.probabilities(outputs)[:, -outputs.shape[1] :]
     floors = [(floor - t.offset) / t.scale for floor, t in zip(encoding.floors, encoding.targets, strict=True)]

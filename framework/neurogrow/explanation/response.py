@@ -1,16 +1,23 @@
-"""The number that an explanation speaks of, as a function of the network's inputs."""
+"""The number that an explanation speaks of, as a function of the network's inputs.
+
+It is the outputs' field, where that is a link such as the log-odds or the logarithm, and otherwise the answer itself.
+"""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
-import networkx as nx
 import numpy as np
 
 from neurogrow.arrays import Array
-from neurogrow.data.task import Task
+from neurogrow.errors import DataError, suggest
+from neurogrow.executor.forward import run
+from neurogrow.executor.plan import Layer, Plan
+from neurogrow.explanation.mixing import Mixer, slots_read_by
 from neurogrow.model.model import Model
-from neurogrow.network.neuron import Neuron
+
+VALUE_LINKS = {"linear": "value", "exp": "logarithm"}
+CLASS_LINKS = {"sigmoid": "log-odds", "softmax": "centred log-odds"}
+"""By the shape of the outputs' activation."""
 
 
 @dataclass(frozen=True)
@@ -19,93 +26,82 @@ class Response:
     """Such as "value", "probability" or "log-odds"."""
     names: list[str]
     """The targets, classes or clusters that it has a number for. Of two classes, that is the rarer."""
-    additive: bool
-    """Whether it is a sum of functions of one column each."""
-    of: Callable[[Array], Array]
-    """From (rows, inputs) to (rows, names)."""
+    mixer: Mixer
+    read: Callable[[Array], Array]
+    """From the mixer's outputs to (rows, names)."""
+    answer: Callable[[Array], Array]
+    """From the response to the predicted values or the probabilities."""
+    is_field: bool = True
+
+    @property
+    def additive(self) -> bool:
+        return self.mixer.additive and self.is_field
+
+    def of(self, inputs: Array) -> Array:
+        return self.read(run(self.mixer.plan, inputs))
+
+    def place_of(self, name: str) -> int:
+        if str(name) not in self.names:
+            raise DataError(f"the model has no output for {name!r}{suggest(str(name), self.names)}")
+        return self.names.index(str(name))
 
 
 def response_of(model: Model) -> Response:
-    """The additive one, if the model has one; otherwise its answer."""
-    return _additive_response(model) or answer_of(model)
+    encoding, names = model.encoding, _names(model)
+    is_value = encoding.task == "regression"
+
+    def answer(values: Array) -> Array:
+        """From the output neurons' values."""
+        outputs = model.on_targets_scale(values)
+        if is_value:
+            return encoding.decide(outputs)
+        shown = [encoding.targets[0].rarer] if encoding.two_classes else slice(-outputs.shape[1], None)
+        return encoding.probabilities(outputs)[:, shown]
+
+    activation, *others = (model.network[name].activation for name in model.network.outputs)
+    shape, plan = activation.known_shape, _plan_of_fields(model.plan)
+    mixer = Mixer(plan or model.plan, encoding)
+    unit = (VALUE_LINKS if is_value else CLASS_LINKS).get(shape.name if shape else "")
+    unit = unit or ("weighted sum" if mixer.additive and not is_value else None)
+    is_shifted = unit == "logarithm" and any(target.offset for target in encoding.targets)
+    if unit is None or plan is None or is_shifted or any(other != activation for other in others):
+        unit = "value" if is_value else "probability"
+        return Response(unit, names, Mixer(model.plan, encoding), answer, lambda same: same, is_field=False)
+    scale, offset = _scale_of(model, unit, shape.steepness if shape else 1.0)
+
+    def read(fields: Array) -> Array:
+        centre = fields.mean(axis=1, keepdims=True) if unit == "centred log-odds" else 0
+        return np.asarray((fields - centre) * scale + offset)
+
+    return Response(unit, names, mixer, read, lambda own: answer(activation.value((own - offset) / scale)))
 
 
-def answer_of(model: Model) -> Response:
-    """The predicted values, or the probabilities."""
-    encoding = model.encoding
-    if encoding.task == "regression":
-        return Response("value", _names(model), False, lambda inputs: encoding.decide(model.forward(inputs)))
-    shown = [encoding.targets[0].rarer] if encoding.two_classes else slice(-len(model.network.outputs), None)
-    return Response(
-        "probability", _names(model), False, lambda inputs: encoding.probabilities(model.forward(inputs))[:, shown]
-    )
+def _scale_of(model: Model, unit: str, steepness: float) -> tuple[Array | float, Array | float]:
+    """The factor on the fields, and what is then added."""
+    targets = model.encoding.targets
+    if unit == "value":
+        return np.array([target.scale for target in targets]), np.array([target.offset for target in targets])
+    if unit == "logarithm":
+        return 1.0, np.log([target.scale for target in targets])
+    return -steepness if model.encoding.two_classes and targets[0].rarer == 0 else steepness, 0.0
 
 
-def _additive_response(model: Model) -> Response | None:
-    network, encoding = model.network, model.encoding
-    first, *others = (network[name].activation for name in network.outputs)
-    if any(other != first for other in others) or not has_additive_fields(model):
-        return None
-    if encoding.task == "regression":
-        if not first.is_linear:
-            return None
-        scales, offsets = np.array([(target.scale, target.offset) for target in encoding.targets]).T
-        return Response("value", _names(model), True, lambda inputs: _fields(model, inputs) * scales + offsets)
-    shape = first.known_shape
-    if shape and shape.name == "softmax":  # which a shift of all the fields leaves as it is
-        return Response("centred log-odds", _names(model), True, lambda inputs: _centred(_fields(model, inputs)))
-    unit, factor = ("log-odds", shape.steepness) if shape and shape.name == "sigmoid" else ("weighted sum", 1.0)
-    sign = -1 if encoding.two_classes and encoding.targets[0].rarer == 0 else 1
-    return Response(unit, _names(model), True, lambda inputs: sign * factor * _fields(model, inputs))
-
-
-def _fields(model: Model, inputs: Array) -> Array:
-    rows = Task("clustering", inputs, inputs[:, :0], np.ones(len(inputs)))
-    return np.column_stack([rows.field(model.network, name) for name in model.network.outputs])
-
-
-def _centred(fields: Array) -> Array:
-    return np.asarray(fields - fields.mean(axis=1, keepdims=True))
+def _plan_of_fields(plan: Plan) -> Plan | None:
+    """The plan without its outputs' activations. None if anything else needs them."""
+    stages, read = list(plan.stages), np.concatenate([slots_read_by(stage) for stage in plan.stages])
+    for number, stage in enumerate(stages):
+        slots = np.arange(stage.slots.start, stage.slots.stop)
+        if not isinstance(stage, Layer) or not np.isin(slots, plan.outputs).any():
+            continue
+        if stage.activation and not stage.activation.is_linear:
+            is_contest = stage.activation.joint and (stage.centres is not None or len(slots) != len(plan.outputs))
+            if is_contest or stage.gate is not None or np.isin(slots, read).any():
+                return None
+            stages[number] = replace(stage, activation=None)
+    return replace(plan, stages=tuple(stages))
 
 
 def _names(model: Model) -> list[str]:
     if model.encoding.two_classes:
         return [str(model.labels[model.encoding.targets[0].rarer])]
     return model.output_names
-
-
-class Dependence(NamedTuple):
-    columns: frozenset[int]
-    additive: bool
-
-
-def has_additive_fields(model: Model) -> bool:
-    """Whether each output's field is a sum of functions of one column each. The graph and the encoding decide it."""
-    network = model.network
-    owners = np.repeat(np.arange(len(model.encoding.used)), [len(features) for features in model.encoding.inputs])
-    columns_of = {name: owners[span] for name, span in network.spans(network.inputs)}
-    nodes = {name: Dependence(frozenset(owners.tolist()), True) for name in network.derived_inputs}
-
-    def field_of(neuron: Neuron) -> Dependence:
-        terms = []
-        for source, span in network.spans(neuron.sources):
-            read = neuron.weights[span] != 0 if neuron.is_sum else np.ones(span.stop - span.start, dtype=bool)
-            if source in columns_of:
-                terms.append(Dependence(frozenset(columns_of[source][read].tolist()), True))
-            elif read.any():
-                terms.append(nodes[source])
-        columns = frozenset[int]().union(*(term.columns for term in terms))
-        return Dependence(columns, len(columns) <= 1 or (neuron.is_sum and all(term.additive for term in terms)))
-
-    for name in filter(network.neurons.__contains__, nx.topological_sort(network.graph)):
-        neuron = network[name]
-        is_read = network.graph.out_degree(name) > 0
-        if neuron.gate is not None or (neuron.group is not None and is_read):
-            return False
-        field = field_of(neuron)
-        if name in network.outputs and not field.additive:
-            return False
-        nodes[name] = Dependence(
-            field.columns, len(field.columns) <= 1 or (field.additive and neuron.activation.is_linear)
-        )
-    return True

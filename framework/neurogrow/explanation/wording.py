@@ -6,9 +6,12 @@ from typing import Any
 import numpy as np
 
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.explanation.response import Response
 from neurogrow.model.scores import format_number
 from neurogrow.results.findings import Trait
-from neurogrow.text import count
+from neurogrow.text import count, shorten
+
+NOISE = "± is the standard error. A rise of no more than twice that is within the noise."
 
 
 def describe_importance(measure: str, rows: str) -> str:
@@ -22,13 +25,34 @@ def describe_response(unit: str, names: Sequence[str]) -> str:
     return names[0] if unit == "value" else f"{unit} {'for' if unit == 'weighted sum' else 'of'} {names[0]}"
 
 
+def describe_strength(response: Response) -> str:
+    quantity = shorten(describe_response(response.unit, response.names), 50)
+    return f"Strength is the standard deviation of the part of the {quantity} that needs both columns."
+
+
+def describe_answer(encoding: Encoding, names: Sequence[str]) -> str:
+    """Such as "probability of bad", or "price"."""
+    return describe_response("value" if encoding.task == "regression" else "probability", names)
+
+
+def format_answer(encoding: Encoding, answer: float) -> str:
+    return format_number(answer) if encoding.task == "regression" else f"{answer:.1%}"
+
+
+def describe_value(kind: str, value: float | str, aspect: str = "") -> str:
+    """One of the values of an effect. A number of four digits has no comma, since it may be a year."""
+    if isinstance(value, str) or np.isnan(value):
+        return value if isinstance(value, str) else "(missing)"
+    if kind == "date":
+        return str(np.datetime64(round(value), "D"))
+    return f"{aspect} {f'{value:.0f}' if 1000 <= abs(value) < 10_000 else format_number(value)}".strip()
+
+
 def describe_trait(encoding: Encoding, trait: Trait) -> str:
     if trait.category is not None:
         return f"{trait.column} is {trait.category} in {trait.inside:.0%}, against {trait.outside:.0%}"
-    dated = any(column.name == trait.column and column.kind == "date" for column in encoding.columns)
-    inside, outside = (
-        str(np.datetime64(round(mean), "D")) if dated else format_number(mean) for mean in (trait.inside, trait.outside)
-    )
+    kind = next((column.kind for column in encoding.columns if column.name == trait.column), "number")
+    inside, outside = (describe_value(kind, mean) for mean in (trait.inside, trait.outside))
     return f"{trait.column} averages {inside}, against {outside}"
 
 

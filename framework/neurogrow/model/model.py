@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import os
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,6 +40,7 @@ from neurogrow.tables.table import Table, as_table
 
 if TYPE_CHECKING:
     import graphviz
+    import pandas as pd
 
     from neurogrow.explanation.effects import Effects
     from neurogrow.views.rendering import Picture
@@ -168,14 +169,22 @@ class Model:
         scores.notes.extend(unseen_notes(unseen))
         return scores
 
-    def explain(self, table: Any = None, row: int | None = None, *, of: str | None = None) -> dict[str, Any]:
-        """What `neurogrow explain --json` prints: `importance` and, for a `row` counted from 1, its `contributions`."""
+    def explain(
+        self, table: Any = None, row: int | None = None, *, of: str | None = None, pair: Sequence[str] | None = None
+    ) -> dict[str, Any]:
+        """What `neurogrow explain --json` prints, for the model, a `row` counted from 1, or a `pair` of columns."""
         from neurogrow.explanation.explaining import explain
 
-        return explain(self, table, row, of)
+        return explain(self, table, row, of, pair)
+
+    def contributions(self, rows: Any, *, of: str | None = None) -> pd.DataFrame:
+        """What each column adds to each row's answer. The frame's `attrs` have the `unit`, and the `base` by name."""
+        from neurogrow.explanation.contributions import contributions
+
+        return contributions(self, rows, of)
 
     def effects(self, table: Any = None, columns: Iterable[str] | None = None) -> Effects:
-        """Each column's own curve if the model is additive; otherwise its partial dependence on the table."""
+        """Each column's own curve if the model is additive; otherwise its partial dependence."""
         from neurogrow.explanation.effects import effects
 
         return effects(self, table, columns)

@@ -76,6 +76,14 @@ class SpreadFactor(Strict):
     other: float = Field(description="The factor for a missing cell, and for a category that has no point.")
 
 
+class Reliability(Strict):
+    """Held-out rows with like probabilities."""
+
+    rows: int = Field(gt=0)
+    predicted: float = Field(description="Their mean probability.")
+    true: float = Field(ge=0, le=1, description="The share of them in which it came true.")
+
+
 class Residuals(Strict):
     """An interval reaches a quantile times the row's spread to each side of its prediction."""
 
@@ -101,11 +109,15 @@ class HeldOut(Strict):
     """From the predictions of each fold's network on the rows that it never saw, pooled."""
 
     scores: Metrics
+    split: Literal["time", "group"] | None = Field(
+        None, description="If the latest rows or whole groups were held out."
+    )
     constant: Metrics = Field(description="Of always answering the classes' shares, or the mean.")
     linear: Metrics | None = Field(None, description="Of a linear model on the same folds, if one was trained.")
     second: list[SecondScore] = Field([], description="On the latest rows or on unseen ids, if they were scored.")
     roc: list[Pair] = Field([], description="For two classes: some points [false positive rate, recall].")
     bins: dict[str, list[Bin]] = Field({}, description="For each numeric target: true against predicted values.")
+    calibration: list[Reliability] = Field([], description="For classes: how often a probability came true.")
     residuals: dict[str, Residuals] = Field({}, description="For each numeric target: what intervals are made of.")
 
 
@@ -115,6 +127,12 @@ class Importance(Strict):
     measure: str = Field(description="The name of the error.")
     rows: Literal["held-out", "training", "given"] = Field(description="The rows that it was measured on.")
     columns: dict[str, float] = Field(description="The rise for each used column, the greatest first.")
+    spread: dict[str, float] = Field({}, description="The standard error of each rise.")
+
+    @property
+    def within_noise(self) -> list[str]:
+        """The columns whose rise is no more than twice its standard error."""
+        return [name for name, rise in self.columns.items() if rise <= 2 * self.spread.get(name, 0)]
 
     @property
     def shares(self) -> dict[str, float]:
@@ -144,4 +162,7 @@ class Findings(Strict):
     field_spread: float | None = Field(
         None, ge=0, description="The standard deviation of the outputs' fields in training, for exports' errors."
     )
-    commonest: dict[str, str] = Field({}, description="Each category column's commonest category in training.")
+    base: dict[str, list[Annotated[float, Field(allow_inf_nan=False)] | None]] = Field(
+        {}, description="What contributions start from: each column's rounded quantiles as raw numbers; null is a gap."
+    )
+    commonest: dict[str, str] = Field({}, description="Format 2 has each category column's commonest, and no `base`.")

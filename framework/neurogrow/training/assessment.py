@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from neurogrow.arrays import Array, Mask
 from neurogrow.data.rows import Rows
-from neurogrow.encoding.columns import CategoryColumn
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.explanation.background import measure_base
 from neurogrow.explanation.clusters import describe_clusters
 from neurogrow.explanation.importance import measure_importance
 from neurogrow.model.intervals import bin_predictions, learn_residuals, raw_columns
@@ -116,7 +116,7 @@ def assess(model: Model, result: Result, explain: bool) -> Model:
         held_out=held_out,
         importance=_importance(model, result.final.fold.training, result.trials if predictions else []),
         clusters=describe_clusters(model, setup.rows.table) if encoding.task == "clustering" else [],
-        commonest=_commonest(encoding, setup.rows),
+        base=measure_base(encoding, setup.rows.table),
         field_spread=field_spread(model, result.final.fold.training.distinct.thinned(MAX_DRAWS).inputs),
     )
     return model.replace(encoding=encoding, findings=findings)
@@ -159,16 +159,5 @@ def _importance(model: Model, rows: Rows, trials: Sequence[Trial]) -> Importance
     affordable = max(max(FREE_VALUES, TABLE_PASSES * len(rows) * inputs) // (columns * inputs), MIN_DRAWS)
     if not trials:
         return measure_importance(model, [(model, rows.distinct)], "training", min(USUAL_DRAWS, affordable))
-    draws = min(max(len(rows) // 4, USUAL_DRAWS), MAX_DRAWS, affordable)
+    draws = min(MAX_DRAWS, affordable)
     return measure_importance(model, [(each.model, each.fold.held_out.distinct) for each in trials], "held-out", draws)
-
-
-def _commonest(encoding: Encoding, rows: Rows) -> dict[str, str]:
-    table, commonest = rows.table, {}
-    for column, name in zip(encoding.used, encoding.used_columns(table), strict=True):
-        if isinstance(column, CategoryColumn):
-            raw = column.read(table, name)
-            if (known := raw >= 0).any():
-                sizes = np.bincount(raw[known].astype(np.intp), table.row_weights[known])
-                commonest[column.name] = column.categories[int(sizes.argmax())]
-    return commonest

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,14 +13,16 @@ from neurogrow.arrays import Array
 from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.targets import Target
+from neurogrow.explanation.effects import Dependence
+from neurogrow.explanation.response import response_of
 from neurogrow.model.loading import plain_encoding
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Neuron
+from neurogrow.tables.table import Table
 from neurogrow.text import count, shorten
 from neurogrow.views.labels import shorten_apart
 
-MAX_LABEL = 22
 RESOLUTION = 0.05
 """Values of a column are written to within this much of its coded unit."""
 
@@ -41,10 +43,6 @@ def to_within(value: float, step: float) -> str:
         return number(rounded, 4)
     text = f"{rounded:{',' if abs(rounded) >= 1e4 else ''}.{max(decimals, 0)}f}".replace("-", "−")
     return text.rstrip("0").rstrip(".") if "." in text else text
-
-
-def signed(value: float) -> str:
-    return f"+{number(value)}" if value > 0 else number(value)
 
 
 @dataclass(frozen=True)
@@ -95,6 +93,18 @@ class Captions:
     """False for a network that is declared but not yet trained."""
     importance: Sequence[str] = ()
     """The columns, the most important first, if that was measured."""
+    remark: str = ""
+    model: Model | None = None
+    table: Table | None = None
+    """The rows that effects are averaged over."""
+
+    @cached_property
+    def dependence(self) -> Dependence | None:
+        """If the one output adds up its columns' effects, which are then drawn in place of their curves."""
+        has_base = self.model and self.model.findings.base and len(self.network.outputs) == 1
+        return (
+            Dependence(self.model, self.table) if self.model and has_base and response_of(self.model).additive else None
+        )
 
     @cached_property
     def features(self) -> list[CodedValue]:
@@ -122,6 +132,14 @@ class Captions:
             name: self.sources_of(neuron)[0] for name, neuron in neurons.items() if not (neuron.gate or neuron.group)
         }
         return {name: source.column.name for name, source in read.items() if source.is_input}
+
+    @cached_property
+    def linear_weights(self) -> dict[str, float]:
+        """The weight with which the one output reads a column's own value."""
+        if len(self.network.outputs) != 1 or not (output := self.network[self.network.outputs[0]]).is_sum:
+            return {}
+        read = zip(self.sources_of(output), output.weights.tolist(), strict=True)
+        return {source.column.name: weight for source, weight in read if weight and (source.coded or source.signed)}
 
     @cached_property
     def role_counts(self) -> Counter[str]:
@@ -183,26 +201,24 @@ class Captions:
             texts = [*column.categories, "(missing)"] if index.name == column.name else column.words
         return [*texts, *map(str, range(len(texts), look_up.weights.size))][: look_up.weights.size]
 
-    def label(self, name: str) -> str:
-        """A neuron's name, shortened unless another would then look the same."""
-        short = shorten(name, MAX_LABEL)
-        return short if short == name or self._short_names[short] == 1 else name
+    def full_name(self, name: str) -> str:
+        """A curve, a look-up or a clip is known by its column."""
+        return f"{self.column_of[name]} ({name})" if name in self.column_of else name
 
-    def short(self, name: str, most: int) -> str:
-        """An input's, a column's or a class's name, shortened so that it looks like no other."""
+    def short(self, name: str, most: int = 22) -> str:
+        """A neuron's, an input's, a column's or a class's name, shortened so that it looks like no other."""
+        if len(name) <= most:
+            return name
         if most not in self._shortened:
             names = [*self.outputs.values(), *(str(label) for t in self.encoding.targets for label in t.labels or ())]
             names += [name for feature in self.features for name in (feature.name, feature.column.name)]
+            names += self.network.neurons
             self._shortened[most] = dict(zip(names, shorten_apart(names, most), strict=True))
         return self._shortened[most].get(name) or shorten(name, most)
 
     @cached_property
     def _shortened(self) -> dict[int, dict[str, str]]:
         return {}
-
-    @cached_property
-    def _short_names(self) -> Counter[str]:
-        return Counter(shorten(name, MAX_LABEL) for name in self.network.neurons)
 
     @property
     def units(self) -> str:
@@ -220,21 +236,33 @@ class Captions:
         return f"Weights are for coded values: {'; '.join(used)}." if used else ""
 
 
-def captions_of(subject: Model | Network, *, weighted: bool = True) -> Captions:
+def captions_of(subject: Model | Network, *, weighted: bool = True, table: Table | None = None) -> Captions:
     if isinstance(subject, Network):
         return Captions(subject, plain_encoding(subject), weighted=weighted)
     network, encoding, history = subject.network, subject.encoding, subject.history
     meanings = subject.output_names
     if encoding.targets and all(target.width == 1 for target in encoding.targets):
         meanings = [_question(target) for target in encoding.targets]
+    remark = ""
+    if _needs_mirror(subject):
+        network, (target,) = network.copy(), encoding.targets
+        (name,), (rarer, other) = network.outputs, subject.labels
+        network.edit({name: replace(network[name], weights=-network[name].weights, bias=-network[name].bias)})
+        meanings = [f"is {target.name} {rarer}?"]
+        remark = f"The output's weights have the opposite signs in the model's file, where it stands for {other}."
     outputs = {name: words for name, words in zip(network.outputs, meanings, strict=False) if words != name}
     strategy = (subject.trained_with or {}).get("strategy")
     name = str(strategy.get("name", "")) if isinstance(strategy, dict) else ""
     roles, reach = (history.roles, history.reach) if history else ({}, {})
-    importance = subject.findings.importance if subject.findings else None
-    return Captions(
-        network, encoding, outputs, name, roles, reach, weighted, list(importance.columns) if importance else ()
-    )
+    importance = list(subject.findings.importance.columns) if subject.findings.importance else []
+    return Captions(network, encoding, outputs, name, roles, reach, weighted, importance, remark, subject, table)
+
+
+def _needs_mirror(model: Model) -> bool:
+    """Explanations speak of the rarer class, so a diagram turns a log-odds of the other around."""
+    if not (model.findings.held_out and model.encoding.two_classes and model.encoding.targets[0].rarer == 0):
+        return False
+    return response_of(model).unit == "log-odds" and model.network[model.network.outputs[0]].is_sum
 
 
 def _question(target: Target) -> str:

@@ -193,6 +193,7 @@ def _draw_units(axes: Axes, model: Model, mesh: tuple[Array, ...], inputs: Array
     # The contours of deep smooth units would hide the regions, so they are left out.
     deep = {name for name in network.hidden if not given.issuperset(network[name].sources)}
     drawn = [name for name in drawn if name not in deep or readers[name].activation.threshold]
+    drawn = [name for name in drawn if readers[name].knots is None]  # a curve does not switch
     styles, faint = _role_styles(model), len(drawn) > MAX_LABELS
     lines = {}
     for name in drawn if len(drawn) <= MAX_UNITS else ():

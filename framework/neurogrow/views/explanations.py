@@ -9,14 +9,22 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
-from matplotlib.ticker import FixedLocator, MaxNLocator
 
-from neurogrow.explanation.effects import Effect
+from neurogrow.arrays import Array
+from neurogrow.explanation.effects import Effects, ranked_columns
 from neurogrow.explanation.explaining import required_importance
-from neurogrow.explanation.wording import describe_importance, describe_response, format_change, leading_contributions
+from neurogrow.explanation.pairs import pair_effect
+from neurogrow.explanation.response import VALUE_LINKS
+from neurogrow.explanation.wording import (
+    describe_importance,
+    describe_response,
+    describe_value,
+    format_change,
+    leading_contributions,
+)
 from neurogrow.model.model import Model
 from neurogrow.model.scores import format_number
-from neurogrow.views.figures import OKABE_ITO, Plot, axes_or_new, class_colours, plain, plain_apart
+from neurogrow.views.figures import OKABE_ITO, Plot, axes_or_new, class_colours, mark_numbers, plain, plain_apart
 from neurogrow.views.fonts import choose_fonts
 
 MAX_BARS, MAX_EFFECTS, MAX_CATEGORIES, MAX_LINES = 15, 12, 12, 10
@@ -27,36 +35,43 @@ BLUE, ORANGE = OKABE_ITO[:2]
 
 
 def importance(model: Model, table: Any = None, axes: Axes | None = None) -> Figure:
-    """The most important columns. A table is needed only if the model has no saved importance."""
+    """The most important columns, with their standard errors. A table is needed only if the model has none saved."""
     found = required_importance(model, None if table is None else model.table_of(table))
-    rises = list(found.columns.items())[:MAX_BARS]
-    figure, axes = axes_or_new(axes, (7, 1.2 + 0.28 * len(rises)))
-    axes.barh(range(len(rises)), [rise for _, rise in rises], color=BLUE)
-    _name_rows(axes, plain_apart(name for name, _ in rises))
-    axes.set_xlabel(plain(describe_importance(found.measure, found.rows), 120), fontsize=9)
+    names, noise = list(found.columns)[:MAX_BARS], found.within_noise
+    figure, axes = axes_or_new(axes, (7, 1.2 + 0.28 * len(names)))
+    rises, spreads = zip(*((found.columns[name], found.spread.get(name, 0)) for name in names), strict=True)
+    axes.barh(range(len(names)), rises, xerr=spreads, color=["0.75" if name in noise else BLUE for name in names])
+    _name_rows(axes, plain_apart(names))
+    meaning = plain(describe_importance(found.measure, found.rows), 120)
+    axes.set_xlabel(f"{meaning}\nA line is the standard error, and a grey bar is within the noise.", fontsize=9)
     return figure
 
 
 def effects(model: Model, table: Any = None, columns: Sequence[str] | None = None) -> Figure:
     """A panel for each column, on one scale; by default for the most important. See `Model.effects`."""
-    saved = model.findings.importance
-    found = model.effects(table, columns or list(saved.columns if saved else model.encoding.spans)[:MAX_EFFECTS])
-    names = found.names[:MAX_LINES]
+    found = model.effects(table, columns or ranked_columns(model)[:MAX_EFFECTS])
+    title = "Each column's own effect" if found.additive else "Partial dependence"
+    return _figure(found, f"{title}. The dashed line is {plain(found.base_is, 200)}.")
+
+
+def pair(model: Model, first: str, second: str, table: Any = None, of: str | None = None) -> Figure:
+    """How two columns act together: the effect of one, with a line for each of some values of the other."""
+    return _figure(pair_effect(model, None if table is None else model.table_of(table), [first, second], of), "")
+
+
+def _figure(found: Effects, title: str) -> Figure:
     across = 2 if len(found.columns) == 4 else min(ACROSS, len(found.columns))
     down = math.ceil(len(found.columns) / across)
-    figure = Plot(figsize=(max(3.4 * across, 6), 0.9 + 2.5 * down), layout="constrained")
-    panels: list[Axes] = []
-    for place, effect in enumerate(found.columns, 1):
-        panels.append(figure.add_subplot(down, across, place, sharey=panels[0] if panels else None))
-        draw_effect(panels[-1], effect, names)
-        panels[-1].tick_params(labelleft=place % across == 1 % across)
-    if len(names) > 1:
-        labels = plain_apart(names)
-        figure.legend(panels[0].lines[: len(names)], labels, loc="outside lower center", ncols=5, frameon=False)
-    figure.supylabel(f"change in {plain(describe_response(found.unit, found.names), 50)}", fontsize=10)
-    title = "Each column's own effect" if found.additive else "Partial dependence"
-    base = textwrap.fill(f"0 is {plain(found.base_is, 200)}", max(42 * across, 75))
-    figure.suptitle(f"{title}\n{base}", fontsize=10)
+    figure = Plot(figsize=(max(3.4 * across, 6), 1.2 + 2.5 * down), layout="constrained")
+    for place in range(len(found.columns)):
+        draw_effect(found, place, axes := figure.add_subplot(down, across, place + 1))
+        if place % across:
+            axes.set_ylabel("")
+    if len(names := found.names[:MAX_LINES]) > 1:
+        handles, labels = figure.axes[0].lines[: len(names)], plain_apart(names, 40)
+        abreast = max(int(10 * figure.get_figwidth()) // (6 + max(map(len, labels))), 1)
+        figure.legend(handles, labels, loc="outside lower center", ncols=abreast, frameon=False)
+    figure.suptitle(textwrap.fill(title, max(42 * across, 75)), fontsize=10)
     return figure
 
 
@@ -76,8 +91,8 @@ def waterfall(facts: Mapping[str, Any], axes: Axes | None = None) -> Figure:
     axes.axvline(facts["base"], color="0.5", linewidth=0.8, linestyle="dashed", zorder=0)
     axes.axvline(facts["value"], color="0.2", linewidth=0.8, zorder=0)
     axes.margins(x=0.2)
-    labels = [f"{plain(name)} = {plain(cell, 20)}" if cell else name for name, cell in zip(names, cells, strict=True)]
-    _name_rows(axes, labels)
+    named = zip(plain_apart(names), cells, strict=True)
+    _name_rows(axes, [f"{name} = {plain(cell, 20)}" if cell else name for name, cell in named])
     axes.set_xlabel(plain(describe_response(facts["unit"], [facts["of"]]), 60))
     way = f"from the base, {format_number(facts['base'])} (dashed), to {format_number(facts['value'])}"
     axes.set_title(f"Row {facts['row']}: {way}", fontsize=10)
@@ -91,31 +106,53 @@ def _name_rows(axes: Axes, labels: Sequence[str]) -> None:
     choose_fonts(axes)
 
 
-def draw_effect(axes: Axes, effect: Effect, names: Sequence[str]) -> None:
-    changes, title = effect.changes[:, : len(names)], plain(effect.column)
-    title += f": {effect.aspect}" if effect.aspect else ""
-    style: dict[str, Any] = {"marker": "o", "linestyle": "none"} if len(changes) <= 2 else {}
-    x: Any = effect.values
+def draw_effect(found: Effects, place: int, axes: Axes) -> None:
+    """As a rate or in the target's units, on the scale that all these effects share."""
+    effect, every = found.columns[place], [each.answers[:, :MAX_LINES] for each in found.columns]
+    answers, colours = every[place], class_colours(every[place].shape[1])
+    title = plain_apart(each.column for each in found.columns)[place] + (f": {effect.aspect}" if effect.aspect else "")
     if effect.kind == "category":
-        shown = np.sort(np.argsort(-np.abs(changes).max(axis=1), kind="stable")[:MAX_CATEGORIES])
-        title += f" ({len(shown)} of {len(changes)})" if len(shown) < len(changes) else ""
-        x, changes, style = np.arange(len(shown)), changes[shown], {"marker": "o", "linestyle": "none"}
-        labels = plain_apart((effect.values[place] for place in shown), 18)
-        axes.set_xticks(x, labels)
-        for label in axes.get_xticklabels() if len("".join(labels)) > LEVEL_LETTERS else ():
-            label.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
-        axes.set_xlim(-0.6, len(shown) - 0.4)
-    elif effect.kind == "date":
-        x = (np.array(x) * 86_400).astype("datetime64[s]")
-        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))  # type: ignore[no-untyped-call]
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+        shown = effect.strongest(MAX_CATEGORIES)
+        title += f" ({len(shown)} of {len(answers)})" if len(shown) < len(answers) else ""
+        _draw_categories(axes, [str(effect.values[each]) for each in shown], answers[shown], colours)
     else:
         title += " (days)" if effect.kind == "duration" else ""
-        axes.xaxis.set_major_locator(FixedLocator(x) if len(x) <= 2 else MaxNLocator(5, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
-    for line, colour in zip(changes.T, class_colours(len(names)), strict=True):
-        axes.plot(x, line, color=colour, **style)
-    axes.axhline(0, color="0.75", linewidth=0.8, zorder=0)
+        _draw_numbers(axes, effect.kind, np.array(effect.values), answers, colours)
+    for base, colour in zip(found.base, colours if len(found.base) > 1 else ["0.5"], strict=False):
+        axes.axhline(base, color=colour, linewidth=0.8 if len(found.base) <= 3 else 0.3, linestyle="dashed", zorder=0)
+    axes.update_datalim([(0, end) for each in every for end in (each.min(), each.max())], updatex=False)
+    axes.autoscale(axis="y")
+    mark_numbers(axes.yaxis, percent=found.unit not in VALUE_LINKS.values())
+    axes.set_ylabel(plain(found.answer), fontsize=9)
     axes.set_title(title, fontsize=10)
     axes.tick_params(labelsize=8)
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def _draw_categories(axes: Axes, categories: list[str], answers: Array, colours: Sequence[str]) -> None:
+    labels = plain_apart(categories, 18)
+    for line, colour in zip(answers.T, colours, strict=True):
+        axes.plot(line, "o", color=colour)
+    slant: dict[str, Any] = {"rotation": 40, "horizontalalignment": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(len(labels)), labels, **slant if len("".join(labels)) > LEVEL_LETTERS else {})
+    axes.set_xlim(-0.6, len(labels) - 0.4)
+
+
+def _draw_numbers(axes: Axes, kind: str, values: Array, answers: Array, colours: Sequence[str]) -> None:
+    """The answer for a missing value stands apart, at the right."""
+    known = ~np.isnan(values)
+    x = (values[known] * 86_400).astype("datetime64[s]") if kind == "date" else values[known]
+    for line, colour in zip(answers[known].T, colours, strict=True):
+        axes.plot(x, line, "o" if len(x) <= 2 else "-", color=colour)
+    if kind == "date":
+        axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))  # type: ignore[no-untyped-call]
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
+    elif len(x) <= 2:
+        axes.set_xticks(x, [describe_value(kind, value) for value in x])
+    else:
+        mark_numbers(axes.xaxis)
+    if not known.all():
+        beside = axes.get_yaxis_transform()
+        for answer, colour in zip(answers[-1], colours, strict=True):
+            axes.plot(1.08, answer, "o", color=colour, transform=beside, clip_on=False)
+        axes.annotate("missing", (1.08, answers[-1].max()), (0, 6), beside, "offset points", ha="center", fontsize=8)

@@ -10,14 +10,14 @@ from itertools import accumulate
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import PercentFormatter
 from PIL import Image
 
 from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
 from neurogrow.tables.table import Table
 from neurogrow.views.decision_regions import regions, shown_rows
-from neurogrow.views.figures import OKABE_ITO, Plot
+from neurogrow.views.figures import OKABE_ITO, Plot, mark_counts
 
 SIZE, DPI, COLOURS = (7.6, 4.0), 90, 96
 SECONDS, SLOWEST, LAST_FRAME = 7.0, 0.9, 2.5
@@ -97,10 +97,8 @@ class Film:
         axes.plot(times[: now + 1], errors[: now + 1], color=OKABE_ITO[0], linewidth=2)
         axes.plot(times[now], errors[now], "o", color=OKABE_ITO[0], clip_on=False)
         axes.set_title(self.frames[now].caption, loc="left", fontsize=12, pad=12)
-        axes.set_xlabel("corrections" if by_row else "step" if grew else "epoch")
+        mark_counts(axes, "corrections" if by_row else "step" if grew else "epoch")
         axes.set_ylim(0, 1.05 * max(errors) or 1)
-        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-        axes.spines[["top", "right"]].set_visible(False)
         if self.model.encoding.task == "regression":
             axes.set_ylabel("training RMSE")
         else:

@@ -6,16 +6,17 @@ from itertools import pairwise
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from neurogrow.errors import DataError
 from neurogrow.model.model import Model
 from neurogrow.results.history import History, Step
 from neurogrow.text import count
-from neurogrow.views.figures import OKABE_ITO, axes_or_new, plain
+from neurogrow.views.figures import OKABE_ITO, axes_or_new, mark_counts, plain
 
 SIZE = (5.6, 3.6)
 ROWS_WRONG = "rows wrong"
+MIN_SPAN = 0.1
+"""The axis of a score spans at least this share of it, so that a small change looks small."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +119,9 @@ def growth(model: Model, axes: Axes | None = None) -> Figure:
         scores = [np.nan if step.score is None else step.score for step in curve.judged]
         _plot(axes, places, scores, f"score on {rows} rows (lower is better)")
         axes.set_ylabel(f"{plain(curve.criterion or 'criterion')} score")
+        low, high = axes.get_ylim()
+        margin = max(MIN_SPAN * max(abs(low), abs(high)) - (high - low), 0) / 2
+        axes.set_ylim(low - margin, high + margin)
         beside = axes.twinx() if len(history.steps) > 1 else None
     if beside and (errors := curve.errors(history.steps[: len(places)])):
         label = "training rows" if beside is axes else "training error (right axis)"
@@ -125,7 +129,7 @@ def growth(model: Model, axes: Axes | None = None) -> Figure:
         _scale(beside, curve.error_name)
         beside.spines[["top", "left"] if beside is not axes else ["top"]].set_visible(False)
     axes.axvline(places[curve.chosen], color=OKABE_ITO[2], linestyle="--", linewidth=1.3, label=curve.choice)
-    _count_along(axes, "neurons" if curve.by_size else "step")
+    mark_counts(axes, "neurons" if curve.by_size else "step")
     lines = [*axes.lines, *(beside.lines if beside and beside is not axes else ())]
     axes.legend(handles=lines, frameon=False, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, labelspacing=0.2)
     return figure
@@ -139,7 +143,7 @@ def learning_curve(model: Model, axes: Axes | None = None) -> Figure:
     epochs, errors = np.transpose(model.history.learning_curve).tolist()
     _plot(axes, epochs, errors, "training rows")
     _scale(axes, "training error")
-    _count_along(axes, "epoch")
+    mark_counts(axes, "epoch")
     return figure
 
 
@@ -153,9 +157,3 @@ def _scale(axes: Axes, name: str) -> None:
     axes.set_ylim(0, 1.05 * axes.dataLim.y1 or 1)
     if name == ROWS_WRONG:
         axes.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
-
-
-def _count_along(axes: Axes, name: str) -> None:
-    axes.set_xlabel(name)
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
-    axes.spines[["top", "right"]].set_visible(False)

@@ -9,13 +9,23 @@ from matplotlib.figure import Figure
 from neurogrow.errors import DataError
 from neurogrow.model.model import Model
 from neurogrow.views.decision_regions import regions
-from neurogrow.views.explanations import contributions, effects, importance
+from neurogrow.views.explanations import contributions, effects, importance, pair
 from neurogrow.views.figures import axes_or_new, plain_apart
 from neurogrow.views.fonts import choose_fonts
 from neurogrow.views.growth_curve import growth, learning_curve
 from neurogrow.views.pixel_grids import pixels
 
-__all__ = ["confusion", "contributions", "effects", "growth", "importance", "learning_curve", "pixels", "regions"]
+__all__ = [
+    "confusion",
+    "contributions",
+    "effects",
+    "growth",
+    "importance",
+    "learning_curve",
+    "pair",
+    "pixels",
+    "regions",
+]
 
 
 def confusion(model: Model, table: Any, axes: Axes | None = None) -> Figure:

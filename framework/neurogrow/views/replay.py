@@ -15,4 +15,4 @@ def model_at(model: Model, step: Step) -> Model:
         raise SpecError(f"a step in the model's history is damaged: {problems[0][1]}")
     network.remove_unused()
     history = model.history and model.history.model_copy(update={"reach": {}})  # it is true only of the last step
-    return Model(network, model.encoding, trained_with=model.trained_with, history=history)
+    return Model(network, model.encoding, trained_with=model.trained_with, history=history, findings=model.findings)

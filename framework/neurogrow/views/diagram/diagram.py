@@ -73,13 +73,16 @@ class Diagram:
         """Nodes that stand side by side, in this order."""
         self.keys: dict[str, LegendKey | None] = {}
         """The legend's texts. A remark has no sample."""
+        self.roles: dict[str | None, None] = {}
+        """Those that are shown, in order."""
+        self.explain(captions.remark if self.weighted else "")
 
     @property
     def legend(self) -> list[tuple[str, LegendKey | None]]:
         """The roles, then the other marks, then the remarks."""
-        drawn = (self._neurons[name].role for node in self.nodes.values() for name in node.neurons)
-        roles = list(dict.fromkeys(filter(None, drawn)))[:MAX_ROLES]
-        keys = {self._describe(role): LegendKey(fill=self.fill(role)) for role in roles}
+        keys = {
+            self._describe(role): LegendKey(fill=self.fill(role)) for role in [*filter(None, self.roles)][:MAX_ROLES]
+        }
         return sorted((keys | self.keys).items(), key=lambda entry: entry[1] is None)
 
     def add(self, node: Vertex) -> Vertex:
@@ -92,6 +95,8 @@ class Diagram:
             node.data["new"] = ""
             self.keys["new in this step"] = LegendKey(colour=NEW, fill=WHITE)
         self.nodes[node.name] = node
+        if node.attributes.get("fillcolor") != FAINT:  # a column shows a role only in its plots
+            self.roles |= dict.fromkeys(self._neurons[name].role for name in node.neurons)
         return node
 
     def explain(self, text: str, symbol: str = "") -> None:

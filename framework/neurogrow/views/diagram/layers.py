@@ -92,7 +92,7 @@ class _Layers:
         if isinstance(key, int):
             return nodes.input_node(diagram, features[0].name, width=0 if self.vertical else self._name_width)
         if features:
-            return nodes.column_node(diagram, columns[0], names, self._name_width)
+            return nodes.column_node(diagram, columns[0], names, self._name_width, self.vertical)
         if key in captions.network.derived_inputs:
             diagram.explain("the sum of the squared inputs", shorten(names[0]))
             return nodes.input_node(diagram, names[0], derived=True)
@@ -157,5 +157,7 @@ class _Layers:
             diagram.explain(f"Every neuron of a tree also reads the {inputs}; those edges are left out.")
         if folding.block or folding.column:
             diagram.explain("A grey line stands for the edges of a whole block or column.")
-        if diagram.weighted and (folding.corrects or any(e.weight and "input" in e.source.data for e in diagram.edges)):
+        linear = folding.column and self.captions.linear_weights
+        on_inputs = any(edge.weight and "input" in edge.source.data for edge in diagram.edges)
+        if diagram.weighted and (folding.corrects or linear or on_inputs):
             diagram.explain(self.captions.units)

@@ -3,6 +3,7 @@
 import html
 import textwrap
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 import numpy as np
 
@@ -42,17 +43,15 @@ def bar_plot(values: Array, colour: Callable[[float], str], background: str, gap
     span = np.ptp(np.append(values, 0)) or 1
     heights = np.round(PLOT_HEIGHT * values / span).astype(int).tolist()
     pitch = max(PLOT_WIDTH // len(heights), 2)
-    width = min(pitch - gap, 10)
+    rows = [[_bar(max(sign * height, 0), pitch, gap, colour(sign), sign > 0) for height in heights] for sign in (1, -1)]
+    return table([[cell(table(rows), width=PLOT_WIDTH + 4, height=PLOT_HEIGHT + 4)]], bgcolor=background)
 
-    def bar(height: int, sign: int) -> str:
-        if sign * height <= 0:
-            return cell(width=pitch)
-        size = {"fixedsize": "true", "width": width, "height": abs(height)}
-        block = table([[cell()]], bgcolor=colour(sign), valign="bottom" if sign > 0 else "top", **size)
-        return cell(block, width=pitch)
 
-    bars = table([bar(height, sign) for height in heights] for sign in (1, -1))
-    return table([[cell(bars, width=PLOT_WIDTH + 4, height=PLOT_HEIGHT + 4)]], bgcolor=background)
+@cache
+def _bar(height: int, pitch: int, gap: int, colour: str, rises: bool) -> str:
+    size = {"fixedsize": "true", "width": min(pitch - gap, 10), "height": height}
+    block = table([[cell()]], bgcolor=colour, valign="bottom" if rises else "top", **size) if height else ""
+    return cell(block, width=pitch)
 
 
 def caption(title: str, legend: Sequence[tuple[str, LegendKey | None]], columns: int) -> str:

@@ -3,13 +3,15 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
+from neurogrow.arrays import Array
 from neurogrow.network.neuron import Neuron
 from neurogrow.text import count, shorten
-from neurogrow.views.captions import number, signed
-from neurogrow.views.diagram.diagram import FAINT, INK, MUTED, NEUTRAL, PATCH, Attributes, Diagram, Vertex
+from neurogrow.views.captions import number
+from neurogrow.views.diagram.diagram import FAINT, INK, MUTED, NEUTRAL, PATCH, WHITE, Attributes, Diagram, Vertex
 from neurogrow.views.diagram.distances import describe_distance
 from neurogrow.views.diagram.markup import PLOT_HEIGHT, PLOT_WIDTH, SMALL, bar_plot, cell, stack, table, text
 
@@ -39,20 +41,42 @@ def input_node(diagram: Diagram, name: str, derived: bool = False, width: int = 
     return Vertex(name, label, look, data={"input": name}, tip=name)
 
 
-def column_node(diagram: Diagram, column: str, neurons: Sequence[str], name_width: int) -> Vertex:
-    """A column's name, and a plot of each neuron that reads it alone. Empty slots keep several such nodes in line."""
-    if neurons and diagram.weighted:
-        diagram.explain("A plot is one neuron, not its column's whole effect: `explain` draws that.")
-    slots = min(max(Counter(diagram.captions.column_of.values()).values()), MAX_PLOTS)
-    plotted = neurons if len(neurons) <= slots else neurons[: slots - 1]
-    plots = [cell(plot_of(diagram, diagram.network[name])) for name in plotted if diagram.weighted]
-    if len(plots) < len(neurons):
-        plots.append(cell(text(f"{len(neurons) - len(plots)} more", SMALL, MUTED), width=PLOT_WIDTH + 4))
-    plots += [cell(width=PLOT_WIDTH + 4)] * (slots - len(plots))
-    name = cell(text(diagram.captions.short(column, 24)), align="left", width=name_width, height=PLOT_HEIGHT + 4)
+def column_node(diagram: Diagram, column: str, neurons: Sequence[str], name_width: int, vertical: bool) -> Vertex:
+    """A column's name, its plots and its linear weight. Empty slots keep several such nodes in line."""
+    captions, slot = diagram.captions, partial(cell, width=PLOT_WIDTH + 4, height=PLOT_HEIGHT + 4)
+    slots = 1 if captions.dependence else min(max(Counter(captions.column_of.values()).values()), MAX_PLOTS)
+    plots = _column_plots(diagram, column, neurons) if diagram.weighted else []
+    cells = [cell(plot) for plot in (plots if len(plots) <= slots or captions.dependence else plots[: slots - 1])]
+    if len(cells) < len(neurons) and not (plots and captions.dependence):
+        cells.append(slot(text(f"{len(neurons) - len(cells)} more", SMALL, MUTED)))
+    cells += [slot()] * (slots - len(cells))
+    if diagram.weighted and captions.linear_weights:
+        weight = captions.linear_weights.get(column)
+        diagram.explain("a column's linear weight, straight to the output", "×")
+        written = "" if weight is None else text(f"× {number(weight)}", SMALL, diagram.colour(weight))
+        cells.append(cell(written, width=PLOT_WIDTH + 16, height=14))
+    name = text(captions.short(column, 16 if vertical else 24))
+    rows = [[cell(name, align="left", width=name_width), *cells]]
+    label = table([[each] for each in [*cells[::-1], cell(name)]] if vertical else rows, cellspacing=3)
     data = {"column": column, "neurons": json.dumps(neurons)}
-    look = INPUT | {"margin": "0.06,0"}
-    return Vertex(column, table([[name, *plots]], cellspacing=3), look, neurons, data, column)
+    return Vertex(column, label, INPUT | {"margin": "0.06,0"}, neurons, data, column)
+
+
+def _column_plots(diagram: Diagram, column: str, neurons: Sequence[str]) -> list[str]:
+    """Its effects if the model is their sum, and otherwise the neurons that read it alone."""
+    if not (dependence := diagram.captions.dependence):
+        if neurons:
+            diagram.explain("A plot is one neuron, not its column's whole effect: `explain` draws that.")
+        return [plot_of(diagram, diagram.network[name]) for name in neurons]
+    diagram.explain(f"A plot is a column's whole effect on the {shorten(dependence.answer, 50)}, on its own scale.")
+    plots = []
+    for effect in dependence.effects_of(column):
+        values, changes = np.array(effect.values), (effect.answers - dependence.base_answer)[:, 0].round(9)
+        if effect.kind == "category" or len(values) <= 2:
+            plots.append(_bars(diagram, changes, WHITE))
+        else:
+            plots.append(_area(diagram, values[~np.isnan(values)], changes[~np.isnan(values)], WHITE))
+    return plots
 
 
 def inputs_block(key: str, heading: str, names: Sequence[str], neurons: Sequence[str]) -> Vertex:
@@ -85,7 +109,7 @@ def neuron_node(diagram: Diagram, name: str, numbered: bool, extra: Sequence[str
         look |= {"shape": "circle", "margin": 0}
     if is_output:
         look["penwidth"] = 2.5
-    label = stack([*words(captions.label(name), *details), *extra, *answer_line(answer)])
+    label = stack([*words(captions.short(name), *details), *extra, *answer_line(answer)])
     return Vertex(name, label, look, [name], {"neuron": name}, name)
 
 
@@ -114,14 +138,24 @@ def block_node(diagram: Diagram, names: Sequence[str], depth: int = 1, vertical:
 def plot_of(diagram: Diagram, neuron: Neuron) -> str:
     """A curve's field across its knots, or a look-up's for each category."""
     background = diagram.fill(neuron.role) + PLOT_ALPHA
+    diagram.roles[neuron.role] = None
     if neuron.knots is None:
         diagram.explain("A look-up's plot has its entries in rising order, on its own scale.")
-        entries = neuron.weights + neuron.bias
-        spaced = np.linspace(0, len(entries) - 1, min(len(entries), PLOT_WIDTH // 3)).round().astype(int)
-        return bar_plot(np.sort(entries)[spaced], diagram.colour, background, gap=1)
+        return _bars(diagram, np.sort(neuron.weights) + neuron.bias, background)
     diagram.explain("A curve's plot runs from its first knot to its last, on its own scale.")
-    across = np.linspace(neuron.knots[0], neuron.knots[-1], PLOT_WIDTH // 2)
-    return bar_plot(np.interp(across, neuron.knots, neuron.weights) + neuron.bias, diagram.colour, background)
+    return _area(diagram, neuron.knots, neuron.weights + neuron.bias, background)
+
+
+def _bars(diagram: Diagram, heights: Array, background: str) -> str:
+    """Of too many, some in rising order."""
+    if len(heights) > (most := PLOT_WIDTH // 3):
+        heights = np.sort(heights)[np.linspace(0, len(heights) - 1, most).round().astype(int)]
+    return bar_plot(heights, diagram.colour, background, gap=1)
+
+
+def _area(diagram: Diagram, places: Array, heights: Array, background: str) -> str:
+    across = np.linspace(places[0], places[-1], PLOT_WIDTH // 2)
+    return bar_plot(np.interp(across, places, heights), diagram.colour, background)
 
 
 def _sample_units(heading: str, fill: str, vertical: bool) -> str:
@@ -142,4 +176,4 @@ def _bias(diagram: Diagram, neuron: Neuron) -> str:
         return f"≥ {number(-bias)}"
     if bias:
         diagram.explain("a signed number in a neuron is its bias", "±")
-    return signed(bias) if bias else ""
+    return f"{'+' if bias > 0 else ''}{number(bias)}" if bias else ""

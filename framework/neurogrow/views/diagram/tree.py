@@ -58,6 +58,8 @@ class _Crown:
         direction, gap = ("TB", 0.55) if self.vertical else ("LR", 0.7)
         self.diagram = Diagram(tree.captions, options, rankdir=direction, ranksep=gap, **LAYOUT)
         self.diagram.explain("A row goes down one branch at each node, and gets the answer at its leaf.")
+        nodes, outputs = count(len(tree.order), "node"), count(len(tree.captions.network.outputs), "output")
+        self.diagram.explain(f"The neurons are the {nodes} below the root, and {outputs}, shown only as answers.")
         self._add_fork(None)
 
     def _add_fork(self, parent: str | None) -> Vertex:
@@ -90,7 +92,7 @@ class _Crown:
         heading = f"{len(names):,} more" if names else "root"
         node = Vertex(heading, "", painted(diagram, None, "rounded"), below or names)
         if len(names) == 1:
-            neuron, heading = diagram.network[names[0]], tree.captions.label(names[0])
+            neuron, heading = diagram.network[names[0]], tree.captions.short(names[0])
             lines = [*describe_prototype(diagram, names[0], tree.branches[neuron.gate]), *lines]
             node.name, node.tip, node.data["neuron"] = names[0], names[0], names[0]
             node.attributes = painted(diagram, neuron.role, "rounded")

@@ -1,7 +1,7 @@
 """Diagrams to explore. The page's script lays nothing out, so each opened block is a picture drawn beforehand."""
 
 from collections import deque
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,10 +13,10 @@ from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.diagram import LegendKey, Vertex
 from neurogrow.views.diagram.options import Options
 from neurogrow.views.rendering import diagram_of, paint
-from neurogrow.views.report.neurons import describe_neuron
+from neurogrow.views.report.neurons import describe_column, describe_neuron
 
 PAGE = (970, 560)
-"""What the viewer holds on a screen of 1280 × 800, at the least scale that it starts with."""
+"""What the viewer holds on a screen of 1280 × 800, with text of 9 pixels."""
 MAX_MEMBERS = 100
 """How many of a block's neurons the inspector lists."""
 MAX_NEURONS, MAX_WEIGHTS, MIN_WEIGHTS = 1000, 12_000, 12
@@ -35,7 +35,7 @@ class View:
     @classmethod
     def of(cls, captions: Captions, options: Options) -> "View":
         diagram = diagram_of(captions, options)
-        parts = [node for node in diagram.nodes.values() if node.neurons or "block" in node.data]
+        parts = [node for node in diagram.nodes.values() if node.neurons or node.data.keys() & {"block", "column"}]
         tips = [part.tip for part in parts]
         for number, part in enumerate(parts):
             part.data["part"], part.tip = str(number), ""  # the inspector takes the tooltip's place
@@ -75,23 +75,16 @@ class Views:
         listed = dict.fromkeys(name for part in parts for name in part.neurons[:MAX_MEMBERS] if name not in drawn)
         names = [*drawn, *list(listed)[: int(share * MAX_NEURONS)]]
         places = {name: place for place, name in enumerate(names)}
-        max_rows = self._max_rows(names, share * MAX_WEIGHTS)
+        sizes, room = [self.captions.network[name].n_parameters for name in names], int(share * MAX_WEIGHTS)
+        max_rows = room if sum(sizes) <= room else max(room // len(names), MIN_WEIGHTS)
         views = [[self._part(opened, part, places) for part in view.parts] for opened, view in self.views.items()]
         return {"neurons": [describe_neuron(self.captions, name, max_rows) for name in names], "views": views}
-
-    def _max_rows(self, names: Sequence[str], in_all: float) -> int:
-        """How many weights of each neuron can be listed."""
-        sizes = sorted(self.captions.network[name].n_parameters for name in names)
-        for place, size in enumerate(sizes):
-            if size * (len(sizes) - place) > in_all:
-                return max(int(in_all / (len(sizes) - place)), MIN_WEIGHTS)
-            in_all -= size
-        return max(sizes, default=0)
 
     def _part(self, opened: Opened, part: Vertex, places: dict[str, int]) -> dict[str, Any]:
         neurons = [places[name] for name in part.neurons[:MAX_MEMBERS] if name in places]
         return {
             "title": printable(part.tip or part.name),
+            "effect": describe_column(self.captions, part.data["column"]) if "column" in part.data else None,
             "neurons": neurons,
             "unlisted": len(part.neurons) - len(neurons),
             "opens": self._view_after(opened, part.data.get("block")),

@@ -1,25 +1,29 @@
 """Can the model be trusted? Its scores beside their baselines, and its errors, for each set of rows."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from neurogrow.arrays import Array
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import listing
+from neurogrow.model.calibration import calibration
 from neurogrow.model.intervals import bin_predictions
 from neurogrow.model.model import Model
 from neurogrow.model.ranking import Ranking
 from neurogrow.model.scores import MEASURES, OTHER, format_score
-from neurogrow.results.findings import Bin, HeldOut, Metrics
+from neurogrow.results.findings import Bin, HeldOut, Metrics, Reliability
 from neurogrow.text import count, printable
-from neurogrow.views.figures import OKABE_ITO, plain
-from neurogrow.views.report.plots import inline_plot, mark_numbers
+from neurogrow.views.figures import OKABE_ITO, mark_numbers, plain
+from neurogrow.views.report.plots import inline_plot
 from neurogrow.views.report.rows import GivenRows
 
 MAX_CLASSES, MAX_MISTAKES, MAX_TARGETS = 30, 20, 6
+MUCH_WORSE = 1.25
+"""An error of this many times the held-out one gets a warning."""
 THIS_MODEL, LINEAR, CONSTANT = "this model", "linear baseline", "constant answer"
 
 
@@ -33,6 +37,7 @@ class ScoredRows:
     plots: list[Markup] = field(default_factory=list)
     detailed: bool = True
     """Whether its errors are shown too."""
+    trained_on: bool | None = False
 
     @property
     def own(self) -> Metrics:
@@ -47,6 +52,11 @@ class ScoredRows:
     def shows_matrix(self) -> bool:
         return 0 < len(self.own.confusion or ()) <= MAX_CLASSES
 
+    @property
+    def measure(self) -> str:
+        """The one that the model is judged by."""
+        return next(iter(self.measures))
+
     def warnings(self) -> list[str]:
         """What a reader of the scores must not overlook."""
         if not self.detailed:
@@ -55,9 +65,19 @@ class ScoredRows:
         if ignored := [label for label in own.never_predicted if label != OTHER]:
             found.append(f"The model never predicts {listing(ignored, 6)} on these rows.")
         for name, other in self.scores.items():
-            if name != THIS_MODEL and _error(own) >= _error(other) and _error(own):
-                found.append(f"Its {'RMSE' if own.accuracy is None else 'accuracy'} is no better than the {name}'s.")
+            if name != THIS_MODEL and self.error(own) >= self.error(other) and self.error(own):
+                found.append(f"Its {MEASURES[self.measure]} is no better than the {name}'s.")
         return found
+
+    def error(self, scores: Metrics) -> float:
+        value = float(getattr(scores, self.measure) or 0)
+        return 1 - value if self.measure in ("accuracy", "r2") else value
+
+    def is_worse_than(self, other: Metrics) -> bool:
+        """By much and, for a share of wrong rows, by more than twice its standard error."""
+        usual = self.error(other)
+        chance = 2 * np.sqrt(usual * (1 - usual) / max(self.own.rows, 1)) if self.measure == "accuracy" else 0
+        return not self.trained_on and bool(self.error(self.own) > max(MUCH_WORSE * usual, usual + chance))
 
     def mistakes(self) -> list[tuple[object, object, int]]:
         """The commonest, each as the true class, the predicted one and their rows."""
@@ -67,28 +87,40 @@ class ScoredRows:
 
 
 def trials_of(model: Model, given: GivenRows | None) -> list[ScoredRows]:
-    """The held-out rows come first, since any other table may be one that the model has seen."""
+    """A test table comes first. Any other may be one that the model has seen, and leads only if it scores worse."""
     held_out = model.findings.held_out
     trials = _held_out(model, held_out) if held_out else _in_history(model)
     if given and given.scores:
-        trials.append(_on_given(model, given, given.scores, detailed=not (given.trained_on and held_out)))
+        own = _on_given(model, given, given.scores, detailed=not (given.trained_on and held_out))
+        is_worse = held_out and own.is_worse_than(held_out.scores)
+        trials.insert(0 if given.trained_on is False or is_worse else len(trials), own)
     return trials
 
 
-def _error(scores: Metrics) -> float:
-    return (scores.rmse or 0) if scores.accuracy is None else 1 - scores.accuracy
+def gaps(model: Model, trials: list[ScoredRows]) -> list[str]:
+    """Warnings of rows on which the model does much worse than on the held-out ones."""
+    held_out = model.findings.held_out
+    return [
+        f"Its {MEASURES[trial.measure]} is {format_score(trial.measure, getattr(trial.own, trial.measure))} "
+        f"on {trial.rows}, but {format_score(trial.measure, getattr(held_out.scores, trial.measure))} on the held-out "
+        "rows. Expect the worse score wherever new rows differ in the same way."
+        for trial in trials
+        if held_out and trial.is_worse_than(held_out.scores)
+    ]
 
 
 def _held_out(model: Model, held_out: HeldOut) -> list[ScoredRows]:
     scores = {THIS_MODEL: held_out.scores, LINEAR: held_out.linear, CONSTANT: held_out.constant}
-    plots = [_against_truth(name, bins) for name, bins in list(held_out.bins.items())[:MAX_TARGETS] if bins]
-    if held_out.roc:
-        plots.append(_roc(np.array(held_out.roc), held_out.scores))
-    rows = count(held_out.scores.rows, "held-out row")
+    plots = _plots(held_out.scores, held_out.bins, np.array(held_out.roc), held_out.calibration)
+    rows = {
+        "time": f"the {held_out.scores.rows:,} latest rows, held out",
+        "group": f"{count(held_out.scores.rows, 'row')} of held-out groups",
+        None: count(held_out.scores.rows, "held-out row"),
+    }[held_out.split]
     trials = [ScoredRows(rows, _how_held_out(model), {name: own for name, own in scores.items() if own}, plots)]
     for second in held_out.second:
-        which = "the latest by" if second.split == "time" else "with unseen values of"
-        rows = f"{count(second.scores.rows, 'row')}, {which} {printable(second.column)}"
+        which = "latest rows by" if second.split == "time" else "rows with unseen values of"
+        rows = f"the {second.scores.rows:,} {which} {printable(second.column)}"
         caveat = "The same growth, repeated without these rows."
         trials.append(ScoredRows(rows, caveat, {THIS_MODEL: second.scores}, detailed=False))
     return trials
@@ -111,21 +143,57 @@ def _how_held_out(model: Model) -> str:
 
 
 def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -> ScoredRows:
-    encoding, (outputs, truth), weights = model.encoding, given.answers, given.labelled.row_weights
-    plots = []
-    if detailed and encoding.task == "regression":
-        columns = zip(encoding.targets[:MAX_TARGETS], encoding.decide(outputs).T, truth.T, strict=False)
-        binned = {target.name: bin_predictions(predicted, true, weights) for target, predicted, true in columns}
-        plots = [_against_truth(name, bins) for name, bins in binned.items() if bins]
-    elif detailed and encoding.two_classes:
-        rarer = encoding.targets[0].rarer
-        if ranking := Ranking.of(encoding.probabilities(outputs)[:, rarer], truth[:, 0] == rarer, weights):
-            plots = [_roc(np.column_stack(ranking.roc), scores)]
+    compared = {THIS_MODEL: scores, CONSTANT: given.constant()}
     caveat = "A fair test only if the model was not trained on them."
     if given.trained_on:
         caveat = "The model has seen them, so these scores say little about new rows."
-    compared = {THIS_MODEL: scores, CONSTANT: given.constant()}
-    return ScoredRows(given.words_for(scores.rows), caveat, compared, plots, detailed)
+    elif given.linear:
+        compared = {THIS_MODEL: scores, LINEAR: given.linear.evaluate(given.table)} | compared
+    plots = _plots_of(model.encoding, given, scores) if detailed else []
+    return ScoredRows(given.words_for(scores.rows), caveat, compared, plots, detailed, given.trained_on)
+
+
+def _plots_of(encoding: Encoding, given: GivenRows, scores: Metrics) -> list[Markup]:
+    (outputs, truth), weights = given.answers, given.labelled.row_weights
+    bins, roc = {}, np.empty(0)
+    if encoding.task == "regression":
+        columns = zip(encoding.targets[:MAX_TARGETS], encoding.decide(outputs).T, truth.T, strict=False)
+        bins = {target.name: bin_predictions(predicted, true, weights) for target, predicted, true in columns}
+    elif encoding.two_classes:
+        rarer = encoding.targets[0].rarer
+        if ranking := Ranking.of(encoding.probabilities(outputs)[:, rarer], truth[:, 0] == rarer, weights):
+            roc = np.column_stack(ranking.roc)
+    return _plots(scores, bins, roc, calibration(encoding, outputs, truth, weights))
+
+
+def _plots(scores: Metrics, bins: dict[str, list[Bin]], roc: Array, reliability: list[Reliability]) -> list[Markup]:
+    plots = [_against_truth(name, own) for name, own in list(bins.items())[:MAX_TARGETS] if own]
+    if roc.size:
+        plots.append(_roc(roc, scores))
+    if len(reliability) > 1:
+        plots.append(_calibration(reliability, scores))
+    return plots
+
+
+def _calibration(bins: list[Reliability], scores: Metrics) -> Markup:
+    rows, predicted, true = np.array([(each.rows, each.predicted, each.true) for each in bins]).T
+    of = "the predicted class" if scores.positive is None else plain(scores.positive)
+
+    def draw(axes: Axes) -> None:
+        errors, label = 2 * np.sqrt(true * (1 - true) / rows), "± 2 standard errors"
+        axes.errorbar(predicted, true, errors, fmt="o", color=OKABE_ITO[0], markersize=4, linewidth=1, label=label)
+        axes.axline((true[0], true[0]), slope=1, linestyle=":", color="0.45", label="perfect calibration")
+        axes.set(xlabel=f"probability of {of}", ylabel="how often it came true")
+        _finish(axes, "Calibration", "upper left", percent=True)
+
+    return inline_plot(draw, 3.2, "Calibration")
+
+
+def _finish(axes: Axes, title: str, legend_at: Literal["upper left", "lower right"], percent: bool) -> None:
+    mark_numbers(axes.xaxis, percent)
+    mark_numbers(axes.yaxis, percent)
+    axes.set_title(title, loc="left")
+    axes.legend(frameon=False, loc=legend_at)
 
 
 def _roc(points: Array, scores: Metrics) -> Markup:
@@ -137,10 +205,7 @@ def _roc(points: Array, scores: Metrics) -> Markup:
             used = 1 - scores.recall[1 - place], scores.recall[place]
             axes.plot(*used, "o", color=OKABE_ITO[1], label="the model's threshold", clip_on=False)
         axes.set(xlabel="false positive rate", ylabel=f"recall of {plain(scores.positive)}", xlim=(0, 1), ylim=(0, 1))
-        for axis in (axes.xaxis, axes.yaxis):
-            axis.set_major_formatter(PercentFormatter(1))
-        axes.set_title("ROC curve", loc="left")
-        axes.legend(frameon=False, loc="lower right")
+        _finish(axes, "ROC curve", "lower right", percent=True)
 
     return inline_plot(draw, 3.2, "ROC curve")
 
@@ -153,9 +218,6 @@ def _against_truth(target: str, bins: list[Bin]) -> Markup:
         axes.plot(predicted, true, "o", color=OKABE_ITO[0], markersize=4, label="mean of rows predicted alike")
         axes.axline((true[0], true[0]), slope=1, linestyle=":", color="0.45", label="a perfect prediction")
         axes.set(xlabel=f"predicted {plain(target)}", ylabel=f"true {plain(target)}")
-        mark_numbers(axes.xaxis)
-        mark_numbers(axes.yaxis)
-        axes.set_title("Predicted against true", loc="left")
-        axes.legend(frameon=False, loc="upper left")
+        _finish(axes, "Predicted against true", "upper left", percent=False)
 
     return inline_plot(draw, 3.4, f"Predicted against true {printable(target)}")

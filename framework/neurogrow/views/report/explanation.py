@@ -1,62 +1,77 @@
-"""What the model relies on: the columns' importance and effects, and what sets each cluster apart."""
+"""What the model relies on: the columns' importance, effects and pairs, and what sets each cluster apart."""
 
 import math
 from functools import partial
+from typing import NamedTuple
 
 from markupsafe import Markup
-from matplotlib.axes import Axes
 
-from neurogrow.explanation.effects import Effect, Effects, can_give_effects
+from neurogrow.explanation.effects import Effects
 from neurogrow.explanation.explaining import clusters_of, importance_of
-from neurogrow.explanation.wording import describe_importance, describe_response, describe_trait
+from neurogrow.explanation.pairs import interactions, pair_effect
+from neurogrow.explanation.response import response_of
+from neurogrow.explanation.wording import NOISE, describe_importance, describe_strength, describe_trait
 from neurogrow.model.model import Model
 from neurogrow.results.findings import Importance
 from neurogrow.tables.table import Table
 from neurogrow.text import printable
 from neurogrow.views.explanations import LEVEL_LETTERS, MAX_LINES, draw_effect
 from neurogrow.views.figures import class_colours
-from neurogrow.views.report.plots import inline_plot, mark_numbers
+from neurogrow.views.report.plots import inline_plot
 
-MAX_EFFECTS = 6
+MAX_EFFECTS, MAX_PAIRS, PLOTTED_PAIRS = 6, 5, 2
+
+
+class Rise(NamedTuple):
+    column: str
+    size: str
+    share: float
+    """Of the greatest."""
+    is_noise: bool
+
+
+class Plots(NamedTuple):
+    colours: dict[str, str]
+    """Of the lines, if there are several."""
+    pictures: list[Markup]
 
 
 class Explanation:
     def __init__(self, model: Model, table: Table | None) -> None:
-        self.importance = importance = importance_of(model, table)
-        self.importance_is = describe_importance(importance.measure, importance.rows) if importance else ""
-        self.rises = _rises(importance) if importance else []
         self.clusters = [
             (cluster.rows, [describe_trait(model.encoding, trait) for trait in cluster.traits])
             for cluster in clusters_of(model, table)
         ]
-        self.effects: Effects | None = None
-        """None if the columns interact, and there are no rows to average over."""
-        self.plots: list[Markup] = []
-        if importance and can_give_effects(model, table):
-            self.effects = effects = model.effects(table, list(importance.columns)[:MAX_EFFECTS])
-            self.response = describe_response(effects.unit, effects.names)
-            names = effects.names[:MAX_LINES]
-            self.colours = dict(zip(names, class_colours(len(names)), strict=True))
-            self.plots = [_plot(effects, effect) for effect in effects.columns]
+        self.importance = importance = importance_of(model, table)
+        self.rises = _rises(importance) if importance else []
+        self.drivers = [rise.column for rise in self.rises if not rise.is_noise]
+        self.interactions = interactions(model, table, importance)[:MAX_PAIRS] if importance else []
+        if importance:
+            meaning = describe_importance(importance.measure, importance.rows)
+            self.importance_is = f"This is {meaning}. {NOISE if importance.spread else ''}"
+            self.strength_is = describe_strength(response_of(model))
+            self.effects = model.effects(table, list(importance.columns)[:MAX_EFFECTS])
+            self.plots = _plots(self.effects)
+            self.pairs = [_plots(pair_effect(model, table, pair.columns)) for pair in self.interactions[:PLOTTED_PAIRS]]
 
 
-def _rises(importance: Importance) -> list[tuple[str, str, float]]:
-    """Each column's name, its rise to as many decimals as the others', and that as a share of the greatest."""
+def _rises(importance: Importance) -> list[Rise]:
+    """All have as many decimals."""
     greatest = max(map(abs, importance.columns.values()), default=0) or 1
-    decimals = max(2 - math.floor(math.log10(greatest)), 0)
-    return [(name, f"{rise:z,.{decimals}f}", max(rise / greatest, 0)) for name, rise in importance.columns.items()]
+    decimals, noise = max(2 - math.floor(math.log10(greatest / 2)), 0), set(importance.within_noise)
+    rises = []
+    for name, rise in importance.columns.items():
+        spread = f" ± {importance.spread[name]:,.{decimals}f}" if name in importance.spread else ""
+        rises.append(Rise(name, f"{rise:z,.{decimals}f}{spread}", max(rise / greatest, 0), name in noise))
+    return rises
 
 
-def _plot(effects: Effects, effect: Effect) -> Markup:
-    has_long_labels = effect.kind == "category" and len("".join(map(str, effect.values))) > LEVEL_LETTERS
-    height = 2.9 if has_long_labels else 2.1
-    return inline_plot(partial(_draw, effects, effect), height, f"The effect of {printable(effect.column)}")
-
-
-def _draw(effects: Effects, effect: Effect, axes: Axes) -> None:
-    """On the scale that all the effects share."""
-    draw_effect(axes, effect, effects.names[:MAX_LINES])
-    changes = [each.changes[:, :MAX_LINES] for each in effects.columns]
-    axes.update_datalim([(0, end) for each in changes for end in (each.min(), each.max())], updatex=False)
-    axes.autoscale(axis="y")
-    mark_numbers(axes.yaxis)
+def _plots(effects: Effects) -> Plots:
+    pictures = []
+    for place, effect in enumerate(effects.columns):
+        has_long_labels = effect.kind == "category" and len("".join(map(str, effect.values))) > LEVEL_LETTERS
+        description = f"The effect of {printable(effect.column)}"
+        pictures.append(inline_plot(partial(draw_effect, effects, place), 2.9 if has_long_labels else 2.1, description))
+    names = effects.names[:MAX_LINES]
+    colours = dict(zip(names, class_colours(len(names)), strict=True))
+    return Plots(colours if len(colours) > 1 else {}, pictures)

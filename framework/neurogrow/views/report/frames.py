@@ -42,6 +42,7 @@ class ReplayFrame:
 class Replay:
     def __init__(self, model: Model, given: GivenRows | None) -> None:
         self.model, self.given, self.history = model, given, model.history
+        self.table = given.table if given else None
         self.steps = self.history.steps if self.history else []
         self.curve = GrowthCurve.of(model) if self.history and len(self.history.search or self.steps) > 1 else None
         self.frames: list[ReplayFrame] = []
@@ -112,9 +113,9 @@ class Replay:
             details.append(_changes(before, step, new, len(earlier.keys() - own.keys())))
         picture = None
         if can_map(model.encoding):
-            draw = partial(_draw_regions, model, self.given.table if self.given else None)
+            draw = partial(_draw_regions, model, self.table)
             picture = inline_plot(draw, 3.5, "What the network answers at each point")
-        diagram = Views(captions_of(model), new if step is not None else ())
+        diagram = Views(captions_of(model, table=self.table), new if step is not None else ())
         heading = f"{self._name(step)}: {diagram.captions.size}"
         return ReplayFrame(step, model is self.model, heading, " ".join(filter(None, details)), diagram, picture)
 

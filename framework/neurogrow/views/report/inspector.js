@@ -10,13 +10,13 @@ class Inspector {
     this.card = card;
   }
 
-  // A card that is only pointed at lets the pointer through. A pinned one stays, and can be scrolled and clicked.
+  // A pinned card stays when the pointer moves on.
   show(element, part, neurons, pinned) {
     this.hide();
-    Object.assign(this, { element, pinned });
     element.classList.add("inspected");
     const details = make("div");
-    const members = part.neurons.map((place) => neurons[place]);
+    const members = [...(part.effect ? [part.effect] : []), ...part.neurons.map((place) => neurons[place])];
+    Object.assign(this, { element, pinned, hasButtons: members.length > 1 });
     const buttons = members.map((neuron) => make("button", neuron.name));
     const choose = (place) => {
       buttons.forEach((button, each) => button.setAttribute("aria-pressed", each === place));
@@ -38,7 +38,7 @@ class Inspector {
 
   hide() {
     this.element?.classList.remove("inspected");
-    Object.assign(this, { element: null, pinned: false });
+    Object.assign(this, { element: null, pinned: false, hasButtons: false });
     this.card.hidden = true;
   }
 

@@ -1,14 +1,16 @@
-"""What the inspector says about a neuron."""
+"""What the inspector says about a neuron or a column."""
 
 from typing import Any
 
 import numpy as np
 
+from neurogrow.explanation.wording import describe_value, format_answer
 from neurogrow.network.neuron import Neuron
 from neurogrow.text import count, printable
 from neurogrow.views.captions import Captions, number
 
 DIGITS = 4
+MAX_VALUES, MAX_CATEGORIES = 12, 30
 
 
 def describe_neuron(captions: Captions, name: str, max_rows: int) -> dict[str, Any]:
@@ -16,7 +18,7 @@ def describe_neuron(captions: Captions, name: str, max_rows: int) -> dict[str, A
     neuron, activation = captions.network[name], captions.network[name].activation
     meaning = captions.roles.get(neuron.role or "")
     facts = {
-        "role": f"{neuron.role}: {meaning}" if meaning else neuron.role or _place(captions, name),
+        "role": f"{neuron.role}: {meaning}" if meaning else neuron.role or captions.kinds.get(name, "output"),
         "answers": captions.outputs.get(name),
         "activation": activation.name,
         "bias": number(neuron.bias, DIGITS),
@@ -35,7 +37,7 @@ def describe_neuron(captions: Captions, name: str, max_rows: int) -> dict[str, A
         for place in shown[:max_rows]
     ]
     return {
-        "name": printable(name),
+        "name": printable(captions.full_name(name)),
         "facts": [(key, printable(value)) for key, value in facts.items() if value],
         "headings": list(map(printable, headings)),
         "rows": rows,
@@ -43,8 +45,27 @@ def describe_neuron(captions: Captions, name: str, max_rows: int) -> dict[str, A
     }
 
 
-def _place(captions: Captions, name: str) -> str:
-    return captions.kinds.get(name, "output")
+def describe_column(captions: Captions, column: str) -> dict[str, Any] | None:
+    """Its effect in the same form, if the diagram draws that. The numbers are those of the page's plots."""
+    if not (dependence := captions.dependence):
+        return None
+    encoding, (base,), rows = captions.encoding, dependence.base_answer, []
+    for effect in dependence.effects_of(column):
+        changes = effect.answers[:, 0] - base
+        shown = np.unique(np.linspace(0, len(changes) - 1, MAX_VALUES).round().astype(int))
+        if effect.kind == "category":
+            shown = effect.strongest(MAX_CATEGORIES)
+        for place in shown.tolist():
+            value = printable(describe_value(effect.kind, effect.values[place], effect.aspect))
+            share = round(changes[place] / (np.abs(changes).max() or 1), 2)
+            rows.append([value, format_answer(encoding, effect.answers[place, 0]), share])
+    return {
+        "name": "effect",
+        "facts": [("base", format_answer(encoding, base))],
+        "headings": [printable(column), printable(dependence.answer)],
+        "rows": rows,
+        "rest": "",
+    }
 
 
 def _weights(captions: Captions, neuron: Neuron) -> tuple[list[str], list[list[str]], list[float]]:
@@ -55,7 +76,7 @@ def _weights(captions: Captions, neuron: Neuron) -> tuple[list[str], list[list[s
     if neuron.look_up:
         return [sources[0].name, "entry"], [[text] for text in captions.entries_of(neuron)], neuron.weights.tolist()
     if neuron.centre is None:
-        return ["from", "weight"], [[source.name] for source in sources], neuron.weights.tolist()
+        return ["from", "weight"], [[captions.full_name(source.name)] for source in sources], neuron.weights.tolist()
     cells = [[source.name, source.show(value)] for source, value in zip(sources, neuron.centre, strict=True)]
     return (
         ["from", "centre", "weight"],

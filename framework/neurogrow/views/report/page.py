@@ -14,14 +14,16 @@ from markupsafe import Markup
 
 from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
-from neurogrow.model.scores import format_score
+from neurogrow.model.scores import format_number, format_score
 from neurogrow.notes import Note
+from neurogrow.parallel import one_blas_thread
 from neurogrow.spec.yaml_text import format_yaml
 from neurogrow.tables.table import Table
 from neurogrow.text import count, printable
 from neurogrow.views.figures import encoded
 from neurogrow.views.pixel_grids import pixel_names, pixels
-from neurogrow.views.report.evidence import trials_of
+from neurogrow.views.report.answer import heading, sentences
+from neurogrow.views.report.evidence import gaps, trials_of
 from neurogrow.views.report.explanation import Explanation
 from neurogrow.views.report.frames import Replay
 from neurogrow.views.report.plots import data_url
@@ -31,12 +33,20 @@ SCRIPTS = ("viewer.js", "inspector.js", "replay.js")
 
 
 def write_report(
-    model: Model, path: str | os.PathLike[str], table: Table | None = None, *, trained_on: bool = False
+    model: Model,
+    path: str | os.PathLike[str],
+    table: Table | None = None,
+    *,
+    trained_on: bool | None = None,
+    linear: Model | None = None,
 ) -> list[Note]:
-    """`table` is scored and plotted; `trained_on` says that it is the training table. Returns the notes about it."""
-    given = None if table is None else GivenRows(model, _without_folder(table), trained_on)
+    """`table` is scored, beside any `linear` baseline, and plotted. Returns the notes about it.
+
+    `trained_on` says whether it is the training table, if that is known.
+    """
+    given = None if table is None else GivenRows(model, _without_folder(table), trained_on, linear)
     notes = given.notes() if given else []
-    with warnings.catch_warnings():
+    with one_blas_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         contents = _contents(model, given, notes)
     page = _template().render(contents | _assets())
@@ -47,17 +57,19 @@ def write_report(
 def _contents(model: Model, given: GivenRows | None, notes: list[Note]) -> dict[str, Any]:
     replay, trials = Replay(model, given), trials_of(model, given)
     table = given.table if given else None
-    others = 1 / len(replay.frames)
+    explanation, others = Explanation(model, table), 1 / len(replay.frames)
     recipe = {"version": 1, **(model.trained_with or {}), "seed": model.seed}
     return {
         "model": model,
-        "title": ", ".join(target.name for target in model.encoding.targets),
-        "task": "classification" if model.encoding.task == "multilabel" else model.encoding.task,
+        "heading": heading(model, given.name if given else None),
+        "answer": sentences(model, trials[0] if trials else None, explanation),
+        "warnings": [*(trials[0].warnings() if trials else ()), *gaps(model, trials)],
+        "is_lesson": bool(replay.frames[0].regions) or not (model.held_out_score or explanation.clusters),
         "replay": replay,
         "curve": replay.plot(),
         "data": [frame.diagram.as_data(1 if frame.kept else others) for frame in replay.frames],
         "trials": trials,
-        "explanation": Explanation(model, table),
+        "explanation": explanation,
         "pixels": _pixels(model, table),
         "notes": list(dict.fromkeys([*map(str, notes), *(model.history.notes if model.history else ())])),
         "spec": format_yaml(recipe).splitlines() if model.trained_with else None,
@@ -86,7 +98,7 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    environment.globals |= {"count": count, "format_score": format_score}
+    environment.globals |= {"count": count, "format_number": format_number, "format_score": format_score}
     return environment.get_template("page.html")
 
 

@@ -3,20 +3,14 @@
 import base64
 import io
 import re
-import warnings
 from collections.abc import Callable
 from xml.etree import ElementTree
 
 import matplotlib.style
-import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 from PIL import Image
-
-from neurogrow.views.captions import to_within
 
 WIDTH = 3.9
 """In inches, of 96 pixels. On a phone this shrinks by less than a tenth."""
@@ -31,8 +25,7 @@ LINK = "{http://www.w3.org/1999/xlink}href"
 
 
 def inline_plot(draw: Callable[[Axes], object], height: float, description: str) -> Markup:
-    with matplotlib.style.context(["default", SETTINGS]), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font")
+    with matplotlib.style.context(["default", SETTINGS]):
         figure = Figure(figsize=(WIDTH, height), layout="constrained")
         draw(figure.add_subplot())
         figure.savefig(content := io.StringIO(), format="svg", dpi=170, transparent=True)
@@ -41,13 +34,6 @@ def inline_plot(draw: Callable[[Axes], object], height: float, description: str)
     size = {"width": f"{96 * WIDTH:.0f}", "height": f"{96 * height:.0f}"}
     svg.attrib |= {"class": "plot", "role": "img", "aria-label": description, **size}
     return Markup(ElementTree.tostring(svg, encoding="unicode"))
-
-
-def mark_numbers(axis: Axis) -> None:
-    """Few ticks, each with its whole value and no common factor apart."""
-    step = np.ptp(axis.get_view_interval()) / 100
-    axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axis.set_major_formatter(lambda value, _: to_within(value, step))
 
 
 def data_url(image: bytes) -> str:

@@ -7,6 +7,7 @@ const inspector = new Inspector(byId("inspector"));
 let frame = Number(byId("network").dataset.kept);
 let view = 0;
 let timer = null;
+let lingering = null;
 
 const partOf = (element) => frames[frame].views[view][element.dataset.part];
 const partAt = (event) => event.target.closest("[data-part][tabindex]");
@@ -14,12 +15,13 @@ const copyOf = (id) => byId(id).content.cloneNode(true);
 
 function showView(number) {
   view = number;
+  clearTimeout(lingering);
   inspector.hide();
   const content = copyOf(`view-${frame}-${view}`);
   byId("legend").replaceChildren(content.querySelector("ul"));
   for (const element of content.querySelectorAll("[data-part]")) {
-    const { title, neurons, opens } = partOf(element);
-    if (!neurons.length && opens === null) continue;
+    const { title, effect, neurons, opens } = partOf(element);
+    if (!effect && !neurons.length && opens === null) continue;
     element.setAttribute("tabindex", 0);
     element.setAttribute("role", "button");
     element.setAttribute("aria-label", title);
@@ -43,6 +45,7 @@ function showFrame(number) {
 }
 
 function inspect(element, pinned) {
+  clearTimeout(lingering);
   inspector.show(element, partOf(element), frames[frame].neurons, pinned);
 }
 
@@ -74,12 +77,16 @@ function dismiss() {
   inspector.hide();
 }
 
+// On the way to a card's buttons the pointer crosses other parts, so such a card gives way only where the pointer rests.
 pane.addEventListener("pointermove", (event) => {
+  clearTimeout(lingering);
   const element = partAt(event);
-  if (event.pointerType === "touch" || inspector.pinned || element === inspector.element) return;
-  element ? inspect(element, false) : inspector.hide();
+  if (event.pointerType === "touch" || inspector.pinned || !element || element === inspector.element) return;
+  if (inspector.hasButtons) lingering = setTimeout(inspect, 200, element, false);
+  else inspect(element, false);
 });
-pane.addEventListener("pointerleave", () => inspector.pinned || inspector.hide());
+pane.addEventListener("pointerleave", () => clearTimeout(lingering));
+pane.closest(".stage").addEventListener("pointerleave", () => inspector.pinned || inspector.hide());
 pane.addEventListener("click", (event) => {
   if (!viewer.dragged) partAt(event) ? activate(partAt(event)) : inspector.hide();
 });
@@ -96,6 +103,7 @@ pane.addEventListener("keydown", (event) => {
   if (element.isConnected) (inspector.card.querySelector(".members button") ?? inspector.card).focus();
 });
 addEventListener("keydown", (event) => event.key === "Escape" && dismiss());
+addEventListener("beforeprint", () => document.querySelectorAll("details").forEach((each) => (each.open = true)));
 byId("close").addEventListener("click", dismiss);
 byId("zoom-in").addEventListener("click", () => viewer.zoom(1.3));
 byId("zoom-out").addEventListener("click", () => viewer.zoom(1 / 1.3));

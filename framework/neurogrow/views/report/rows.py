@@ -25,7 +25,8 @@ from neurogrow.text import count, printable
 class GivenRows:
     model: Model
     table: Table
-    trained_on: bool
+    trained_on: bool | None
+    linear: Model | None
 
     @property
     def name(self) -> str:
@@ -53,7 +54,8 @@ class GivenRows:
             coded = (truth - [t.offset for t in encoding.targets]) / [t.scale for t in encoding.targets]
         else:
             coded = truth == (np.arange(outputs.shape[1]) if encoding.targets[0].width > 1 else 1)
-        return score(encoding, np.broadcast_to(np.average(coded, 0, weights), outputs.shape), truth, weights)
+        best = encoding.loss.best_constant(coded, weights) if encoding.loss else np.average(coded, 0, weights)
+        return score(encoding, np.broadcast_to(best, outputs.shape), truth, weights)
 
     def notes(self) -> list[Note]:
         """What the reader should know about it. Of the training table, the model's history tells."""

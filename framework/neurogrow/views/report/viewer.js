@@ -1,6 +1,5 @@
 // Zooming and panning. The picture scrolls in its window, so keys, wheels and fingers pan it as they would any page.
 class Viewer {
-  static MIN_AT_FIRST = 0.83; // at which the smallest text, of 11 pixels, has over 9
   static MAX_AT_FIRST = 1.4;
 
   constructor(pane) {
@@ -11,24 +10,21 @@ class Viewer {
     for (const type of ["touchstart", "touchmove"]) {
       pane.addEventListener(type, (event) => this.onPinch(event), { passive: false });
     }
-    addEventListener("resize", () => this.zoomed || this.reset());
+    addEventListener("resize", () => this.zoomed || this.fit());
   }
 
+  // A picture starts whole. Once the reader has zoomed, the next keeps that scale and place.
   show(svg) {
+    const { scrollLeft, scrollTop } = this.pane;
     this.svg = svg;
     this.pane.replaceChildren(svg);
-    this.reset();
-    this.pane.scrollTo(0, 0);
+    this.zoomed ? this.resize(this.scale) : this.fit();
+    this.pane.scrollTo(scrollLeft, scrollTop);
   }
 
   get fitting() {
     const { width, height } = this.svg.viewBox.baseVal;
     return Math.min((this.pane.offsetWidth - 2) / width, (this.pane.offsetHeight - 2) / height, Viewer.MAX_AT_FIRST);
-  }
-
-  reset() {
-    this.zoomed = false;
-    this.resize(Math.max(this.fitting, Viewer.MIN_AT_FIRST));
   }
 
   resize(scale) {
@@ -37,7 +33,8 @@ class Viewer {
   }
 
   fit() {
-    this.zoom(this.fitting / this.scale);
+    this.zoomed = false;
+    this.resize(this.fitting);
   }
 
   // What is at (x, y) on the screen stays there.
