@@ -146,7 +146,8 @@ def fit(
         if report:
             from neurogrow.views.report import write_report
 
-            write_report(model, report, setup.rows.table if unseen is None else unseen, trained_on=unseen is None)
+            shown = setup.rows.table if unseen is None else unseen
+            write_report(model, report, shown, trained_on=unseen is None, linear=linear)
             written.append(report)
         if film and animation:
             film.save(animation)

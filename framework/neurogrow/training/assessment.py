@@ -13,6 +13,7 @@ from neurogrow.encoding.encoding import Encoding
 from neurogrow.explanation.background import measure_base
 from neurogrow.explanation.clusters import describe_clusters
 from neurogrow.explanation.importance import measure_importance
+from neurogrow.model.calibration import calibration
 from neurogrow.model.intervals import bin_predictions, learn_residuals, raw_columns
 from neurogrow.model.model import Model
 from neurogrow.model.ranking import Ranking
@@ -109,7 +110,7 @@ def assess(model: Model, result: Result, explain: bool) -> Model:
     if predictions and not predictions.can_be_scored(model.encoding):
         predictions = None
     encoding = _with_threshold(model.encoding, setup, predictions)
-    held_out = _held_out(encoding, setup.rows, predictions) if predictions else None
+    held_out = _held_out(encoding, result, predictions) if predictions else None
     if not explain:
         return model.replace(encoding=encoding, findings=Findings(held_out=held_out))
     findings = Findings(
@@ -136,14 +137,16 @@ def _with_threshold(encoding: Encoding, setup: Setup, predictions: Predictions |
     return encoding.with_threshold(best_threshold(ranking)) if ranking else encoding
 
 
-def _held_out(encoding: Encoding, rows: Rows, predictions: Predictions) -> HeldOut:
-    ranking = predictions.ranking(encoding)
+def _held_out(encoding: Encoding, result: Result, predictions: Predictions) -> HeldOut:
+    ranking, rows, table = predictions.ranking(encoding), result.setup.rows, result.trials[0].fold.held_out.table
     return HeldOut(
         scores=predictions.scores(encoding),
+        split="time" if table.times is not None else "group" if table.groups is not None else None,
         constant=predictions.scores(*constant_answer(rows)).model_copy(update={"confusion": None}),
         roc=_thinned(*ranking.roc) if ranking else [],
         bins={name: bin_predictions(*values) for name, values in predictions.values(encoding).items()},
         residuals=predictions.residuals(encoding),
+        calibration=calibration(encoding, predictions.outputs, predictions.truth, predictions.weights),
     )
 
 
