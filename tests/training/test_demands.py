@@ -145,6 +145,9 @@ def test_a_quantile_has_its_share_below_it_where_the_spread_is_small_and_large()
     rows = pd.DataFrame({"x": x, "y": rng.normal(0, 0.2 + 3 * x)})
     model, new = ng.fit(rows[:4000], {"data.loss": "quantile", "data.quantile": 0.9}), rows[4000:]
     assert (new.y <= model.predict(new)).groupby(pd.qcut(new.x, 3)).mean().between(0.87, 0.93).all()
+    assert model.findings.importance.measure == "pinball loss"
+    shuffled = model.evaluate(new.assign(x=new.x.to_numpy()[::-1])).pinball_loss - model.evaluate(new).pinball_loss
+    assert model.findings.importance.columns["x"] == pytest.approx(shuffled, rel=0.3)
     expected = metrics.mean_pinball_loss(new.y, model.predict(new), alpha=0.9)
     assert model.evaluate(new).pinball_loss == pytest.approx(expected)
 

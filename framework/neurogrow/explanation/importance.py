@@ -4,6 +4,7 @@ The network stays as it is, so of two copies of a column, any that it reads is f
 """
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -63,17 +64,20 @@ def _drawn(task: Task, draws: int) -> tuple[Task, Index]:
 
 
 def _errors(model: Model, task: Task, rng: Generator) -> tuple[Array, dict[str, Array]]:
-    """Each row's squared error as it is, and with each column shuffled."""
+    """Each row's error as it is, and with each column shuffled."""
     mixer = Mixer(model.plan, model.encoding)
     values = mixer.values(task.inputs)
     answers = _answers(model, values[:, model.plan.outputs])
     targets = task.targets if task.n_outputs else answers
     others = values[rng.permutation(len(values))]
     shuffled = {name: _answers(model, mixer.outputs_with(values, others, name)) for name in mixer.own}
-    return _squared_errors(answers, targets), {name: _squared_errors(own, targets) for name, own in shuffled.items()}
+    error = partial(_row_errors, model.encoding, targets)
+    return error(answers), {name: error(own) for name, own in shuffled.items()}
 
 
-def _squared_errors(answers: Array, targets: Array) -> Array:
+def _row_errors(encoding: Encoding, targets: Array, answers: Array) -> Array:
+    if encoding.loss:
+        return np.asarray(encoding.loss(encoding.decide(answers), encoding.decide(targets))[0].mean(axis=1))
     return np.asarray(np.square(answers - targets).sum(axis=1))
 
 
@@ -89,6 +93,8 @@ def _answers(model: Model, values: Array) -> Array:
 def _in_units(encoding: Encoding, errors: Array) -> tuple[str, Array]:
     if encoding.task != "regression":
         return "Brier score", errors
+    if encoding.loss:
+        return ("pinball loss", errors) if encoding.loss.name == "quantile" else ("deviance", 2 * errors)
     if len(encoding.targets) == 1:
         return "RMSE", np.sqrt(errors) * encoding.targets[0].scale
     return "standardised RMSE", np.sqrt(errors / len(encoding.targets))
