@@ -194,3 +194,12 @@ def test_what_cannot_be_kept_to_is_refused(change, settings, cause):
 def test_a_new_row_needs_its_exposure(claims, exposure, cause):
     with pytest.raises(ng.DataError, match=f"'exposure'.*{cause}"):
         claims.predict(CLAIMS[:1].assign(exposure=exposure))
+
+
+def test_a_monotone_curve_can_stay_level_and_then_climb():
+    rng = np.random.default_rng(0)
+    x = rng.beta(2, 5, 4000)
+    rows = pd.DataFrame({"x": x, "y": rng.logistic(size=4000) < 12 * np.maximum(x - 0.35, 0) - 4})
+    model = ng.fit(rows, {"data.increasing": "x", "strategy.additive": True})
+    low, bend, high = np.log(model.predict_proba({"x": [0.05, 0.3, 0.6]})[:, 1])
+    assert bend - low < 0.7 < 2 < high - bend
