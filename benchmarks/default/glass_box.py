@@ -1,5 +1,6 @@
 """Figures are ours over the peer's, which has default options and the same constraints or loss. EBM is InterpretML's
-explainable boosting machine without pairs. Claims, their amounts and each policy's costs are made up, with an exposure.
+explainable boosting machine without pairs, on one seed.
+Claims, their amounts and each policy's costs are made up, with an exposure.
 """
 
 import time
@@ -72,7 +73,8 @@ def ratios(ours, peer):
 
 
 def additive(split):
-    return ratios(lambda seed: contestants.widen(split, seed, additive=True), lambda seed: ebm(split, seed))
+    theirs = ebm(split, seed=0)
+    return ratios(lambda seed: contestants.widen(split, seed, additive=True), lambda _: theirs)
 
 
 def monotone(split, signs):
@@ -97,6 +99,7 @@ def sections(folder):
     splits = splits_in(folder)
     contestants.widen(splits["credit"], seed=0)  # compiles the kernels
     beside_ebm = {name: additive(splits[name]) for name in EVERYDAY}
+    print(beside_ebm, flush=True)
     mean = gmean(list(beside_ebm.values()))
     report("additive: loss over EBM's", mean[0], most=1.01)
     report("additive: fit time over EBM's", mean[2], most=0.1)

@@ -28,6 +28,8 @@ from neurogrow.encoding.columns import Column as Column
 from neurogrow.encoding.columns import NumberColumn as NumberColumn
 from neurogrow.encoding.columns import split_words as split_words
 from neurogrow.encoding.encoding import Encoding as Encoding
+from neurogrow.encoding.losses import Deviance as Deviance
+from neurogrow.encoding.losses import Pinball as Pinball
 from neurogrow.encoding.sample import Sample as Sample
 from neurogrow.encoding.tally import Tally as Tally
 from neurogrow.encoding.tally import round_within as round_within

@@ -203,3 +203,26 @@ def test_a_monotone_curve_can_stay_level_and_then_climb():
     model = ng.fit(rows, {"data.increasing": "x", "strategy.additive": True})
     low, bend, high = np.log(model.predict_proba({"x": [0.05, 0.3, 0.6]})[:, 1])
     assert bend - low < 0.7 < 2 < high - bend
+
+
+def test_a_tweedie_model_does_not_chase_single_large_claims():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"age": rng.integers(18, 80, 23_000), "value": rng.integers(5, 60, 23_000)})
+    rows["cost"] = rng.lognormal(6, 1.8, 23_000)
+    model, new = ng.fit(rows[:3000], {"data.loss": "tweedie"}), rows[3000:]
+    constant = metrics.mean_tweedie_deviance(new.cost, np.full(len(new), rows.cost[:3000].mean()), power=1.5)
+    assert model.evaluate(new).tweedie_deviance < 1.03 * constant
+
+
+def test_the_exposure_is_no_reason(claims, cli, here):
+    claims.save("m.json")
+    reasons = cli("predict", "m.json", TABLES / "claims.csv", "--reasons", 4).out
+    assert "age" in reasons and "exposure" not in reasons
+
+
+@pytest.mark.parametrize("times", [1, 20, 200])
+def test_the_interval_of_a_count_follows_its_exposure(claims, times):
+    rows = CLAIMS[:3000].assign(exposure=times * CLAIMS.exposure)
+    counts = np.random.default_rng(0).poisson(claims.predict(rows))
+    lower, upper = claims.predict_interval(rows, 0.9)
+    assert 0.88 < np.mean((lower <= counts) & (counts <= upper)) < 0.985

@@ -71,7 +71,11 @@ def _number(columns: dict[str, Column], table: Table, name: str, purpose: str) -
     column = columns.get(name)
     if isinstance(column, NumberColumn) and column.direct:
         return column
-    cause = "it is no input" if column is None or not column.features else "its values are not numbers in an order"
+    cause = (
+        "it is no input"
+        if column is None or not column.features
+        else "its values are not numbers in an order; recode them"
+    )
     raise table.fault(name, None, f"it cannot {purpose}, since {cause}")
 
 

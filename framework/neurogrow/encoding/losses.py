@@ -8,7 +8,7 @@ from pydantic import Field
 from neurogrow.arrays import Array
 from neurogrow.components.base import Tagged
 
-MIN_MEAN = 1e-300
+MIN_MEAN = 1e-100
 
 
 class Deviance(Tagged):
@@ -17,12 +17,16 @@ class Deviance(Tagged):
     tag = "kind"
 
     kind: Literal["deviance"] = "deviance"
+    """What marks it in a saved model."""
     power: float = Field(ge=1, lt=2)
+    """From 1, for counts, towards 2."""
 
     output_activation: ClassVar[str] = "exp"
+    """The inverse of its link."""
 
     @property
     def name(self) -> str:
+        """What a spec calls it."""
         return "poisson" if self.power == 1 else "tweedie"
 
     def __str__(self) -> str:
@@ -46,6 +50,20 @@ class Deviance(Tagged):
         total = weights @ truth
         return np.log(np.where(total > 0, total / (weights @ predicted), 1))
 
+    def dispersion(self, predicted: Array, truth: Array, weights: Array) -> float:
+        """Pearson's estimate of φ, where a value's variance is φ times its mean to the `power`."""
+        ratios = np.square(truth - predicted) / np.maximum(predicted, MIN_MEAN) ** self.power
+        return float(np.average(ratios, axis=0, weights=weights).mean())
+
+    def quantile_at(self, level: float, mean: Array, dispersion: float) -> Array:
+        """Of the distribution that the loss assumes, taken as its chance of 0 and a gamma with the right moments."""
+        from scipy.special import gammaincinv
+
+        positive = -np.expm1(-(mean ** (2 - self.power)) / (dispersion * (2 - self.power)))
+        relative_variance = (positive * (1 + dispersion * mean ** (self.power - 2)) - 1).clip(1e-12)
+        among_positive = (1 - (1 - level) / positive).clip(0)
+        return np.asarray(gammaincinv(1 / relative_variance, among_positive) * relative_variance * mean / positive)
+
     def scores(self, predicted: Array, truth: Array, weights: Array) -> dict[str, float]:
         """Its own measures, in the targets' units."""
         return {f"{self.name}_deviance": 2 * float(np.average(self(predicted, truth)[0], weights=weights))}
@@ -57,10 +75,14 @@ class Pinball(Tagged):
     tag = "kind"
 
     kind: Literal["pinball"] = "pinball"
+    """What marks it in a saved model."""
     quantile: float = Field(gt=0, lt=1)
+    """0.5 is the median."""
 
     name: ClassVar[str] = "quantile"
+    """What a spec calls it."""
     output_activation: ClassVar[str] = "linear"
+    """The inverse of its link."""
 
     def __str__(self) -> str:
         return f"the pinball loss of the {self.quantile:g} quantile"

@@ -87,6 +87,7 @@ class Walks:
         """
         encoding, credits = self.model.encoding, self.contributions(table, outputs).columns
         if encoding.task == "regression":
+            credits[:, [name == encoding.exposure for name in encoding.spans]] = 0  # which says nothing of the rate
             credits *= np.sign(credits.sum(axis=1, keepdims=True))
         elif encoding.task == "multilabel" or encoding.two_classes:
             explained = encoding.targets[0].rarer if encoding.two_classes else 1

@@ -20,6 +20,8 @@ from neurogrow.text import shorten
 MAX_COLUMNS, MAX_PAIRS = 16, 10
 MAX_LEVELS, NUMBER_LEVELS = 7, 4
 SHUFFLES = 4
+MIN_STRENGTH = 0.01
+"""As a share of the response's standard deviation. A weaker pair is too slight to see in its plot."""
 
 
 class Interaction(NamedTuple):
@@ -45,7 +47,7 @@ def interactions(model: Model, table: Table | None, importance: Importance | Non
     for first, second in combinations(ranked, 2):
         both = response.read(mixer.outputs_with(values, others, first, second)) - intact
         strength = np.sqrt(np.mean(np.square(both - alone[first] - alone[second]))) / 2
-        if strength > 1e-9 * np.abs(intact).max():
+        if strength > MIN_STRENGTH * intact.std(axis=0).mean() + 1e-9 * np.abs(intact).max():
             found.append(Interaction([first, second], float(f"{strength:.3g}")))
     return sorted(found, key=lambda each: -each.strength)[:MAX_PAIRS]
 

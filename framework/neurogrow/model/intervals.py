@@ -1,7 +1,8 @@
 """Prediction intervals: split conformal prediction on locally weighted residuals (Lei et al. 2018).
 
 A held-out error is divided by its row's spread. An interval reaches from a low quantile of these ratios to a high one,
-times the spread of its own row.
+times the spread of its own row. Under a deviance it also holds the quantiles of that distribution, since held-out errors
+know nothing of larger exposures.
 """
 
 from collections.abc import Collection, Mapping
@@ -12,6 +13,7 @@ import numpy as np
 
 from neurogrow.arrays import Array, Mask
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.losses import Deviance, TargetLoss
 from neurogrow.encoding.tally import Tally
 from neurogrow.errors import DataError
 from neurogrow.model import spread
@@ -24,7 +26,9 @@ COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975,
 MAX_BINS, ROWS_A_BIN = 20, 10
 
 
-def learn_residuals(predicted: Array, truth: Array, weights: Array, columns: Mapping[str, Raw]) -> Residuals | None:
+def learn_residuals(
+    predicted: Array, truth: Array, weights: Array, columns: Mapping[str, Raw], loss: TargetLoss | None
+) -> Residuals | None:
     """The weights count rows. None if there are too few for any coverage."""
     points = spread.by_prediction(np.abs(truth - predicted), predicted, weights)
     ratios = (truth - predicted) / through(points, predicted)
@@ -43,7 +47,15 @@ def learn_residuals(predicted: Array, truth: Array, weights: Array, columns: Map
     if whole[0] > rows:
         return None
     between = spread.between_categories(truth, columns, weights)
-    return Residuals(spread=points, quantiles=reaches(ratios), below=reaches(-ratios), factors=factors, between=between)
+    dispersion = spread.rounded(loss.dispersion(predicted, truth, weights)) if isinstance(loss, Deviance) else 0.0
+    return Residuals(
+        dispersion=dispersion,
+        spread=points,
+        quantiles=reaches(ratios),
+        below=reaches(-ratios),
+        factors=factors,
+        between=between,
+    )
 
 
 def raw_columns(encoding: Encoding, table: Table, names: Collection[str] | None = None) -> dict[str, Raw]:
@@ -112,6 +124,10 @@ def _reach(residuals: list[Residuals], encoding: Encoding, table: Table, predict
         quantiles = [[through(points, coverage)] for points in (own.below or own.quantiles, own.quantiles)]
         unknown = np.sqrt(sum(unseen[name] * deviation**2 for name, deviation in own.between.items()))
         reach[..., n] = np.hypot(widths * quantiles, unknown * NormalDist().inv_cdf((1 + coverage) / 2))
+        if own.dispersion and isinstance(loss := encoding.loss, Deviance):
+            mean = predicted[:, n]
+            low, high = (loss.quantile_at((1 + side * coverage) / 2, mean, own.dispersion) for side in (-1, 1))
+            reach[..., n] = np.maximum(reach[..., n], [mean - low, high - mean])
     return reach
 
 

@@ -91,6 +91,7 @@ class Residuals(Strict):
     quantiles: list[Pair] = Field(min_length=1, description="Points [coverage, reach upwards over the spread].")
     below: list[Pair] = Field([], description="The same downwards. Default: as far as upwards.")
     factors: list[SpreadFactor] = Field([], description="What the spread is multiplied by.")
+    dispersion: float = Field(0.0, ge=0, description="Under a deviance: the variance over the mean to its power.")
     between: dict[str, float] = Field(
         {}, description="For each category column: how far its categories' mean values lie apart, for an unseen one."
     )

@@ -88,7 +88,7 @@ class Predictions:
             name: raw._replace(values=np.concatenate([part[name].values for part in parts])[~self.slips])
             for name, raw in parts[0].items()
         }
-        return {name: found for name, own in values.items() if (found := learn_residuals(*own, columns))}
+        return {name: found for name, own in values.items() if (found := learn_residuals(*own, columns, encoding.loss))}
 
     def ranking(self, encoding: Encoding) -> Ranking | None:
         """Of the rarer of two classes."""

@@ -7,7 +7,7 @@ from numpy.random import Generator
 from pydantic import Field
 
 from neurogrow import Diverged, Network, Objective, SmoothRule, Task, lbfgs
-from neurogrow.toolkit import Array, Descent, Mask, Watch, shuffled_rounds
+from neurogrow.toolkit import Array, Descent, Deviance, Mask, Watch, shuffled_rounds
 from neurogrow_plugins.rules._monotone import Monotone
 from neurogrow_plugins.rules._prior import Prior
 
@@ -28,7 +28,7 @@ PRUNINGS = {0.6: 1 / 3, 0.8: 1.0}
 """After each of these parts of the updates it prunes, at this part of the price."""
 NOISE_PRIOR = 0.1
 """The noise is taken to be as if this many more rows were wholly unexplained, so that an exact fit keeps a penalty."""
-SAMPLE_ROWS = 1000
+SAMPLE_ROWS, TAIL_ROWS = 1000, 20_000
 SMOOTHING = 0.0005
 """Labels move this part of the way to the base rates, so that no row drives a field to infinity."""
 POLISHED_ROWS, MIN_POLISH, MAX_POLISH = 50_000, 10, 300
@@ -84,14 +84,15 @@ class Evidence(SmoothRule):
         adam.pace[:], adam.signs[:] = prior.is_learned, monotone.signs
         monotone.project(parameters)
         sample = objective.part(slice(None, None, rows // SAMPLE_ROWS + 1))
-        variance = _noise_variance(objective, sample(parameters)[0] - sample.penalty(parameters))
+        tails = _tail_factor(objective)
+        variance = _noise_variance(objective, tails * (sample(parameters)[0] - sample.penalty(parameters)))
         for done, batches in enumerate(shuffled_rounds(objective, rounds, UPDATES_A_ROUND, batch, rng), 1):
             progress = (done - 0.5) / rounds
             prior.apply(variance * min(progress / WARM_UP, 1))
             rate = self.learning_rate * min(progress / RISE, 1, (1 - progress) / FALL)
             loss = adam.run(batches, parameters, rate) / len(batches)
             Diverged.check(done, loss, parameters, lambda: np.inf)
-            error = max(loss - objective.penalty(parameters), 0.0)
+            error = tails * max(loss - objective.penalty(parameters), 0.0)
             variance = _noise_variance(objective, error)
             curvature = adam.second_moments() * batch * prior.rows / variance**2
             if not objective.task.exact:
@@ -109,6 +110,16 @@ class Evidence(SmoothRule):
                 parameters = _polished(objective, parameters, free, int(effort * POLISHED_ROWS / rows))
         objective.weight_decay = self.decay * variance  # which the network keeps, for criteria and refiners
         return parameters
+
+
+def _tail_factor(objective: Objective) -> float:
+    """A mean deviance understates the noise of rare or long-tailed amounts, by this factor."""
+    if not isinstance(loss := objective.task.loss, Deviance):
+        return 1.0
+    task = objective.task.thinned(TAIL_ROWS)
+    outputs = task.outputs(objective.network)
+    deviance = 2 * task.loss_of(outputs) / task.n_outputs
+    return max(loss.dispersion(outputs, task.targets, task.weights) / deviance, 1.0) if deviance else 1.0
 
 
 def _noise_variance(objective: Objective, error: float) -> float:

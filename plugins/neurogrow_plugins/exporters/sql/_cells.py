@@ -89,7 +89,8 @@ def _plain(sql: Statement, column: NumberColumn, text: str) -> str:
     """SQLite would cast any text, so its shape is tested first."""
     ends_in_digit = f"rtrim({text}, '{DIGITS}') <> {text}"
     after_point = f"ltrim(ltrim(ltrim(ltrim({text}, '+-'), '{DIGITS}'), '.'), '{DIGITS}')"
-    has_no_more = f"substr(lower({after_point}), 1, 1) IN ('', 'e')"
+    rest = sql.define(f"{column.name}: exponent", f"lower({after_point})")
+    has_no_more = f"({rest} = '' OR rtrim({rest}, '{DIGITS}') IN ('e', 'e+', 'e-'))"
     branches = [f"{joined('  AND', [ends_in_digit, has_no_more])} THEN {cast(text)}"]
     if column.two_valued or column.limits is None:
         branches += [f"lower({text}) = 'true' THEN 1", f"lower({text}) = 'false' THEN 0"]
