@@ -13,7 +13,7 @@ from scipy.stats import gmean
 
 import neurogrow as ng
 from benchmarks.default.boosting import EVERYDAY, split_of
-from benchmarks.default.contestants import _for_trees
+from benchmarks.default.contestants import for_trees
 from benchmarks.results import Ratio, best_time
 
 SINGLE_ROWS = 15
@@ -31,7 +31,7 @@ def ratios(folder):
 def race(split):
     ours = (ng.GrowingRegressor if split.regression else ng.GrowingClassifier)(random_state=0)
     peer = (lightgbm.LGBMRegressor if split.regression else lightgbm.LGBMClassifier)(n_jobs=1, verbose=-1)
-    return seconds(ours, split), seconds(peer, _for_trees(split))
+    return seconds(ours, split), seconds(peer, for_trees(split))
 
 
 def seconds(model, split):
