@@ -53,6 +53,28 @@ def test_curves_of_curves_magnify_rounding_and_are_refused_in_int8(tmp_path):
         trained("kolmogorov", "regression").export(tmp_path / "net.c", precision="int8")
 
 
+@pytest.mark.parametrize(("precision", "ceiling", "tolerance"), [("int8", 100, 0.02), ("int16", 10_000, 0.001)])
+def test_an_exponential_keeps_its_small_values_and_saturates(precision, ceiling, tolerance, tmp_path):
+    network = ng.Network(["x"], REGISTRY)
+    network.set_outputs([network.add_neuron("exp", ["x"], weights=[1])])
+    model = regression_on(network, [{"kind": "number", "name": "x"}])
+    rows = pd.DataFrame({"x": np.arange(-80, 120) / 4})
+    answers = run_integer(model, readings_of(model, rows, tmp_path, precision), tmp_path)[:, 0]
+    unit = float(re.findall(r"#define NET_TARGET_UNIT_\w+ (.*)", (tmp_path / "net.h").read_text())[0])
+    np.testing.assert_allclose(answers * unit, np.minimum(np.exp(rows["x"]), ceiling), tolerance, tolerance)
+    assert f"saturates at {ceiling:,}" in " ".join(model.export(tmp_path / "net.c", precision=precision).notes)
+
+
+def test_counts_fit_in_bytes_and_an_exposure_is_refused_with_a_remedy(tmp_path):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"x": rng.normal(size=400), "years": rng.uniform(1, 3, 400)})
+    rows["claims"] = rng.poisson(rows["years"] * np.exp(np.sin(2 * rows["x"]) + 2))
+    settings = {"data.loss": "poisson", "stop.max_bytes": 500}
+    assert_close(ng.fit(rows, settings), rows, tmp_path, "int8", 0.04)
+    with pytest.raises(ng.NeurogrowError, match=r"exposure \('years'\).*--precision float32"):
+        ng.fit(rows, settings | {"data.exposure": "years"})
+
+
 @pytest.mark.parametrize("precision", ["int8", "int16"])
 def test_curves_look_ups_and_every_kind_of_input(precision, tmp_path):
     model, rows = curved_model()

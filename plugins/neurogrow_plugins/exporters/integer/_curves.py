@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from neurogrow import Activation, OutputError
-from neurogrow.toolkit import Array
+from neurogrow.toolkit import Array, Shape
 from neurogrow_plugins.exporters.integer._format import Format, doubled_to
 
 GRID = 1 << 15
@@ -47,22 +47,28 @@ def line_through(knots: Array, heights: Array, form: Format) -> Polyline:
     return Polyline(record, knots, np.array(reached))
 
 
-def line_along(function: Callable[[Array], Array], low: int, high: int, tolerance: float, form: Format) -> Polyline:
-    """Few pieces that stay within the tolerance of the function, at the whole numbers from `low` to `high`."""
+def line_along(
+    function: Callable[[Array], Array], low: int, high: int, tolerance: float, form: Format, share: float = 0.0
+) -> Polyline:
+    """Few pieces that stay near the function, at the whole numbers from `low` to `high`.
+
+    They may be off by the tolerance, or by this `share` of the function's value if that is more.
+    """
     grid = np.unique(np.linspace(low, high, GRID).round())
     heights = function(grid)
-    while len(kept := _corners(grid, heights, tolerance)) > MAX_PIECES:
-        tolerance *= 4
+    tolerances = np.maximum(tolerance, share * np.abs(heights))
+    while len(kept := _corners(grid, heights, tolerances)) > MAX_PIECES:
+        tolerances *= 4
     return line_through(grid[kept], heights[kept], form)
 
 
-def _corners(grid: Array, heights: Array, tolerance: float) -> list[int]:
+def _corners(grid: Array, heights: Array, tolerances: Array) -> list[int]:
     """From each corner, the next is the farthest point whose chord stays within the tolerance of all on the way."""
     kept = [0]
     while (start := kept[-1]) < len(grid) - 1 and len(kept) <= MAX_PIECES:
         runs, rises = grid[start + 1 :] - grid[start], heights[start + 1 :] - heights[start]
-        least = np.maximum.accumulate((rises - tolerance) / runs)
-        greatest = np.minimum.accumulate((rises + tolerance) / runs)
+        least = np.maximum.accumulate((rises - tolerances[start + 1 :]) / runs)
+        greatest = np.minimum.accumulate((rises + tolerances[start + 1 :]) / runs)
         outside = (rises / runs < least) | (rises / runs > greatest)
         kept.append(start + (int(outside.argmax()) if outside.any() else len(runs)))
     return kept
@@ -82,9 +88,12 @@ def tabulate(activation: Activation, bound: float, finest: float, form: Format) 
 
 @lru_cache(maxsize=64)
 def _tabulate(activation: Activation, reach: float, finest: float, form: Format) -> Tabulated:
+    is_exponential = activation.known_shape == Shape("exp")
+    ceiling = form.max_exponential if is_exponential else np.inf
+
     def value(fields: Array) -> Array:
         with np.errstate(all="ignore"):
-            return activation.value(fields[:, None])[:, 0]
+            return np.minimum(activation.value(fields[:, None])[:, 0], ceiling)
 
     fields = np.sinh(np.linspace(-1, 1, GRID) * np.arcsinh(reach))  # closest where an activation bends
     values = value(fields)
@@ -96,5 +105,6 @@ def _tabulate(activation: Activation, reach: float, finest: float, form: Format)
     field_scale = doubled_to(max(finest, max(-low, high, low, -high) / form.most("value")))
     ends = int(np.floor(low / field_scale)), int(np.ceil(high / field_scale))
     tolerance = max(1, MIN_TOLERANCE * min(np.abs(values).max(), 1) / scale)
-    line = line_along(lambda x: value(x * field_scale) / scale, *ends, tolerance, form)
+    share = tolerance * scale if is_exponential else 0.0
+    line = line_along(lambda x: value(x * field_scale) / scale, *ends, tolerance, form, share)
     return Tabulated(line, field_scale, scale)

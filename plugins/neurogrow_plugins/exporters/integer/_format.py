@@ -48,6 +48,11 @@ class Format:
         """What is stored for the 1 of a yes or no."""
         return min(max(round(1 / self.step), 1), 1 << self.weight_bits)
 
+    @property
+    def max_exponential(self) -> int:
+        """Where exp saturates: 100 or 10,000, which fit on the usual scale. Its worst case would leave no precision."""
+        return int(10 ** (self.weight_bits // 4))
+
     def scale_for(self, bound: float, summed: bool) -> float:
         """The least scale for values up to ±`bound`. If no sum reads them, they may use all their bits."""
         fitting = 1.01 * bound / self.most("value")

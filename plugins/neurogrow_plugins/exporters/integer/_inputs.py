@@ -157,6 +157,12 @@ class Inputs:
             kind, record = "between", form.pack("reading", *self._readings_that_give_one(wire))
         elif ops.startswith(("wrap ", "sine ")):
             kind, (record, signal) = "cycle", self._cycle(wire)
+        elif column.name == self.encoding.exposure:
+            raise OutputError(
+                f"a model with an exposure ({column.name!r}) cannot be written in integers, which --max-bytes counts "
+                "too. Export it with --precision float32, and limit its size by --max-parameters; or train without "
+                "--exposure, so that the column is an input like the others"
+            )
         else:
             name = self.encoding.features[wire.slot]
             raise OutputError(

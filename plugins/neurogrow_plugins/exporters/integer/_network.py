@@ -69,6 +69,8 @@ class Quantiser:
         """By the plan's slot."""
         self.coarse: list[str] = []
         """The neurons whose worst case leaves them a poor resolution."""
+        self.saturating: list[str] = []
+        """The exponentials whose worst case passes `max_exponential`."""
         self._quantised: list[tuple[Unit, Terms]] = []
         self._needed: set[int] = set()
         self._summed: set[int] = set()
@@ -174,6 +176,8 @@ class Quantiser:
             record, *ends = field.encode(field_scale)
             (low, high), value = line.range_over(*ends), f"{self.kernels.function(activation.name, line.record)}(x)"
             self._rounded.add(slot)
+            if shape == "exp" and field.high > np.log(form.max_exponential):
+                self.saturating.append(unit.name)
         if layer.gate is not None:
             low, high, value = min(low, 0), max(high, 0), f"{self._is_open(layer, layer.gate)} ? ({value}) : 0"
         self._store(slot, Signal(0, scale, low, high))

@@ -80,6 +80,11 @@ class IntegerProgram:
                 f"The neuron {coarse[0]!r} can grow so large that {self.form.precision} keeps little of its small "
                 "values; check the export on a table."
             )
+        if saturating := self.network.saturating:
+            notes.append(
+                f"Unlike the model, its neuron {saturating[0]!r} saturates at {self.form.max_exponential:,}: a count "
+                "or an amount is predicted up to that many times its mean in training."
+            )
         return Export(
             self.header.files(stem, "Integers only.", "stdint.h", self.kernels.preamble(self.prefix)),
             notes=notes,
