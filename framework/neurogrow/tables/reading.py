@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from neurogrow.errors import DataError
 from neurogrow.notes import Note, Override
@@ -21,7 +22,7 @@ from neurogrow.tables.formats.delimited import read_delimited
 from neurogrow.tables.formats.grid import AsWritten, Expected, Grid
 from neurogrow.tables.layout import find_layout
 from neurogrow.tables.options import ReadOptions
-from neurogrow.tables.sources import CODE_PAGES, choose_encoding, decoded_lines, opened, start_of
+from neurogrow.tables.sources import CODE_PAGES, Lines, choose_encoding, opened, start_of
 from neurogrow.tables.table import Cells, Table, find_column
 
 if TYPE_CHECKING:
@@ -98,7 +99,7 @@ def _parts(file: BinaryIO, options: ReadOptions, like: Encoding | None, as_writt
         parts = _laid_out(workbook.read_workbook(file, options.sheet, options.skip or 0), options, like, as_written)
     else:
         encoding = choose_encoding(sample, options.encoding, CODE_PAGES if like is None else like.code_pages)
-        parts = _read_text(chain.from_iterable(decoded_lines(file, encoding)), options, like, as_written)
+        parts = _read_text(Lines(file, encoding), options, like, as_written)
     told = Note("layout", f"Read the text as {encoding}", override=Override("data.encoding"))
     for part in parts:
         yield replace(
@@ -110,13 +111,10 @@ def _parts(file: BinaryIO, options: ReadOptions, like: Encoding | None, as_writt
         )
 
 
-def _read_text(
-    lines: Iterator[str], options: ReadOptions, like: Encoding | None, as_written: AsWritten
-) -> Iterable[Table]:
-    lines = islice(lines, options.skip, None)
-    head = list(islice(lines, 1000))
-    head[:1] = [line.removeprefix("\ufeff") for line in head[:1]]
-    opening, lines = "".join(head), chain(head, lines)
+def _read_text(lines: Lines, options: ReadOptions, like: Encoding | None, as_written: AsWritten) -> Iterable[Table]:
+    skip = options.skip or 0
+    opening = "".join(islice(lines, skip, skip + 1000)).removeprefix("\ufeff")
+    lines.put_back(opening)
     if arff.OPENING.match(opening):
         return arff.read_arff(lines, as_written)
     if _JSON.match(opening):
@@ -130,7 +128,7 @@ def _read_text(
 def _laid_out(grid: Grid, options: ReadOptions, like: Encoding | None, as_written: AsWritten) -> Iterator[Table]:
     """A column is numbers until it is in `text`, which it joins at its first other cell."""
 
-    def part(lines: Sequence[int], columns: dict[str, Cells]) -> Table:
+    def part(lines: ArrayLike, columns: dict[str, Cells]) -> Table:
         return replace(blank, columns=columns, lines=np.array(lines, dtype=np.intp), notes=layout.notes + body.notes)
 
     head = next(grid.batches, ((), []))
@@ -165,11 +163,11 @@ def _as_texts(cells: list[str]) -> Cells:
 
 
 def _joined(parts: list[Table]) -> Table:
-    def whole(pieces: list[Cells | None]) -> Cells | None:
-        return None if pieces[0] is None else np.concatenate([piece for piece in pieces if piece is not None])
+    def whole(pieces: list[Any]) -> Any:
+        return None if pieces[0] is None else np.concatenate(pieces)
 
     if len(parts) == 1:
         return parts[0]
-    columns = {name: np.concatenate([part.columns[name] for part in parts]) for name in parts[0].columns}
+    columns = {name: whole([part.columns[name] for part in parts]) for name in parts[0].columns}
     lines, weights = whole([part.lines for part in parts]), whole([part.weights for part in parts])
     return replace(parts[-1], columns=columns, lines=lines, weights=weights)

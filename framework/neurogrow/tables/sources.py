@@ -11,8 +11,10 @@ import sys
 import tempfile
 import zipfile
 import zlib
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, Any, BinaryIO, cast
 
@@ -67,21 +69,46 @@ def choose_encoding(sample: bytes, given: str | None, code_pages: Sequence[str])
     raise DataError("this is not a table: expected text, a workbook or Parquet")
 
 
-def decoded_lines(file: BinaryIO, encoding: str) -> Iterator[list[str]]:
-    """The lines, many at a time."""
-    try:
-        text = io.TextIOWrapper(file, encoding, newline="")
-    except LookupError:
-        raise DataError(f"{encoding!r} is no text encoding") from None
-    try:
-        while lines := text.readlines(SAMPLE_BYTES):
-            yield lines
-    except UnicodeError as error:
-        remedy = "name its encoding, as in --encoding cp1252 for a Western Windows file"
-        raise DataError(f"it is not all {encoding} text ({error}); {remedy}") from None
-    finally:
-        if not file.closed:
-            text.detach()
+class Lines(Iterator[str]):
+    """A file's text, to be taken a line or a block of lines at a time."""
+
+    def __init__(self, file: BinaryIO, encoding: str) -> None:
+        try:
+            self._text = _Borrowed(file, encoding, newline="")
+        except LookupError:
+            raise DataError(f"{encoding!r} is no text encoding") from None
+        self._waiting: deque[str] = deque()
+
+    def __next__(self) -> str:
+        if not (self._waiting or self.put_back(self.block(io.DEFAULT_BUFFER_SIZE))):
+            raise StopIteration
+        return self._waiting.popleft()
+
+    def block(self, size: int) -> str:
+        """Whole lines, of at least this many characters unless the file ends."""
+        waiting = "".join(self._waiting)
+        self._waiting.clear()
+        try:
+            return "".join([waiting, self._text.read(max(size - len(waiting), 0)), self._text.readline()])
+        except UnicodeError as error:
+            remedy = "name its encoding, as in --encoding cp1252 for a Western Windows file"
+            raise DataError(f"it is not all {self._text.encoding} text ({error}); {remedy}") from None
+
+    def put_back(self, block: str) -> int:
+        """Let these lines come next. Returns their number."""
+        lines = io.StringIO(block, newline="").readlines()
+        self._waiting.extendleft(reversed(lines))
+        return len(lines)
+
+    def peek(self, count: int) -> list[str]:
+        lines = list(islice(self, count))
+        self._waiting.extendleft(reversed(lines))
+        return lines
+
+
+class _Borrowed(io.TextIOWrapper):
+    def close(self) -> None:
+        """The file stays open, to be read again."""
 
 
 def _packed_table(file: BinaryIO) -> IO[bytes] | None:

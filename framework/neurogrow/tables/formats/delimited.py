@@ -5,9 +5,9 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections import deque
 from collections.abc import Iterator
-from itertools import accumulate, chain, islice
+from dataclasses import dataclass
+from itertools import accumulate, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,6 +16,7 @@ import pandas as pd
 from neurogrow.errors import DataError
 from neurogrow.tables.cells import MISSING
 from neurogrow.tables.formats.grid import BATCH_ROWS, Batch, Block, Expected, Grid
+from neurogrow.tables.sources import Lines
 from neurogrow.tables.table import Cells, name_matcher
 
 if TYPE_CHECKING:
@@ -32,18 +33,17 @@ _EXACT: dict[str, Any] = {} if _ROUNDS_EXACTLY else {"float_precision": "round_t
 """Older parsers may be off in the last bits unless they are asked; newer ones warn if they are."""
 
 
-def read_delimited(lines: Iterator[str], separator: str | None, skip: int | None, like: Encoding | None) -> Grid:
+def read_delimited(lines: Lines, separator: str | None, skip: int | None, like: Encoding | None) -> Grid:
     """`lines` begin after those to `skip`. If that is None, opening comments are skipped, however many."""
-    head, comments = list(islice(lines, 2)), 0
-    while skip is None and len(head) == 2 and all(map(_COMMENT.match, head)):  # the last may be the header
-        head, comments = [head[1], *islice(lines, 1)], comments + 1
-    head += islice(lines, _HEAD_LINES)
+    comments = 0
+    while skip is None and sum(bool(_COMMENT.match(line)) for line in lines.peek(2)) == 2:  # the last may be the header
+        next(lines)
+        comments += 1
+    head = lines.peek(_HEAD_LINES)
     if separator is None:
         separator = _find_separator(head) if like is None else _separator_for(head, like)
-    lines = chain(head, lines)
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() + "\n" for line in lines)
-    rows = _Rows(lines, separator, done=skip or comments)
+    usual_length = sum(map(len, head)) // (len(head) or 1)
+    rows = _Rows(lines, separator, usual_length, done=skip or comments)
     return Grid(rows.batches(), separator, comments=comments, plain=rows.plain)
 
 
@@ -78,20 +78,24 @@ def _find_separator(head: list[str]) -> str:
     return str(dialect.delimiter or ",")
 
 
+@dataclass
 class _Rows:
     """The lines that are still to be read, and two ways to read them."""
 
-    def __init__(self, lines: Iterator[str], separator: str, done: int) -> None:
-        self._lines, self._separator = lines, separator
-        self._put_back: deque[str] = deque()
-        self._done = done
+    lines: Lines
+    separator: str
+    usual_length: int
+    done: int
+    """How many lines have been read."""
+    irregular: int = 0
+    """The last line of a block that was not plain."""
 
     def batches(self) -> Iterator[Batch]:
-        separator = self._separator
+        separator = self.separator
         while True:
-            put_back = (self._put_back.popleft() for _ in range(len(self._put_back)))
-            reader = csv.reader(chain(put_back, self._lines), delimiter=separator, skipinitialspace=True)
-            first = self._done + 1
+            lines = map(_unpadded, self.lines) if separator == " " else self.lines
+            reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+            first = self.done + 1
             rows: list[list[str]] = []
             try:
                 rows.extend(islice(reader, BATCH_ROWS))
@@ -100,19 +104,24 @@ class _Rows:
                 raise DataError(f"line {line}: {error}; is a quote left open?") from None
             if not rows:
                 return
-            self._done += reader.line_num
+            self.done += reader.line_num
             one_line_each = reader.line_num == len(rows)
             yield range(first, first + len(rows)) if one_line_each else _starts(first, rows, separator)[:-1], rows
 
     def plain(self, expected: Expected) -> Block | None:
         size = max(BATCH_ROWS, min(BLOCK_CELLS // expected.width, BLOCK_LINES))
-        if self._put_back or not (lines := list(islice(self._lines, size))):
+        if self.done < self.irregular or not (block := self.lines.block(size * self.usual_length)):
             return None
-        if (columns := parse_plain(lines, self._separator, expected)) is None:
-            self._put_back.extend(lines)
+        text = "".join(map(_unpadded, io.StringIO(block, newline=""))) if self.separator == " " else block
+        if (columns := parse_plain(text, self.separator, expected)) is None:
+            self.irregular = self.done + self.lines.put_back(block)
             return None
-        self._done += len(lines)
-        return range(self._done - len(lines) + 1, self._done + 1), columns
+        first, self.done = self.done + 1, self.done + len(columns[0])
+        return np.arange(first, self.done + 1), columns
+
+
+def _unpadded(line: str) -> str:
+    return line.replace("\t", " ").strip() + "\n"
 
 
 def _starts(first: int, rows: list[list[str]], separator: str) -> list[int]:
@@ -129,18 +138,21 @@ def _starts(first: int, rows: list[list[str]], separator: str) -> list[int]:
     return starts
 
 
-def parse_plain(lines: list[str], separator: str, expected: Expected) -> list[Cells] | None:
+def parse_plain(text: str, separator: str, expected: Expected) -> list[Cells] | None:
     """The columns, or None unless each line is one whole row, not empty, with plain numbers where they are expected.
 
     This uses pandas' compiled parser, which is ten times as fast.
     It pads short rows, so their absence is proved by counting separators.
     """
-    content, width = "".join(lines).encode(errors="surrogatepass"), expected.width
+    content, width = text.encode(errors="surrogatepass"), expected.width
     if width < 2 or not separator.isascii() or separator == expected.decimal:
         return None
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     octets = np.frombuffer(content, np.uint8)
-    counted = np.count_nonzero(octets == ord(separator)) == (width - 1) * len(lines)
-    if not counted or b"\0" in content or lines[0].startswith("\ufeff"):
+    n_lines = 1 + int(np.count_nonzero(octets[:-1] == ord("\n")))
+    counted = np.count_nonzero(octets == ord(separator)) == (width - 1) * n_lines
+    if not counted or b"\0" in content or text.startswith("\ufeff"):
         return None
     missing: dict[Any, list[str]] = {place: sorted(MISSING) for place in expected.numeric}
     try:
@@ -151,14 +163,14 @@ def parse_plain(lines: list[str], separator: str, expected: Expected) -> list[Ce
             dtype={place: float if place in expected.numeric else object for place in range(width)},
             na_values=missing,
             keep_default_na=False,
-            skipinitialspace=True,
+            skipinitialspace=b" " in content,  # which takes a tenth longer
             decimal=expected.decimal,
             low_memory=False,
             **_EXACT,
         )
     except ValueError:
         return None
-    if frame.shape != (len(lines), width):
+    if frame.shape != (n_lines, width):
         return None
     columns: list[Cells] = [frame[place].to_numpy() for place in range(width)]
     if b'"' in content and any(separator in "".join(cells) for cells in columns if cells.dtype == object):
@@ -167,7 +179,7 @@ def parse_plain(lines: list[str], separator: str, expected: Expected) -> list[Ce
         return None
     if any((np.abs(columns[place]) >= 1e15).any() for place in expected.numeric):
         return None  # these may be codes, with more digits than a float holds
-    empty = np.arange(len(lines))
+    empty = np.arange(n_lines)
     for cells in sorted(columns, key=lambda cells: cells.dtype == object):
         blank = [not cell.strip() for cell in cells[empty]] if cells.dtype == object else np.isnan(cells[empty])
         empty = empty[np.array(blank, dtype=bool)]

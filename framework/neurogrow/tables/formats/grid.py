@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
+from neurogrow.arrays import Index
 from neurogrow.errors import DataError
 from neurogrow.notes import Note
 from neurogrow.tables.table import Cells, Decimal
@@ -12,7 +13,7 @@ Row: TypeAlias = list[str]
 Batch: TypeAlias = tuple[Sequence[int], list[Row]]
 """Some rows, after the line on which each starts."""
 
-Block: TypeAlias = tuple[Sequence[int], list[Cells]]
+Block: TypeAlias = tuple[Index, list[Cells]]
 """Some rows as typed columns, after their lines."""
 
 AsWritten: TypeAlias = Callable[[list[str]], Iterable[str | None]]
