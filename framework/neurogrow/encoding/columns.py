@@ -233,14 +233,17 @@ class CategoryColumn(_UsedColumn):
         """Each row's raw number."""
         words = factorise(table, name)
         numbers = self.number(words.texts)
-        if unseen is not None and self.categories and not self.words:
-            for place, (text, number) in enumerate(zip(words.texts, numbers.tolist(), strict=True)):
-                if not number >= 0 and text not in MISSING:
+        raw = words.spread(numbers)
+        if unseen is None or (raw >= 0).all():
+            return raw
+        if self.categories and not self.words:
+            for place in np.flatnonzero(~(numbers >= 0)).tolist():
+                if (text := words.texts[place]) not in MISSING:
                     unseen[self.name, text] += int(words.counts[place])
-        if unseen is not None and self.complete:
+        if self.complete:
             gaps = words.counts[words.marked(self._missing.__contains__)].sum() + np.count_nonzero(words.codes < 0)
             unseen[self.name, EMPTY] += int(gaps)
-        return words.spread(numbers)
+        return raw
 
     def read_words(self, table: Table, name: str) -> Array:
         """The places among `words` of each row's known words, (max_words, rows). Of too many, the last are kept."""

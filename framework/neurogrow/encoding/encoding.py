@@ -36,8 +36,10 @@ from neurogrow.tables.cells import INFINITE, with_gaps
 from neurogrow.tables.table import Table, as_table, name_matcher
 from neurogrow.text import count
 
-PIECE_VALUES = 1 << 16
-"""Rows are encoded in pieces of about this many inputs, which stay in the processor's cache."""
+CACHED_VALUES = 1 << 16
+"""So many inputs stay in the processor's cache while they are turned from columns to rows."""
+PIECE_VALUES = 1 << 18
+"""A network is run on larger pieces, since each of its curves costs some calls for each piece."""
 NOT_POSITIVE = "an exposure must be above 0"
 _LARGEST = float(np.finfo(float).max)
 _TOO_LARGE = "the value is too large to compute with"
@@ -200,17 +202,17 @@ class Encoding(Strict):
         counts: UnseenCounts = Counter() if unseen is None else unseen
         rows = data if self._is_raw(data) else as_table(data)
         inputs, start = np.empty((len(rows), len(self._features)), dtype), 0
-        for piece in self.pieces(rows, counts):
+        for piece in self.pieces(rows, counts, CACHED_VALUES):
             copy_across(piece, inputs[start : start + len(piece)])
             start += len(piece)
         if unseen is None:
             warn_of(unseen_notes(counts), Override.as_setting)
         return inputs
 
-    def pieces(self, data: Any, unseen: UnseenCounts) -> Iterator[Array]:
-        """What `encode` gives, some rows at a time. There is at least one piece."""
+    def pieces(self, data: Any, unseen: UnseenCounts, values: int = PIECE_VALUES) -> Iterator[Array]:
+        """What `encode` gives, in pieces of about so many `values`. There is at least one piece."""
         raw = data.T if self._is_raw(data) else self._read(as_table(data), unseen)
-        rows, size = len(raw[0]), max(1024, PIECE_VALUES // len(self._features))
+        rows, size = len(raw[0]), max(1024, values // len(self._features))
         low, high = self._limits
         unseen[ROWS] += rows
         for start in range(0, max(rows, 1), size):

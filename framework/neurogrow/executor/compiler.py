@@ -11,7 +11,7 @@ from neurogrow.arrays import Index
 from neurogrow.errors import NetworkError, listing
 from neurogrow.executor.plan import Layer, Plan, Tree
 from neurogrow.executor.trees import Branching, find_trees
-from neurogrow.network.graph import find_cycle
+from neurogrow.network.graph import find_cycle, without_collecting
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Neuron, groups_of
 
@@ -31,6 +31,7 @@ def plan_of(network: Network) -> Plan:
     return compiled[1]
 
 
+@without_collecting()
 def compile_plan(
     network: Network,
     outputs: Sequence[str] | None = None,

@@ -25,8 +25,8 @@ def fields(
     if knots is not None:
         total = interpolate(signals[:, 0], knots, weights[0]).astype(signals.dtype, copy=False)[:, None]
     elif look_up:
-        entries = np.append(weights[0], 0).astype(signals.dtype)
-        total = entries.take(entries_named(signals, weights.shape[1])).sum(axis=1, keepdims=True)
+        entries = np.concatenate((weights[0], [0]), dtype=signals.dtype)
+        total = np.add.reduce(entries.take(entries_named(signals.T, weights.shape[1])))[:, None]
     elif centres is None:
         total = _weighted_sums(signals, weights)
     else:
@@ -44,9 +44,8 @@ def field_of(neuron: Neuron, signals: Array) -> Array:
     """One neuron's field on each row of `signals`, the values of its sources side by side."""
     weights = neuron.weights if neuron.weights.size else np.ones(signals.shape[1])
     centres = None if neuron.centre is None else neuron.centre[None]
-    return fields(np.asarray(signals, dtype=float), weights[None], neuron.bias, centres, neuron.knots, neuron.look_up)[
-        :, 0
-    ]
+    signals = np.asarray(signals, dtype=float)
+    return fields(signals, weights[None], neuron.bias, centres, neuron.knots, neuron.look_up)[:, 0]
 
 
 def entries_named(indices: Array, n_entries: int) -> Index:

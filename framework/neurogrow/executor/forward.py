@@ -8,8 +8,8 @@ from neurogrow.executor.field import fields
 from neurogrow.executor.plan import Layer, Plan, Tree, as_slice
 from neurogrow.executor.trees import descend
 
-BLOCK_VALUES = 1 << 19
-"""Rows go through in blocks of about this many slot values, which stay in the processor's cache."""
+BLOCK_VALUES, STAGE_VALUES = 1 << 20, 1 << 15
+"""The most slot values in a block of rows, and the most that its mean stage fills, which stay in the cache."""
 
 
 def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
@@ -18,31 +18,36 @@ def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
         raise DataError(f"the network takes rows of {plan.n_inputs} values, not an array of shape {inputs.shape}")
     slots = plan.outputs if slots is None else slots
     dtype = np.float32 if inputs.dtype == np.float32 else np.float64
-    size = max(256, BLOCK_VALUES // plan.n_slots)
+    stage_width = (plan.n_slots - plan.n_inputs) // (len(plan.stages) or 1)
+    size = max(256, min(BLOCK_VALUES // plan.n_slots, STAGE_VALUES // (stage_width or 1)))
     result: Array = np.empty((len(inputs), len(slots)), dtype, order="F")
     buffer: Array = np.empty((min(size, len(inputs)), plan.n_slots), dtype, order="F")
     wanted = as_slice(slots)
+    in_place = plan._has_input_stage and (slots >= plan.n_inputs).all()
     for start in range(0, len(inputs), size):
-        values = buffer[: len(inputs) - start]
-        values[:, : plan.n_inputs] = inputs[start : start + size]
+        block, values = inputs[start : start + size].astype(dtype, copy=False), buffer[: len(inputs) - start]
+        if not in_place:
+            values[:, : plan.n_inputs] = block
+        given = block if in_place else values
         for stage in plan.stages:
-            run_stage(stage, values)
+            run_stage(stage, values, given)
+            given = values
         result[start : start + size] = values[:, wanted]
     return result
 
 
-def run_stage(stage: Layer | Tree, values: Array) -> None:
-    """Fill the stage's slots in `values`, (rows, slots)."""
+def run_stage(stage: Layer | Tree, values: Array, given: Array | None = None) -> None:
+    """Fill the stage's slots in `values`, (rows, slots). Its sources are there too, unless they are `given`."""
     if isinstance(stage, Tree):
-        values[:, stage.slots] = descend(stage, values[:, stage.reads])
+        values[:, stage.slots] = descend(stage, (values if given is None else given)[:, stage.reads])
     else:
-        fire(stage, values)
+        fire(stage, values, given)
 
 
-def fire(layer: Layer, values: Array) -> tuple[Index | slice, Array]:
+def fire(layer: Layer, values: Array, given: Array | None = None) -> tuple[Index | slice, Array]:
     """Fill the layer's slots in `values`. Returns the rows that it ran on, and its activation's argument."""
     rows: Index | slice = slice(None)
-    signals = values[:, layer.reads]
+    signals = (values if given is None else given)[:, layer.reads]
     if layer.gate is not None:
         rows = np.flatnonzero(values[:, layer.gate] > 0)
         signals = signals[rows]

@@ -124,3 +124,10 @@ class Plan:
     """The outputs' slots."""
     slots: Mapping[str, slice]
     """Where each node's value is. The nodes inside a tree have none."""
+
+    @cached_property
+    def _has_input_stage(self) -> bool:
+        """Whether the first stage reads only inputs, and no other reads any."""
+        reads = [stage.sources < self.n_inputs for stage in self.stages]
+        gates = [stage.gate for stage in self.stages if isinstance(stage, Layer) and stage.gate is not None]
+        return bool(reads and reads[0].all()) and not gates and not any(map(np.any, reads[1:]))

@@ -44,10 +44,10 @@ def show_input(graph: "nx.DiGraph[str]", name: str, given: Input) -> None:
 
 
 @contextmanager
-def _without_collecting() -> Iterator[None]:
-    """A large graph is many small dictionaries, none of them garbage. Python would walk all its objects for them."""
-    was_collecting = gc.isenabled()
-    gc.disable()
+def without_collecting() -> Iterator[None]:
+    """A large graph is many small containers, none of them garbage. Python would walk all its objects for them."""
+    if was_collecting := gc.isenabled():
+        gc.disable()
     try:
         yield
     finally:
@@ -55,7 +55,7 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collecting()
+@without_collecting()
 def show_neurons(graph: "nx.DiGraph[str]", neurons: Mapping[str, Neuron], split: Split) -> None:
     """Make these nodes, and the edges into them, agree with their neurons."""
     nodes, parents = graph.nodes, graph.pred

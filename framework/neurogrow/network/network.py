@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import TYPE_CHECKING, Any, cast
 
 import networkx as nx
@@ -501,7 +501,8 @@ class Network:
             entered = {self[name].group for name in reached if name not in self._inputs}
             if any(entered) and not groups:
                 groups = groups_of(self._neurons)
-            reached = set().union(*map(neighbours, reached), *(groups[group] for group in entered if group))
+            reached = set(chain.from_iterable(map(neighbours, reached)))
+            reached.update(*(groups[group] for group in entered if group))
         return found
 
     def _check_acyclic(self, new: Mapping[str, Neuron], old: Mapping[str, Neuron], affected: set[str]) -> None:

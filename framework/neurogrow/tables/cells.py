@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from neurogrow.arrays import Array, Index, Mask
-from neurogrow.tables.table import Cells, Decimal, Table
+from neurogrow.tables.table import Cells, Decimal, Table, Texts
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"})
 """Missing in any column of a file, unless its format says what is missing."""
@@ -114,13 +114,13 @@ class Factorised:
     """The texts that stand for a missing cell in this column."""
 
     @classmethod
-    def of(cls, cells: Cells, verbatim: bool = True) -> Factorised:
+    def of(cls, cells: Cells | Texts, verbatim: bool = True) -> Factorised:
         """Unless texts are `verbatim`, `?` and the like are gaps. Where gaps are left empty, `NA` is a word."""
         codes, distinct = _factorise(cells)
         numbers: dict[str, int] = {}
         renumber = [numbers.setdefault(text, len(numbers)) if text else -1 for text in map(as_text, distinct)]
         gaps = frozenset() if verbatim else MISSING - {"NA"} if -1 in renumber else MISSING
-        return cls(list(numbers), np.array([*renumber, -1])[codes], gaps)
+        return cls(list(numbers), np.array([*renumber, -1]).take(codes), gaps)
 
     def __getitem__(self, rows: Any) -> Factorised:
         part = replace(self, codes=self.codes[rows])
@@ -185,7 +185,7 @@ class Factorised:
 
     def spread(self, values: Array) -> Array:
         """A value for each row, from a value for each text."""
-        return np.concatenate((values, [np.nan]))[self.codes]
+        return np.concatenate((values, [np.nan])).take(self.codes)
 
     def numbers(self, decimal: Decimal) -> Array:
         """Each text as a number, or NaN."""
@@ -199,7 +199,9 @@ class Factorised:
         return replace(self, texts=list(compress(self.texts, kept)), codes=renumber[self.codes])
 
 
-def _factorise(cells: Cells) -> tuple[Index, Cells]:
+def _factorise(cells: Cells | Texts) -> tuple[Index, Iterable[Any]]:
+    if isinstance(cells, Texts):
+        return cells.codes, cells.distinct
     if len(cells) == 1 and isinstance(cells[0], str):  # one row is to be predicted, and pandas' call would double that
         return np.zeros(1, np.intp), cells
     import pandas as pd
@@ -225,12 +227,7 @@ def plain_numbers(texts: list[str], decimal: Decimal) -> Array | None:
 
 
 def factorise(table: Table, name: str) -> Factorised:
-    def parse() -> Factorised:
-        if (texts := table.texts(name)) is not None:
-            return Factorised.of(texts.distinct, table.verbatim)[texts.codes]
-        return Factorised.of(table.columns[name], table.verbatim)
-
-    return table.parsed((name, "words"), parse)
+    return table.parsed((name, "words"), lambda: Factorised.of(table.texts(name), table.verbatim))
 
 
 def numbers_in(

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import UserDict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
 import numpy as np
@@ -32,20 +34,20 @@ class Texts:
     """A DataFrame's column of texts. pandas finds the distinct ones far sooner than it makes an object of each."""
 
     codes: Index
-    distinct: Cells
-    """The last is None, for the missing cells."""
+    """Each row's place among the distinct texts, or -1 where it is missing."""
+    distinct: list[str]
 
-    @classmethod
-    def of(cls, series: pd.Series[Any]) -> Texts:
-        codes, distinct = series.array.factorize()
-        return cls(codes, np.array([*distinct.tolist(), None], dtype=object))
-
-    def __getitem__(self, rows: Index | Mask | slice) -> Texts:
-        return Texts(self.codes[rows], self.distinct)
-
-    @property
+    @cached_property
     def cells(self) -> Cells:
-        return self.distinct[self.codes]
+        return np.array([*self.distinct, None], dtype=object).take(self.codes)
+
+
+class FrameColumns(UserDict[str, Any]):
+    """Its `data` holds cells, and `Texts` that become cells only if those are asked for."""
+
+    def __getitem__(self, name: str) -> Cells:
+        column = self.data[name]
+        return cast("Cells", column.cells if isinstance(column, Texts) else column)
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,9 +129,9 @@ class Table:
             self._parsed[key] = parse()
         return cast("Parsed", self._parsed[key])
 
-    def texts(self, name: str) -> Texts | None:
-        """The column's distinct texts, if its source knew them."""
-        return self._parsed.get((name, "texts"))
+    def texts(self, name: str) -> Texts | Cells:
+        """A column's cells or, if its source knew them, its distinct texts."""
+        return self.columns.data[name] if isinstance(self.columns, FrameColumns) else self.columns[name]
 
     def with_weights(self, weights: Any) -> Table:
         """The table with a caller's sample weights, checked; None changes nothing."""
@@ -216,20 +218,25 @@ def as_table(data: Any, source: str = "the data") -> Table:
         if not data.flags.f_contiguous and data.nbytes <= MAX_COPIED_BYTES:
             copy_across(data, data := np.empty_like(data, order="F"))
         return Table({f"x{n}": cells for n, cells in enumerate(data.T, 1)}, source, named=False)
-    frame = pd.DataFrame(data).infer_objects()
+    frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(data)
     named = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
-    names = [str(name) if named else f"x{n}" for n, name in enumerate(frame.columns, 1)]
+    names = [str(name) if named else f"x{n}" for n, name in enumerate(frame.columns.tolist(), 1)]
     if len(set(names)) < len(names):
         raise DataError(f"{source}: two columns are named {next(n for n in names if names.count(n) > 1)!r}")
-    series = {name: cells for name, (_, cells) in zip(names, frame.items(), strict=True)}
-    categorical = frozenset(name for name in names if isinstance(series[name].dtype, pd.CategoricalDtype))
-    texts = {name: Texts.of(cells) for name, cells in series.items() if isinstance(cells.dtype, pd.StringDtype)}
-    columns = {name: texts[name].cells if name in texts else as_cells(series[name], source) for name in names}
-    offsets = {name: _offsets(cells) for name, cells in series.items() if isinstance(cells.dtype, pd.DatetimeTZDtype)}
-    numbered = isinstance(data, pd.DataFrame) and not named
-    table = Table(columns, source, None, named, numbered, categorical=categorical, offsets=offsets)
-    table._parsed.update(((name, "texts"), own) for name, own in texts.items())
-    return table
+    columns, categorical, offsets = FrameColumns(), set(), {}
+    for name, (_, given) in zip(names, frame.items(), strict=True):
+        series = given.infer_objects() if given.dtype == object else given
+        if isinstance(series.dtype, pd.StringDtype):
+            codes, distinct = series.array.factorize()
+            columns[name] = Texts(codes, np.asarray(distinct, dtype=object).tolist())
+            continue
+        columns[name] = as_cells(series, source)
+        if isinstance(series.dtype, pd.CategoricalDtype):
+            categorical.add(name)
+        if isinstance(series.dtype, pd.DatetimeTZDtype):
+            offsets[name] = _offsets(series)
+    numbered = frame is data and not named
+    return Table(columns, source, None, named, numbered, categorical=frozenset(categorical), offsets=offsets)
 
 
 def _as_record(data: Any) -> Mapping[str, Any] | None:
@@ -267,7 +274,7 @@ def as_cells(series: pd.Series[Any], source: str) -> Cells:
     if kind == "m":
         return np.asarray(pd.to_timedelta(series).to_numpy())
     if kind == "f":
-        return series.to_numpy(dtype=float, na_value=np.nan)
+        return np.asarray(series.array, dtype=float)
     if kind in "iub" and (isinstance(series.dtype, np.dtype) or not series.hasnans):
         return np.asarray(series.to_numpy())
     return np.where(series.isna(), np.array(None), series.astype(object).to_numpy())
