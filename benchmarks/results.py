@@ -3,7 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -46,6 +46,15 @@ class Bound:
     most: float
     unit: str
     remark: str = ""
+
+
+@dataclass(frozen=True)
+class Times:
+    """A row of docs/performance.md with the seconds through each interface; None where one has no such feature."""
+
+    heading: str
+    work: str
+    seconds: Mapping[str, float | None]
 
 
 def best_time(work, repeats=3, clock=time.process_time):

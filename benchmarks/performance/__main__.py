@@ -6,7 +6,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.pages import command_line, report, table, write
-from benchmarks.results import Ratio
+from benchmarks.results import Bound, Ratio, Times
 
 PARTS = {
     "perceptron": "Threshold rules",
@@ -20,6 +20,7 @@ PARTS = {
     "reading": "Reading tables",
     "scaling": "Ten times the table",
     "jobs": "Two cores",
+    "features": "Every feature, through each interface",
     "commands": "Commands",
 }
 
@@ -37,14 +38,17 @@ def row(result):
         costs = amount(result.ours, result.unit), amount(result.theirs, result.unit)
         cells = [result.work, result.peer, *costs, f"{result.theirs / result.ours:.2f} ×", result.remark]
         return ("work", "peer", "ours", "peer's", "ratio", "remark"), cells
+    if isinstance(result, Times):
+        times = ["" if seconds is None else amount(seconds, "s") for seconds in result.seconds.values()]
+        return (result.heading, *result.seconds), [result.work, *times]
     measured = f"{result.value:.1f} ×" if result.unit == "×" else amount(result.value, result.unit)
     return ("work", "measured", "remark"), [result.work, measured, result.remark]
 
 
 def report_target(result):
-    if not isinstance(result, Ratio):
+    if isinstance(result, Bound):
         report(result.work, result.value, most=result.most)
-    elif result.target:
+    elif isinstance(result, Ratio) and result.target:
         report(result.work, result.theirs / result.ours, least=result.target)
 
 

@@ -24,8 +24,8 @@ from neurogrow_plugins.datasets.curves import Spirals
 
 
 def ratios(folder):
-    yield backprop(folder, batch_size=200, target=6)
-    yield backprop(folder, batch_size=32, target=15)
+    yield backprop(folder, batch_size=200, target=7)
+    yield backprop(folder, batch_size=32, target=17)
     yield two_layers(folder)
     try:
         yield cascade()

@@ -22,7 +22,7 @@ SINGLE_ROWS = 15
 def ratios(folder):
     with warnings.catch_warnings(action="ignore"):
         times = np.array([race(split_of(folder / "everyday" / f"{name}.csv.gz")) for name in EVERYDAY])
-    for (ours, theirs), work, target in zip(times.T, ["all rows", "one row"], [5, 5], strict=True):
+    for (ours, theirs), work, target in zip(times.T, ["all rows", "one row"], [8, 5], strict=True):
         ranked = sorted(zip(theirs / ours, EVERYDAY, strict=True))
         remark = "from {:.1f} × on {} to {:.1f} × on {}".format(*ranked[0], *ranked[-1])
         yield Ratio(f"`predict`, {work}", "LightGBM", gmean(ours), gmean(theirs), target, remark=remark)

@@ -33,7 +33,7 @@ def ratios(folder):
         tenth, whole = least(setup, small), least(setup, large)
         pandas = "from pandas import read_csv as read, options\noptions.mode.max_threads = {}"
         work = "reading 1,000,000 × 20"
-        yield Ratio(work, "`pandas.read_csv` on one thread", whole[0], least(pandas.format(1), large)[0], 1 / 3)
+        yield Ratio(work, "`pandas.read_csv` on one thread", whole[0], least(pandas.format(1), large)[0], 0.8)
         by_wall = [least(each, large, "perf_counter")[0] for each in (setup, pandas.format(None))]
         yield Ratio(work, "`pandas.read_csv` on all cores, its default", *by_wall, 1 / 3)
         yield Bound("time, at ten times the rows", whole[0] / tenth[0], 12, "×")
