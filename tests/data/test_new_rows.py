@@ -68,6 +68,12 @@ def test_each_record_up_to_the_last_row_gets_an_answer(model, tmp_path, before):
     assert np.flatnonzero(~np.isclose(outputs, outputs[0]).all(axis=1)).tolist() == [before]
 
 
+def test_the_models_names_settle_the_separator(tmp_path):
+    model = ng.fit({"a": np.arange(20) / 3, "b": np.arange(20) % 3, "y": np.arange(20) / 7}, {"strategy": "fixed"})
+    (path := tmp_path / "t.csv").write_text("a|b|x,y,z,w\n" + "1|2|5,6,7,8\n" * 3)
+    np.testing.assert_allclose(model.predict(path), model.predict({"a": [1] * 3, "b": [2] * 3}))
+
+
 def test_a_gap_in_a_single_column_gets_an_answer():
     model = ng.fit({"x": [-2.0, -1, 1, 2], "y": list("ppqq")}, LINEAR)
     assert len(model.predict(TABLES / "one-column-gap.csv")) == 4

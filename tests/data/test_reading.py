@@ -4,7 +4,7 @@ import pytest
 import neurogrow as ng
 from neurogrow.tables.cells import read_numbers
 from neurogrow.tables.formats import delimited
-from neurogrow.tables.formats.grid import BATCH_ROWS
+from neurogrow.tables.formats.grid import BATCH_ROWS, Expected
 from neurogrow.tables.reading import read_table
 from tests.conftest import TABLES
 from tests.tables import assert_same_as_clean, prepared
@@ -171,6 +171,12 @@ FAR_DOWN = [
 ]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_the_compiled_parser_takes_quoted_separators_and_any_line_end(end):
+    numbers, texts = delimited.parse_plain(f'1,"Doe, J"{end}2,b{end}3,","', ",", Expected(2, {0}, ".", None))
+    assert (numbers.tolist(), texts.tolist()) == ([1, 2, 3], ["Doe, J", "b", ","])
+
+
 @pytest.mark.parametrize("european", [False, True])
 @pytest.mark.parametrize("line", FAR_DOWN)
 def test_the_compiled_parser_reads_a_long_file_as_the_careful_one_does(tmp_path, monkeypatch, line, european):
@@ -178,7 +184,7 @@ def test_the_compiled_parser_reads_a_long_file_as_the_careful_one_does(tmp_path,
     content = f"a,b,c\n{usual}{line}\n{usual * 2}"
     if european:
         content = content.replace(",", ";").replace(".", ",") + "1.234;2;a\n"
-    (path := tmp_path / "t.csv").write_text(content, encoding="utf-8")
+    (path := tmp_path / "t.csv").write_text(content, encoding="utf-8", newline="\r\n" if european else "\n")
 
     def outcome():
         try:

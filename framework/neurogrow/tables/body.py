@@ -48,8 +48,6 @@ class Body:
 
     def rows_of(self, batch: Batch) -> Batch:
         """The rows that hold data, each of the layout's width; a misfit is an error."""
-        if self._is_regular(batch):
-            return batch
         kept: dict[int, Row] = {}
         for line, row in zip(*batch, strict=True):
             if not self._holds_data(line, row):
@@ -63,13 +61,6 @@ class Body:
             self._empty, self._started = [], True
             kept[line] = self._fitted(line, row)
         return list(kept), list(kept.values())
-
-    def _is_regular(self, batch: Batch) -> bool:
-        layout, rows = self._layout, batch[1]
-        if not self._started or self.is_waiting or self._unused or layout.beside:
-            return False
-        odd_ends = {"", *(heading[-1] for heading in self._headings)}
-        return all(len(row) == layout.width and row[-1].strip() not in odd_ends for row in rows)
 
     def _holds_data(self, line: int, row: Row) -> bool:
         """If it does not, it is put aside or skipped."""

@@ -246,11 +246,8 @@ def numbers_in(
         return np.fmax(by_point, by_comma), mark
     if mark is None:
         row, text = words.first_row(unsure)
-        raise table.fault(
-            name,
-            row,
-            f"the mark in {text!r} may stand for decimals or thousands; pass --decimal , or --decimal .",
-        )
+        cause = f"the mark in {text!r} may stand for decimals or thousands"
+        raise table.fault(name, row, f"{cause}; pass --decimal , or --decimal .")
     return by_point if mark == "." else by_comma, mark
 
 

@@ -98,11 +98,8 @@ def _order(table: Table, name: str, matches: list[re.Match[str]], usual: bool | 
         return day_leads > 0
     unsure = [match[0] for match in matches if int(match[1]) != int(match[3])]
     if usual is None and unsure:
-        raise table.fault(
-            name,
-            None,
-            f"in {unsure[0]!r} either the day or the month may come first; pass --day-first or --month-first",
-        )
+        cause = f"in {unsure[0]!r} either the day or the month may come first"
+        raise table.fault(name, None, f"{cause}; pass --day-first or --month-first")
     return usual
 
 

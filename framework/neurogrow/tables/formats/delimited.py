@@ -48,10 +48,12 @@ def read_delimited(lines: Lines, separator: str | None, skip: int | None, like: 
 
 
 def _separator_for(head: list[str], like: Encoding) -> str:
-    """A file of a model's one column has none, whatever its cells hold."""
-    match = name_matcher(like.table_names)
-    if len(like.used) == 1 and any(match(line.strip().strip('"')) == like.used[0].name for line in head[:1]):
-        return _NO_SEPARATOR
+    """A first line that names the model's columns settles it. A file of its one column has no separator."""
+    match, used = name_matcher(like.table_names), {column.name for column in like.used}
+    for separator in (_NO_SEPARATOR, *SEPARATORS[:-1]) if head else ():
+        names = head[0].split(separator)
+        if used <= {match(name.strip().strip('"')) for name in names} and len(names) == len(head[-1].split(separator)):
+            return separator
     separator = _find_separator(head)
     has_spaces = len(like.columns) == 1 and like.used[0].kind != "number"
     is_headed = any(sum(match(word) is not None for word in line.split()) > 1 for line in head[:_SAMPLE_LINES])
@@ -147,13 +149,12 @@ def parse_plain(text: str, separator: str, expected: Expected) -> list[Cells] | 
     content, width = text.encode(errors="surrogatepass"), expected.width
     if width < 2 or not separator.isascii() or separator == expected.decimal:
         return None
+    if b"\0" in content or text.startswith("\ufeff"):
+        return None
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     octets = np.frombuffer(content, np.uint8)
     n_lines = 1 + int(np.count_nonzero(octets[:-1] == ord("\n")))
-    counted = np.count_nonzero(octets == ord(separator)) == (width - 1) * n_lines
-    if not counted or b"\0" in content or text.startswith("\ufeff"):
-        return None
     missing: dict[Any, list[str]] = {place: sorted(MISSING) for place in expected.numeric}
     try:
         frame = pd.read_csv(
@@ -173,8 +174,10 @@ def parse_plain(text: str, separator: str, expected: Expected) -> list[Cells] | 
     if frame.shape != (n_lines, width):
         return None
     columns: list[Cells] = [frame[place].to_numpy() for place in range(width)]
-    if b'"' in content and any(separator in "".join(cells) for cells in columns if cells.dtype == object):
-        return None  # a quoted separator could have made up for a missing one
+    texts = (cells for cells in columns if cells.dtype == object and b'"' in content)
+    quoted = sum("".join(map(str, cells)).count(separator) for cells in texts)
+    if np.count_nonzero(octets == ord(separator)) != (width - 1) * n_lines + quoted:
+        return None
     if columns[-1].dtype == object and (columns[-1] == expected.last_name).any():
         return None
     if any((np.abs(columns[place]) >= 1e15).any() for place in expected.numeric):
