@@ -43,6 +43,14 @@ def test_float32_rows_are_computed_in_float32():
     np.testing.assert_allclose(single, ng.toolkit.run(plan, rows), rtol=1e-3, atol=1e-4)
 
 
+def test_inputs_can_be_asked_for_beside_the_layer_that_reads_them():
+    network = ng.Network({"x": 2})
+    network.set_outputs([network.add_neuron("linear", ["x"], weights=[0.5, 2])])
+    plan, rows = ng.toolkit.compile_plan(network), np.array([[1, 2], [3, 4]])
+    assert ng.toolkit.run(plan, rows).tolist() == [[4.5], [9.5]]
+    assert ng.toolkit.run(plan, rows, np.array([1, 2])).tolist() == [[2, 4.5], [4, 9.5]]
+
+
 def test_a_layer_is_one_matrix_product():
     network = ng.Network({"x": 5})
     hidden = network.add_layer("tanh", ["x"], np.ones((30, 5)), np.zeros(30))

@@ -115,11 +115,7 @@ def learn_target(table: Table, name: str, kind: TaskKind, scaled: bool, loss: Ta
     if kind == "classification" and len(labels) < 2:
         raise table.fault(name, None, f"there is only one class, {labels[0]!r}, so there is nothing to learn; {_WHICH}")
     if len(labels) > MAX_CLASSES:
-        raise table.fault(
-            name,
-            None,
-            f"it has {len(labels)} labels, and the limit is {MAX_CLASSES}; {_WHICH}",
-        )
+        raise table.fault(name, None, f"it has {len(labels)} labels, and the limit is {MAX_CLASSES}; {_WHICH}")
     table.notes.extend(twin_notes(name, [label for label in labels if isinstance(label, str)]))
     target = Target(name=name, position=position, labels=labels)
     if len(labels) != 2:

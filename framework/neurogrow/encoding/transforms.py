@@ -6,9 +6,11 @@ several alike transforms, each as an array with an entry for each column of `x`.
 """
 
 import math
-from typing import Annotated, ClassVar, Literal, TypeAlias
+from collections.abc import Hashable, Iterable, Sequence
+from typing import Annotated, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
 from neurogrow.arrays import Array
@@ -229,9 +231,31 @@ class Feature(Strict):
     """If given, the raw number is that of the text's first, second or later known word, counted from 0."""
 
     def apply(self, raw: Array) -> Array:
-        for transform in self.transforms:
-            raw = transform.apply(raw)
-        return raw
+        return apply_all(self.transforms, raw)
+
+
+def apply_all(chain: Iterable[Transform], raw: Array) -> Array:
+    for transform in chain:
+        raw = transform.apply(raw)
+    return raw
+
+
+def alike(chains: Iterable[Sequence[Transform]]) -> list[list[int]]:
+    """The chains' places, in groups that differ only in their single numbers, so that one piece of code serves each."""
+    groups: dict[Hashable, list[int]] = {}
+    for place, chain in enumerate(chains):
+        operations = tuple(tuple(step.values) if isinstance(step, LookUp) else step.op for step in chain)
+        groups.setdefault(operations, []).append(place)
+    return list(groups.values())
+
+
+def fields_of(same: Sequence[Transform]) -> dict[str, NDArray[Any]]:
+    """The fields of a group's transforms at one step: an entry for each or, for a list, the shared list."""
+    return {
+        field: np.array(value if isinstance(value, list) else [getattr(step, field) for step in same])
+        for field, value in same[0]
+        if field != "op"
+    }
 
 
 def cycle(name: str, period: float) -> list[Feature]:

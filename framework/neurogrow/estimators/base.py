@@ -104,7 +104,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         super().set_params(**parameters)
         for key, value in nested.items():
             name, _, option = key.partition("__")
-            super().set_params(**{name: _with_option(getattr(self, name, None), option, value)})
+            super().set_params(**{name: with_option(getattr(self, name, None), option, value)})
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -173,10 +173,8 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         demands["exposure"] = next(iter(_column_names("exposure", given.get("exposure"), table, len(targets))), None)
         signs, up = _signs(given["monotonic_cst"], list(table.columns)[: -len(targets)]), 1
         if signs and task == "classification":  # a spec speaks of the rarer class
-            target = (
-                saved.encoding.targets[0] if saved else learn_target(table.replace(notes=[]), targets[0], task, True)
-            )
-            up = 1 if target.rarer else -1
+            known = saved.encoding.targets if saved else [learn_target(table.replace(notes=[]), targets[0], task, True)]
+            up = 1 if known[0].rarer else -1
         for key, wanted in {"increasing": up, "decreasing": -up}.items():
             demands[key] = [name for name, sign in signs.items() if sign == wanted]
         return demands
@@ -191,32 +189,22 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         parameters = self.get_params(deep=False)
         given = {key: _plain(value, plugins) for key, value in parameters.items() if key in _SPEC | _STOP}
         if parameters.get("additive"):
-            given["strategy"] = _with_option(given["strategy"], "additive", True)
+            given["strategy"] = with_option(given["strategy"], "additive", True)
         seed = self.random_state
-        if not isinstance(seed, int | np.integer):
-            seed = (
-                seed.integers(2**31)
-                if isinstance(seed, np.random.Generator)
-                else check_random_state(seed).randint(2**31)
-            )
+        if isinstance(seed, np.random.Generator):
+            seed = seed.integers(2**31)
+        elif not isinstance(seed, int | np.integer):
+            seed = check_random_state(seed).randint(2**31)
         spec = {key: given.get(key) for key in _SPEC} | {"refine": given.get("refine") or []}
-        return spec | {
-            "version": limits.FORMAT_VERSION,
-            "seed": int(seed),
-            "stop": {key: given.get(key) for key in _STOP},
-        }
+        stop = {key: given.get(key) for key in _STOP}
+        return spec | {"version": limits.FORMAT_VERSION, "seed": int(seed), "stop": stop}
 
     def _table(self, X: Any, y: Any, known_targets: list[str] | None) -> tuple[Table, list[str]]:
         """X and y as one table, and the targets' names. Given those, X must be like the X before it."""
         table = as_table(X, "X")
         if not table.columns:
             raise DataError(f"X has 0 feature(s) (shape={np.shape(X)}) while a minimum of 1 is required.")
-        validate_data(
-            self,
-            X if hasattr(X, "columns") else _blank_row(len(table.columns)),
-            reset=known_targets is None,
-            skip_check_array=True,
-        )
+        self._check_columns(X, len(table.columns), reset=known_targets is None)
         if y is None:
             return table, []
         _check_order(X, y, "y")
@@ -249,8 +237,11 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         rows = X if isinstance(X, np.ndarray) and X.ndim == 2 else as_table(X, "X")
         width = X.shape[1] if isinstance(rows, np.ndarray) else len(rows.columns)
         if width != self.n_features_in_ or hasattr(X, "columns") or hasattr(self, "feature_names_in_"):
-            validate_data(self, X if hasattr(X, "columns") else _blank_row(width), reset=False, skip_check_array=True)
+            self._check_columns(X, width, reset=False)
         return self.model_.outputs(rows)
+
+    def _check_columns(self, X: Any, width: int, reset: bool) -> None:
+        validate_data(self, X if hasattr(X, "columns") else np.empty((1, width)), reset=reset, skip_check_array=True)
 
 
 _NESTED = "strategy__", "rule__", "criterion__"
@@ -290,7 +281,7 @@ def _signs(given: Monotone, names: list[str]) -> dict[str, int]:
     return signs
 
 
-def _with_option(chosen: Chosen, option: str, value: Any) -> Chosen:
+def with_option(chosen: Chosen, option: str, value: Any) -> Chosen:
     if isinstance(chosen, Component):
         return type(chosen)(**{key: getattr(chosen, key) for key in chosen.model_fields_set} | {option: value})
     return {**({"name": chosen} if isinstance(chosen, str) else chosen or {}), option: value}
@@ -330,10 +321,6 @@ def _one_column(name: str, cells: Any, rows: int) -> Table:
     if np.ndim(cells) != 1 or len(cells) != rows:
         raise DataError(f"{name} must have one entry for each of the {rows} rows, not the shape {np.shape(cells)}")
     return Table({name: as_cells(pd.Series(cells).infer_objects(), name)}, "fit")
-
-
-def _blank_row(columns: int) -> NDArray[Any]:
-    return np.empty((1, columns))
 
 
 def as_targets(y: Any, estimator: str) -> Any:

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from neurogrow.arrays import Index
 from neurogrow.errors import SpecError
-from neurogrow.estimators.base import Chosen, Columns, GrowingEstimator
+from neurogrow.estimators.base import Chosen, Columns, GrowingEstimator, with_option
 from neurogrow.model.hierarchy import hierarchy
 
 
@@ -73,6 +73,4 @@ class GrowingClusterer(ClusterMixin, GrowingEstimator):  # type: ignore[misc]
             return spec
         if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
             raise SpecError(f"n_clusters must be None or a whole number of at least 1, not {count!r}")
-        chosen = spec["strategy"] or {}
-        options = chosen if isinstance(chosen, dict) else {"name": chosen}
-        return spec | {"strategy": options | {"clusters": int(count)}}
+        return spec | {"strategy": with_option(spec["strategy"], "clusters", int(count))}

@@ -77,14 +77,8 @@ def compile_plan(
         for names in alike.values():
             for layer in _layers(network, names, layout.in_trees):
                 layout.add_layer(layer, neurons)
-    return Plan(
-        tuple(inputs),
-        network.width(*inputs),
-        layout.size,
-        tuple(layout.stages),
-        layout.of(outputs),
-        layout.slots,
-    )
+    n_inputs = network.width(*inputs)
+    return Plan(tuple(inputs), n_inputs, layout.size, tuple(layout.stages), layout.of(outputs), layout.slots)
 
 
 def _layers(network: Network, names: list[str], in_trees: set[str]) -> list[list[str]]:
@@ -96,11 +90,10 @@ def _layers(network: Network, names: list[str], in_trees: set[str]) -> list[list
     for sources, same in by_sources.items():
         by_reads.setdefault(frozenset(sources) - in_trees, []).extend(same)
     edges = sum(network.width(*reads) * len(same) for reads, same in by_reads.items())
-    entries = network.width(*frozenset().union(*by_reads)) * len(names)
-    overlap = sum(map(len, by_reads)) > len(frozenset().union(*by_reads))
-    return (
-        [names] if network[names[0]].is_sum and overlap and edges >= MIN_DENSITY * entries else list(by_reads.values())
-    )
+    all_reads = frozenset[str]().union(*by_reads)
+    overlap, entries = sum(map(len, by_reads)) > len(all_reads), network.width(*all_reads) * len(names)
+    is_dense = overlap and edges >= MIN_DENSITY * entries
+    return [names] if network[names[0]].is_sum and is_dense else list(by_reads.values())
 
 
 def _groups(neurons: Mapping[str, Neuron]) -> dict[str, list[str]]:

@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from neurogrow.arrays import Array, Index, Mask
+from neurogrow.arrays import Array, Index
 from neurogrow.components.activation import Activation
 
 
@@ -57,14 +57,6 @@ class Layer(_Stage):
     def is_sum(self) -> bool:
         """Whether its fields are weighted sums."""
         return self.centres is None and self.knots is None and not self.look_up
-
-    @property
-    def present(self) -> Mask:
-        """Which entries of `weights` are edges."""
-        mask = np.zeros(self.weights.shape, dtype=bool)
-        for row, columns in zip(mask, self.columns, strict=True):
-            row[columns] = True
-        return mask
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,17 +75,8 @@ def _lay_out(
         wiring = own.start, len(own), len(sources), len(reads), int(layer.sources.searchsorted(plan.n_inputs))
         size = layer.weights.size
         storage = size * (layer.knots is not None), size * layer.look_up, offset, offset + size
-        hidden = outputs.isdisjoint(own)
-        layers.append(
-            (
-                activations.SHAPES.index(shape.name),
-                shape.steepness,
-                layer.activation.levels[0],
-                *wiring,
-                *storage,
-                hidden,
-            )
-        )
+        activation = activations.SHAPES.index(shape.name), shape.steepness, layer.activation.levels[0]
+        layers.append((*activation, *wiring, *storage, outputs.isdisjoint(own)))
         sources += [*reads, *own]
         offset += layer.weights.size + len(own)
 

@@ -41,13 +41,8 @@ class Budget:
         if self.out_of_time:
             raise BudgetReached("max_seconds")
 
-    def holds(self, snapshot: Snapshot) -> bool:
-        """Whether a whole network is small enough. Measuring its bytes takes some milliseconds."""
-        counted = len(snapshot.neurons) <= self.max_neurons and snapshot.n_parameters <= self.max_parameters
-        return counted and self.holds_bytes(snapshot)
-
     def holds_bytes(self, snapshot: Snapshot) -> bool:
-        """Whether a network is within `max_bytes`."""
+        """Whether a network is within `max_bytes`. Measuring that takes some milliseconds."""
         return self.max_bytes is None or self.bytes_of is None or self.bytes_of(snapshot) <= self.max_bytes
 
     @property

@@ -70,8 +70,6 @@ class NeuronSpec(Strict):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.bias is not None and self.threshold is not None:
-            raise ValueError("give `bias` or `threshold`, not both")
         if self.sources and (self.weights or self.centre is not None):
             raise ValueError("give `sources` or `weights`, not both")
         if self.curve and (self.sources or self.weights or self.centre is not None):

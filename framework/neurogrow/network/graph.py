@@ -88,14 +88,8 @@ def _show_weights(edges: Mapping[str, Any], neuron: Neuron, split: Split) -> Non
 
 def _wiring(neuron: Neuron) -> tuple[object, ...]:
     """Equal for two neurons whose edges differ only in their numbers."""
-    return (
-        neuron.sources,
-        neuron.gate,
-        neuron.centre is None,
-        neuron.knots is None,
-        neuron.look_up,
-        not neuron.weights.size,
-    )
+    vectors = neuron.centre is None, neuron.knots is None, neuron.look_up, not neuron.weights.size
+    return neuron.sources, neuron.gate, vectors
 
 
 def find_cycle(edges: Iterable[tuple[Any, Any]]) -> list[Any]:

@@ -27,9 +27,7 @@ class Identifier(ColumnKind):
     def claims(self, sample: Sample) -> bool:
         if sample.holds != "number" or sample.keep:
             return False
-        if any(
-            number % 1 > 0 for number in sample.numbers[:MIN_ROWS].tolist()
-        ):  # most columns are ruled out at a glance
+        if any(number % 1 > 0 for number in sample.numbers[:MIN_ROWS].tolist()):  # which rules most columns out
             return False
         named_so, nameless = bool(_ID_NAME.fullmatch(sample.name)), sample.name in sample.table.unnamed
         numbers = sample.numbers[~sample.missing]

@@ -63,21 +63,7 @@ class RowLayout:
 
 
 def alike(wires: Sequence[Wire]) -> list[list[Wire]]:
-    """Groups whose transforms differ only in their single numbers, so that one piece of code serves each."""
-    groups: dict[str, list[Wire]] = {}
-    for wire in wires:
-        shape = [[step.op, *(value for _, value in step if isinstance(value, list))] for step in wire.transforms]
-        groups.setdefault(repr(shape), []).append(wire)
-    return list(groups.values())
-
-
-def fields_of(same: Sequence[transforms.Transform]) -> dict[str, NDArray[Any]]:
-    """The fields of a group's transforms at one step: an entry for each wire or, for a list, the shared list."""
-    return {
-        field: np.array(value if isinstance(value, list) else [getattr(step, field) for step in same])
-        for field, value in same[0]
-        if field != "op"
-    }
+    return [[wires[place] for place in group] for group in transforms.alike(wire.transforms for wire in wires)]
 
 
 def rounded(values: ArrayLike, precision: str) -> NDArray[Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from neurogrow import Activation
 from neurogrow.toolkit import TIE_TOLERANCE, Layer, Plan, Tree, transforms
-from neurogrow_plugins.exporters._translation import Wire, alike, fields_of
+from neurogrow_plugins.exporters._translation import Wire, alike
 from neurogrow_plugins.exporters.c._text import CSource, block, loop, plus, quote
 
 # Four sums at a time share each load and do not wait for one another, yet each adds in its sources' order.
@@ -87,7 +87,7 @@ def _statement(source: CSource, same: Sequence[transforms.Transform]) -> str:
         entry = source.entry(field, values, "i")
         return entry if values.dtype.kind == "f" else f"(real)({entry})"
 
-    fields = {field: expression(field, values) for field, values in fields_of(same).items()}
+    fields = {field: expression(field, values) for field, values in transforms.fields_of(same).items()}
     form = re.sub(r"\{\w+\}\[.*?\]", r"REAL(\g<0>)", same[0].c_form)  # a list is a table in flash
     return source.adapt(form).format(**fields)
 

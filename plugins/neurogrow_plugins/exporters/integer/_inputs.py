@@ -94,7 +94,7 @@ class Inputs:
         limits = np.array([steps["clip"].low, steps["clip"].high]) if "clip" in steps else self._open_range(wire, steps)
         column = self.encoding.columns[wire.column]
         seen = column.range if isinstance(column, NumberColumn) and "clip" in steps else None
-        ends, usual = _apply(wire, limits) - zero, _apply(wire, np.array(seen or limits)) - zero
+        ends, usual = transforms.apply_all(wire.transforms, np.array([limits, seen or limits])) - zero
         bound = max(np.abs(usual).max(), abs(np.nan_to_num(_if_missing(wire) - zero)))
         wanted = max(bound / most, form.step if summed else 0) or form.step
         if log:
@@ -172,17 +172,15 @@ class Inputs:
 
     def _readings_that_give_one(self, wire: Wire) -> tuple[int, int]:
         """All that comes before the indicator rises with the reading."""
-        rising, indicator = wire._replace(transforms=wire.transforms[:-1]), wire.transforms[-1]
+        *rising, indicator = wire.transforms
         assert isinstance(indicator, transforms.Indicator)
         unit, most = self.readings.units[wire.column], self.form.most("reading")
 
-        def first_to_reach(level: int) -> int:
-            return (
-                bisect.bisect_left(range(-most, most + 1), level, key=lambda x: _apply(rising, np.array([x * unit]))[0])
-                - most
-            )
+        def level(reading: int) -> float:
+            return float(transforms.apply_all(rising, np.array([reading * unit]))[0])
 
-        least, past = first_to_reach(indicator.number), first_to_reach(indicator.number + 1)
+        readings = range(-most, most + 1)
+        least, past = (bisect.bisect_left(readings, indicator.number + step, key=level) - most for step in (0, 1))
         return (least, past - 1) if least < past else (1, 0)
 
     def _cycle(self, wire: Wire) -> tuple[bytes, Signal]:
@@ -201,14 +199,8 @@ def _ops(wire: Wire) -> str:
     return "".join(f"{step.op} " for step in wire.transforms)
 
 
-def _apply(wire: Wire, raw: Array) -> Array:
-    for step in wire.transforms:
-        raw = step.apply(raw)
-    return raw
-
-
 def _if_missing(wire: Wire) -> float:
-    return float(_apply(wire, np.array([np.nan]))[0])
+    return float(transforms.apply_all(wire.transforms, np.array([np.nan]))[0])
 
 
 @lru_cache(maxsize=64)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from onnx import helper
 
 from neurogrow import Export, Model
-from neurogrow.toolkit import CategoryColumn, Encoding, NumberColumn
-from neurogrow_plugins.exporters._translation import RowLayout, alike, fields_of, spellings, thresholds
+from neurogrow.toolkit import CategoryColumn, Encoding, NumberColumn, transforms
+from neurogrow_plugins.exporters._translation import RowLayout, alike, spellings, thresholds
 from neurogrow_plugins.exporters.onnx._graph import IR_VERSION, OPSETS, OnnxGraph, describe, ints
 from neurogrow_plugins.exporters.onnx._network import write_plan
 
@@ -96,7 +96,7 @@ def _encode(op: OnnxGraph, layout: RowLayout) -> str:
         x = _select(op, raw, [places[wire.column] for wire in group], len(columns))
         checked.append(op.Where(op.IsNaN(x), 0, x))
         for same in zip(*(wire.transforms for wire in group), strict=True):
-            fields = {field: values.astype(float) for field, values in fields_of(same).items()}
+            fields = {field: values.astype(float) for field, values in transforms.fields_of(same).items()}
             x = same[0].onnx_form(op, x, **fields)
         blocks.append(x)
     made = {wire.slot: place for place, wire in enumerate(wire for group in groups for wire in group)}
