@@ -50,11 +50,11 @@ class Monotone:
         A curve and a trend are projected as their sum, or the trend would forbid a level stretch. The trend then keeps
         no more than the sum's least slope, so that each is monotone by itself, however an export rounds them.
         """
-        from scipy.optimize import isotonic_regression
-
         parameters[parameters * self.signs < 0] = 0
         if not self._curves:
             return
+        from scipy.optimize import isotonic_regression
+
         heights = self._hats.to_heights(parameters)
         for span, direction, knots, trend in self._curves:
             slope = 0.0 if trend is None else direction * heights[trend]
