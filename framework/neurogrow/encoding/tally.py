@@ -66,9 +66,13 @@ class Tally:
 
     def quantile(self, part: float) -> float:
         """The least value at or below which this part of the weight lies."""
+        return float(self.quantiles(part))
+
+    def quantiles(self, parts: Array | float) -> Array:
+        """The same for many parts at once."""
         if (running := self._running_weights) is None:
-            return float(self.values[math.ceil(part * len(self)) - 1])
-        return float(self.values[np.searchsorted(running, part * running[-1])])
+            return self.values[np.ceil(parts * len(self)).astype(np.intp) - 1]
+        return self.values[running.searchsorted(parts * running[-1])]
 
     def moments(self) -> tuple[float, float]:
         """The mean and the standard deviation (1 if there is no spread), safe from overflow."""

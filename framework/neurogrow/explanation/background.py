@@ -34,14 +34,13 @@ def measure_base(encoding: Encoding, table: Table) -> dict[str, list[float | Non
     base, weights = {}, table.row_weights
     for column, name in zip(encoding.used, encoding.used_columns(table), strict=True):
         raw = column.read(table, name)
-        known = raw[~np.isnan(raw)]
-        n_gaps = round(QUANTILES * np.average(np.isnan(raw), weights=weights))
+        gaps = np.isnan(raw)
+        known, n_gaps = raw[~gaps], round(QUANTILES * (weights[gaps].sum() / weights.sum()))
         tally, cells = Tally.of(raw, weights), np.empty(0)
         if len(known) >= 2 * PRIVATE_ROWS:
-            cells = np.array([tally.quantile(part) for part in _even_steps(QUANTILES - n_gaps)])
+            cells = tally.quantiles(_even_steps(QUANTILES - n_gaps))
         if cells.size and isinstance(column, NumberColumn):
-            ends = [PRIVATE_ROWS - 1, -PRIVATE_ROWS]
-            low, high = np.partition(known, ends)[ends]
+            low, high = (np.partition(known, end)[end] for end in (PRIVATE_ROWS - 1, -PRIVATE_ROWS))
             cells = np.array([tally.rounded(cell) for cell in cells.clip(low, high).tolist()])
             cells = computable(column, cells)
         if cells.size or n_gaps:
