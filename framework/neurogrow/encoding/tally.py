@@ -69,10 +69,10 @@ class Tally:
         return float(self.quantiles(part))
 
     def quantiles(self, parts: Array | float) -> Array:
-        """The same for many parts at once."""
+        """The `quantile` of each part."""
         if (running := self._running_weights) is None:
-            return self.values[np.ceil(parts * len(self)).astype(np.intp) - 1]
-        return self.values[running.searchsorted(parts * running[-1])]
+            return np.asarray(self.values[np.ceil(parts * len(self)).astype(np.intp) - 1])
+        return np.asarray(self.values[running.searchsorted(parts * running[-1])])
 
     def moments(self) -> tuple[float, float]:
         """The mean and the standard deviation (1 if there is no spread), safe from overflow."""

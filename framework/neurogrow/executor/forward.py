@@ -25,7 +25,8 @@ def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
     wanted = as_slice(slots)
     in_place = plan._has_input_stage and (slots >= plan.n_inputs).all()
     for start in range(0, len(inputs), size):
-        block, values = inputs[start : start + size].astype(dtype, copy=False), buffer[: len(inputs) - start]
+        block: Array = inputs[start : start + size].astype(dtype, copy=False)
+        values = buffer[: len(block)]
         if not in_place:
             values[:, : plan.n_inputs] = block
         given = block if in_place else values

@@ -180,7 +180,7 @@ class Inputs:
             return float(transforms.apply_all(rising, np.array([reading * unit]))[0])
 
         readings = range(-most, most + 1)
-        least, past = (bisect.bisect_left(readings, indicator.number + step, key=level) - most for step in (0, 1))
+        least, past = (bisect.bisect_left(readings, indicator.number + step, key=level) - most for step in (0.0, 1.0))
         return (least, past - 1) if least < past else (1, 0)
 
     def _cycle(self, wire: Wire) -> tuple[bytes, Signal]:
