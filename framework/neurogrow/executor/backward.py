@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise, starmap
 from typing import Any, cast
 
 import numpy as np
@@ -50,7 +51,8 @@ class Differentiable:
         self.plan = compile_plan(network, known=unaffected, trees=False)
         compiled = cast("tuple[Layer, ...]", self.plan.stages)
         self.store: Array = np.concatenate([part.ravel() for layer in compiled for part in _parts(layer)])
-        self._shapes = [[part.shape for part in _parts(layer)] for layer in compiled]
+        spans = starmap(slice, pairwise([0, *accumulate(part.size for layer in compiled for part in _parts(layer))]))
+        self._places = [[(next(spans), part.shape) for part in _parts(layer)] for layer in compiled]
         self.layers = [
             replace(layer, weights=weights, bias=bias, centres=centres[0] if centres else None)
             for layer, (weights, bias, *centres) in zip(compiled, self.split(self.store), strict=True)
@@ -66,8 +68,8 @@ class Differentiable:
         self.is_weight: Mask = is_weight[self.free] > 0
         """Which parameters are weights of a sum."""
         self.is_height: Mask = owner[self.free] > 0
-        spans = zip(*np.unique(owner[self.free], return_index=True, return_counts=True), strict=True)
-        self.curves = {self.layers[int(n) - 1].names[0]: slice(start, start + size) for n, start, size in spans if n}
+        tables = zip(*np.unique(owner[self.free], return_index=True, return_counts=True), strict=True)
+        self.curves = {self.layers[int(n) - 1].names[0]: slice(start, start + size) for n, start, size in tables if n}
         """Each trained curve's and look-up's part of the parameters."""
         self._gradient = np.zeros_like(self.store)
         self._gradients = self.split(self._gradient)
@@ -204,15 +206,7 @@ class Differentiable:
 
     def split(self, flat: NDArray[Any]) -> list[list[NDArray[Any]]]:
         """Views of a vector that is laid out like `store`: for each layer its weights, bias and any centres."""
-        layers, start = [], 0
-        for shapes in self._shapes:
-            parts = []
-            for shape in shapes:
-                size = shape[0] * shape[1] if len(shape) == 2 else shape[0]
-                parts.append(flat[start : start + size].reshape(shape))
-                start += size
-            layers.append(parts)
-        return layers
+        return [[flat[span].reshape(shape) for span, shape in places] for places in self._places]
 
 
 def hat_functions(values: Array, knots: Array) -> Array:

@@ -1,18 +1,13 @@
 """The ONNX exporter."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from pydantic import Field
 
-from neurogrow import Exporter, OutputError
+from neurogrow import Export, Exporter, Model, OutputError
+from neurogrow.toolkit import Array, Rounding
 from neurogrow_plugins.exporters._translation import RowLayout, in_float32, require_forms
-
-if TYPE_CHECKING:
-    from neurogrow import Export, Model
-    from neurogrow.toolkit import Array, Rounding
 
 
 class Onnx(Exporter):
