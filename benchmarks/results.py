@@ -49,12 +49,10 @@ class Bound:
 
 
 @dataclass(frozen=True)
-class Times:
-    """A row of docs/performance.md with the seconds through each interface; None where one has no such feature."""
+class Cells:
+    """A row of docs/performance.md that is already laid out, by the heading of each cell."""
 
-    heading: str
-    work: str
-    seconds: Mapping[str, float | None]
+    cells: Mapping[str, str]
 
 
 def best_time(work, repeats=3, clock=time.process_time):

@@ -1,4 +1,6 @@
-"""Whole commands in fresh processes. The small model is the default's on iris. The first fit starts with an empty cache
+"""Fresh processes, on iris unless a row says otherwise.
+
+Whole commands in fresh processes. The small model is the default's on iris. The first fit starts with an empty cache
 of kernels, as after installing, and is timed once. The large networks have random weights, except the tree, which is
 grown on random labels; each is read from its saved file and drawn as SVG. The refused files are each just past a
 [limit](model-format.md#limits), or are the tree's file cut short or with a weight made text.

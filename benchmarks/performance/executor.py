@@ -1,4 +1,6 @@
-"""The 64-32-10 tanh network is an `MLPClassifier`'s, copied weight for weight, so the labels are the same. Both take
+"""The same weights on both sides. In float32 both take scaled rows, and give probabilities.
+
+The 64-32-10 tanh network is an `MLPClassifier`'s, copied weight for weight, so the labels are the same. Both take
 raw rows, the peer behind a `StandardScaler`. In float32, the executor's `run` and onnxruntime, on a graph of two `Gemm`
 nodes, `Tanh` and `Softmax`, both take scaled rows and give probabilities. The cascade has 16 inputs and 64 tanh units;
 ours runs 20,000 rows at once, and neat-python, which has no other way, one at a time. The trees are grown on 2,000

@@ -1,8 +1,8 @@
-"""The C export beside emlearn's, for the same scikit-learn MLP, both in float32.
+"""Geometric means over four of scikit-learn's MLPs, from 8-4-1 to 16-64-32-10, each exported by both in float32.
 
 Each program takes a raw row and returns its class, one row at a time. Ours fills missing values and scales the
 row itself. emlearn leaves that to its user, so its program has a two-line scaler added, and does not
-look for missing values; the remark gives its size without the scaler too. The two must agree on the labels.
+look for missing values. The two must agree on the labels.
 
 Time is the processor time per row at `-O2`, the least of nine runs that alternate between the programs.
 Size is code and constants, weights included and libm not, at `-Os` once the linker has dropped what is
@@ -17,6 +17,7 @@ from pathlib import Path
 
 import emlearn
 import numpy as np
+from scipy.stats import gmean
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
@@ -69,18 +70,22 @@ int main(void) {
 
 
 def ratios(folder):
+    costs = []
     for name, hidden, activation in MLPS:
         frame, y = load(folder, name)
         X = frame.fillna(frame.median()).to_numpy(dtype=float)
         scaler = StandardScaler().fit(X)
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             mlp = MLPClassifier(hidden, activation, max_iter=60, random_state=0).fit(scaler.transform(X), y)
-        shape = "-".join(str(size) for size in (X.shape[1], *hidden, mlp.n_outputs_))
         with tempfile.TemporaryDirectory() as scratch:
-            yield from measure(Path(scratch), mlp, scaler, X, f"{shape} {activation} MLP")
+            costs.append(measure(Path(scratch), mlp, scaler, X))
+    for work, unit, (ours, theirs) in zip(["one row", "size"], ["s", "bytes"], np.moveaxis(costs, 0, -1), strict=True):
+        remark = f"from {min(theirs / ours):.2f}× to {max(theirs / ours):.2f}×"
+        yield Ratio(work, "emlearn", gmean(ours), gmean(theirs), target=1, unit=unit, remark=remark)
 
 
-def measure(folder, mlp, scaler, X, title):
+def measure(folder, mlp, scaler, X):
+    """Our time and emlearn's, then our size and emlearn's."""
     as_model(mlp, scaler, np.median(X, axis=0)).export(folder / "ours.c", precision="float32")
     with chdir(folder):  # it builds trial programs in the working folder
         emlearn.convert(mlp).save(name="theirs", file="theirs.h")
@@ -92,9 +97,9 @@ def measure(folder, mlp, scaler, X, title):
     def call(*command, given=None):
         return subprocess.run(command, cwd=folder, input=given, capture_output=True, check=True).stdout.split()
 
-    def size(source, entry):
+    def size(source):
         embedded = ["-fno-pie", "-fno-asynchronous-unwind-tables", "-ffunction-sections", "-fdata-sections"]
-        call(*compiler, "-Os", *embedded, "-r", "-nostdlib", f"-Wl,--gc-sections,-u,{entry}", source, "-o", "kept.o")
+        call(*compiler, "-Os", *embedded, "-r", "-nostdlib", "-Wl,--gc-sections,-u,answer", source, "-o", "kept.o")
         return sum(map(int, call("size", "kept.o")[6:8]))
 
     compiler = ["cc", "-std=c99", f"-I{emlearn.includedir}"]
@@ -107,10 +112,7 @@ def measure(folder, mlp, scaler, X, title):
         seconds, *labels = call(folder / name, given=rows.astype(np.float32).tobytes())
         assert list(map(int, labels)) == expected, f"{name} disagrees with scikit-learn"
         times[name].append(float(seconds))
-    yield Ratio(f"C export, one row of a {title}", "emlearn", *map(min, times.values()), target=1)
-    sizes = size("our_answer.c", "answer"), size("their_answer.c", "answer")
-    remark = f"emlearn without a scaler: {size('their_answer.c', 'theirs_predict'):,} bytes"
-    yield Ratio(f"C export, size of a {title}", "emlearn", *sizes, target=1, unit="bytes", remark=remark)
+    return [min(own) for own in times.values()], [size(f"{name}.c") for name in times]
 
 
 def as_model(mlp, scaler, fills):

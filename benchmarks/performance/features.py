@@ -1,6 +1,8 @@
-"""The default on a made-up table of 12 numbers, 3 categories and a date, with gaps and two classes. A command's time
-includes starting Python, and reading and writing its files; in Python the table is a DataFrame. Each is timed once.
-An estimator leaves the rest to its `model_`. `compare` has 2 folds, the default alone and no baselines.
+"""The default on made-up tables of 1,000/50,000 rows, with 12 numbers, 3 categories, a date and gaps. A command's
+time includes starting Python and its files.
+
+In Python the table is a DataFrame. Each is timed once. An estimator leaves the rest to its `model_`. `compare` has
+2 folds, the default alone and no baselines.
 """
 
 import contextlib
@@ -12,9 +14,10 @@ import pandas as pd
 
 import neurogrow as ng
 from benchmarks.processes import command_cost
-from benchmarks.results import Times, timed
+from benchmarks.results import Cells, timed
 
 WARMING_ROWS, SIZES = 300, (1000, 50_000)
+INTERFACES = "command", "`Model`", "estimator"
 
 
 def ratios(folder):
@@ -22,14 +25,20 @@ def ratios(folder):
         for _, *calls in features(table(WARMING_ROWS)).values():  # imports the libraries, and loads the kernels
             for call in filter(None, calls):
                 call()
-        for rows in SIZES:
-            frame = table(rows)
-            frame.to_csv("table.csv", index=False)
-            for work, (command, *calls) in features(frame).items():
-                seconds = [command_cost(*command.split())[0], *(call and timed(call) for call in calls)]
-                yield Times(
-                    f"{rows:,} rows", work, dict(zip(["command", "`Model`", "estimator"], seconds, strict=True))
-                )
+        small, large = map(times, SIZES)
+    for work in small:
+        pairs = zip(small[work], large[work], strict=True)
+        cells = [f"{short:.2f}/{long:.2f}" if short is not None else "" for short, long in pairs]
+        yield Cells({"seconds to": work} | dict(zip(INTERFACES, cells, strict=True)))
+
+
+def times(rows):
+    frame = table(rows)
+    frame.to_csv("table.csv", index=False)
+    return {
+        work: [command_cost(*command.split())[0], *(call and timed(call) for call in calls)]
+        for work, (command, *calls) in features(frame).items()
+    }
 
 
 def features(frame):

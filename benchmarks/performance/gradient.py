@@ -1,4 +1,6 @@
-"""Whole `fit` calls. `backprop` trains 32 ReLU units on pendigits with adam at a constant rate of 0.001 for 20 epochs,
+"""Whole fits with the same layers and epochs, and test accuracies. Cascades grow until no row is wrong.
+
+Whole `fit` calls. `backprop` trains 32 ReLU units on pendigits with adam at a constant rate of 0.001 for 20 epochs,
 as does `MLPClassifier` behind a `StandardScaler`; accuracies are means over 5 seeds on the test rows. `lbfgs` and
 `MLPClassifier(solver="lbfgs")` train ReLU layers of 32 and 16 there, for at most 200 iterations. `cascade` and
 FANN (libfann-dev, with its default RPROP) each grow on the standardised two spirals, with 8 tanh candidates, until no

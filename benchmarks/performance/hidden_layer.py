@@ -1,4 +1,6 @@
-"""Whole `fit` calls on all 846 rows of vehicle, with default options, so that each strategy also chooses its size on
+"""Ours choose their size on held-out folds, while the peer trains one size once.
+
+Whole `fit` calls on all 846 rows of vehicle, with default options, so that each strategy also chooses its size on
 held-out folds. The peer is scikit-learn's default MLP behind a `StandardScaler`, which has one size and trains once.
 Times and sizes are means over 5 seeds.
 """

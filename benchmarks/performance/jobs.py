@@ -1,6 +1,8 @@
-"""The same work with `n_jobs=2` and with `n_jobs=1`, by the wall clock; the models are checked to be the same. Linear
-algebra keeps to one thread in both. Small jobs gain less, since their time goes to Python and not to the kernels. Only
-a part of `cascade` (not the training of its outputs) and of `sgnt` (not the building of its graph) is independent work.
+"""`n_jobs=2` by the wall clock, with the same model as a result. Only a part of `cascade` and of `sgnt` is independent
+work.
+
+The training of a cascade's outputs is not, nor the building of a tree's graph. Linear algebra keeps to one thread.
+Small jobs gain less, since their time goes to Python and not to the kernels.
 """
 
 import time

@@ -1,4 +1,6 @@
-"""The table has 20 Gaussian columns, and a label that depends on ten of them through a product, bends and noise. Each
+"""Made-up Gaussian columns; the median of three processes, with accuracy on fresh rows.
+
+The table has 20 Gaussian columns, and a label that depends on ten of them through a product, bends and noise. Each
 fit runs in a process of its own, whose peak memory includes the table and the libraries, and a figure is the median of
 three. Accuracy is on 100,000 fresh rows, and is the same on two cores. That row is in wall time.
 """

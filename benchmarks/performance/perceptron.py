@@ -1,4 +1,6 @@
-"""Whole `GrowingClassifier.fit` calls against scikit-learn's `Perceptron` behind a `StandardScaler`, for the same
+"""Whole fits, scaling included, on made-up rows that a plane labels.
+
+Whole `GrowingClassifier.fit` calls against scikit-learn's `Perceptron` behind a `StandardScaler`, for the same
 number of epochs. The rows are Gaussian and a random plane labels them. For `pocket`, 5 % of the labels are flipped.
 Neither side stops early. Accuracy is measured on 20,000 fresh rows with true labels.
 """

@@ -1,4 +1,6 @@
-"""The default and default LightGBM are fitted on the [everyday tables](benchmark.md), and each estimator's `predict` is
+"""From a DataFrame; geometric means over the [everyday tables](benchmark.md).
+
+The default and default LightGBM are fitted on the [everyday tables](benchmark.md), and each estimator's `predict` is
 given a DataFrame: all the training rows, or a single one (the median over 15 rows). Ours takes the table as it is.
 LightGBM's texts are made categories, and its dates numbers, off the clock. Times are geometric means over the tables,
 and the remarks give the least and the greatest ratio.
@@ -24,7 +26,7 @@ def ratios(folder):
         times = np.array([race(split_of(folder / "everyday" / f"{name}.csv.gz")) for name in EVERYDAY])
     for (ours, theirs), work, target in zip(times.T, ["all rows", "one row"], [8, 5], strict=True):
         ranked = sorted(zip(theirs / ours, EVERYDAY, strict=True))
-        remark = "from {:.1f} × on {} to {:.1f} × on {}".format(*ranked[0], *ranked[-1])
+        remark = "from {:.1f}× on {} to {:.1f}× on {}".format(*ranked[0], *ranked[-1])
         yield Ratio(f"`predict`, {work}", "LightGBM", gmean(ours), gmean(theirs), target, remark=remark)
 
 

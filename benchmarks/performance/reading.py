@@ -1,4 +1,6 @@
-"""A clean CSV with 19 columns of numbers, written to six figures, and a column of labels. Ours is read to a table whose
+"""A clean CSV of numbers and labels.
+
+A clean CSV with 19 columns of numbers, written to six figures, and a column of labels. Ours is read to a table whose
 cells are checked and typed. Memory is what the work adds to a fresh process at its peak; for `predict` it is the whole
 process's peak. We read on one thread. Beside pandas on all cores, times are by the wall clock.
 """

@@ -1,8 +1,9 @@
-"""How the time of a step of growth rises when one size of the table is made ten times as large. The first table has
-2,000 rows, 10 Gaussian columns, a column of 10 categories, and 3 classes; the class is a quantile of x₁x₂ + x₃, the
-category's effect and a little noise. Each strategy may have 4 neurons for each class, and chooses its size on a
-separate table, so that the number of folds plays no part. A step's time is that of one whole fit, over its number of
-steps. The figure is the largest of the four rises, which the remark lists.
+"""How much longer a step of growth takes, in the strategy where that is most.
+
+The first table has 2,000 rows, 10 Gaussian columns, a column of 10 categories, and 3 classes; the class is a quantile
+of x₁x₂ + x₃, the category's effect and a little noise. Each strategy that classifies may have 4 neurons for each class,
+and chooses its size on a separate table, so that the number of folds plays no part. A step's time is that of one whole
+fit, over its number of steps.
 """
 
 import warnings
@@ -19,12 +20,17 @@ NEURONS_A_CLASS = 4
 
 
 def ratios(folder):
-    for name in ng.Registry().all(ng.Strategy):
+    rises = {key: {} for key in SIZES}
+    for name, strategy in ng.Registry().all(ng.Strategy).items():
+        if "classification" not in strategy.tasks:
+            continue
         step_time(name, **SIZES | {"rows": 300})  # loads the kernels
         first = step_time(name, **SIZES)
-        rises = {key: step_time(name, **SIZES | {key: 10 * size}) / first for key, size in SIZES.items()}
-        remark = ", ".join(f"{key} {rise:.1f}" for key, rise in rises.items())
-        yield Bound(f"`{name}`", max(rises.values()), 15, "×", remark)
+        for key, size in SIZES.items():
+            rises[key][name] = step_time(name, **SIZES | {key: 10 * size}) / first
+    for key, rise in rises.items():
+        worst = max(rise, key=rise.get)
+        yield Bound(f"ten times the {key}", rise[worst], 15, "×", f"`{worst}`; the default {rise['widen']:.1f}×")
 
 
 def step_time(strategy, rows, columns, classes, categories):

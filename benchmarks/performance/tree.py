@@ -1,4 +1,6 @@
-"""One tree on all 20,000 rows of letter, its networkx graph included, against `Birch` behind a `StandardScaler`, with
+"""One tree on 20,000 rows, its networkx graph included.
+
+One tree on all 20,000 rows of letter, its networkx graph included, against `Birch` behind a `StandardScaler`, with
 its default threshold and no final clustering. Ours is pruned only where a subtree has one class. The remarks give
 the accuracy on the last 4,000 rows of a tree grown on the others; for Birch, a subcluster answers with its commonest
 class, which is worked out off the clock.

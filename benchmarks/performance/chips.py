@@ -18,7 +18,8 @@ import neurogrow as ng
 from benchmarks.chips import peers
 from benchmarks.chips.simulators import AVR, FOR_FIRMWARE, call, on_avr
 from benchmarks.data import splits
-from benchmarks.pages import report, table
+from benchmarks.pages import report
+from benchmarks.results import Cells
 from neurogrow_plugins.exporters.c._floating import FloatProgram
 from neurogrow_plugins.exporters.c.exporter import C
 from neurogrow_plugins.exporters.integer._program import IntegerProgram
@@ -183,7 +184,7 @@ def cells(entries):
     return [percent(np.mean([entry.accuracy for entry in entries])), *(f"{cost:,.0f}" for cost in costs)]
 
 
-def sections(folder):
+def ratios(folder):
     results = [measure(folder, name) for name in SETS]
     report("labels changed by int8 on the worst set, %", 100 * max(found["changed"] for found in results), most=2)
     entries = {f"the default in {kind}": [found[kind] for found in results] for kind in ("float32", "int8")}
@@ -192,5 +193,7 @@ def sections(folder):
         lead = np.mean([own.accuracy - other.accuracy for own, other in zip(ours, theirs, strict=True)])
         report(f"at {most // 1024} KB: points ahead of emlearn's best", 100 * lead, least=0)
         entries |= {f"int8 within {most // 1024} KB": ours, f"emlearn within {most // 1024} KB": theirs}
-    header = ["model", "accuracy", "bytes of flash", "of RAM", "cycles"]
-    return [table(header, [[name, *cells(own)] for name, own in entries.items()]), __doc__.strip()]
+    for name, own in entries.items():
+        yield Cells(
+            dict(zip(["model", "accuracy", "bytes of flash", "of RAM", "cycles"], [name, *cells(own)], strict=True))
+        )
