@@ -84,6 +84,11 @@ class Rows:
         """From a value for each distinct row, one for each row of the table."""
         return values[self._encoded[1]]
 
+    def sample(self, most: int) -> Table:
+        """Every copy of at most this many distinct rows, whatever their order in the table."""
+        stride = -(-len(self.distinct) // most)
+        return self.table if stride == 1 else self.table.take(self._encoded[1] % stride == 0)
+
     @property
     def n_independent(self) -> int:
         """How many groups there are, or else distinct inputs."""

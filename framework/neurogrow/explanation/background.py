@@ -3,6 +3,7 @@
 The base is some quantiles of each column by itself. It tells nothing of which cells shared a row.
 """
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -41,11 +42,16 @@ def measure_base(encoding: Encoding, table: Table) -> dict[str, list[float | Non
             cells = tally.quantiles(_even_steps(QUANTILES - n_gaps))
         if cells.size and isinstance(column, NumberColumn):
             low, high = (np.partition(known, end)[end] for end in (PRIVATE_ROWS - 1, -PRIVATE_ROWS))
-            cells = np.array([tally.rounded(cell) for cell in cells.clip(low, high).tolist()])
-            cells = computable(column, cells)
+            cells = computable(column, _rounded(cells.clip(low, high)))
         if cells.size or n_gaps:
             base[column.name] = [*cells.tolist(), *[None] * n_gaps]
     return base
+
+
+def _rounded(cells: Array) -> Array:
+    """Rising quantiles, to a tenth of their interquartile range or, if that is more, a hundredth of their span."""
+    step = max(cells[3 * len(cells) // 4] - cells[len(cells) // 4], cells[-1] / 10 - cells[0] / 10) / 10
+    return cells.round(-math.floor(math.log10(step))) + 0.0 if 1e-300 < step < 1e300 else cells
 
 
 def is_sample(model: Model, table: Table) -> bool:

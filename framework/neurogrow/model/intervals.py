@@ -1,8 +1,8 @@
 """Prediction intervals: split conformal prediction on locally weighted residuals (Lei et al. 2018).
 
 A held-out error is divided by its row's spread. An interval reaches from a low quantile of these ratios to a high one,
-times the spread of its own row. Under a deviance it also holds the quantiles of that distribution, since held-out errors
-know nothing of larger exposures.
+times the spread of its own row. Under a deviance it also holds the quantiles of that distribution, since held-out
+errors know nothing of larger exposures.
 """
 
 from collections.abc import Collection, Mapping

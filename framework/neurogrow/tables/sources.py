@@ -6,7 +6,6 @@ import gzip
 import io
 import lzma
 import os
-import re
 import shutil
 import sys
 import tempfile
@@ -58,8 +57,6 @@ def start_of(file: BinaryIO) -> bytes:
 
 def choose_encoding(sample: bytes, given: str | None, code_pages: Sequence[str]) -> str:
     """The codec's own name for the encoding that is given, or else detected among Unicode and the code pages."""
-    if not given and re.fullmatch(rb"[\t\n\r -~]*", sample):  # the detector takes longer to load than a table to read
-        return "utf-8"
     import chardet
 
     try:
