@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow.model.calibration import calibration
+from neurogrow.model.predictions import Predictions
 from neurogrow.model.scores import format_score
 from neurogrow.views.report import diagrams, frames, write_report
 from tests.tables import LINEAR
@@ -84,8 +84,8 @@ def test_a_forecast_says_how_far_off_it_is_on_the_latest_rows(report):
 
 def test_calibration_sets_probabilities_beside_how_often_they_came_true():
     model = ng.fit({"x": [0, 1, 2, 3], "y": list("aaab")}, LINEAR)
-    outputs, truth = np.repeat([0.2, 0.9], 40)[:, None], (np.arange(80) % 40 < np.repeat([10, 20], 40))[:, None]
-    found = calibration(model.encoding, outputs, truth.astype(int), np.ones(80))
+    outputs, truth = np.repeat([0.2, 0.9], 40)[:, None], np.arange(80) % 40 < np.repeat([10, 20], 40)
+    found = Predictions(model.encoding, [model.table_of({"y": np.where(truth, "b", "a")})], outputs).calibration
     assert [(each.rows, each.predicted, each.true) for each in found] == [(40, 0.2, 0.25), (40, 0.9, 0.5)]
 
 
@@ -98,6 +98,14 @@ def test_a_given_table_is_scored_against_its_own_mean(report):
     assert constant == pytest.approx(x[:20].std(), rel=1e-3)
     assert "RMSE is no better than the constant answer's" in words(page)
     assert "Predicted against true" in words(page)
+
+
+def test_the_constant_answer_is_weighted_as_the_model_s_own_score_is(report):
+    x = np.linspace(0, 1, 60)
+    rows = {"x": x, "w": np.where(x < 0.2, 50.0, 1.0), "y": 3 * x}
+    page = report(ng.fit({"strategy": "fixed", "data": {"weight": "w"}}, table=rows), rows)
+    deviation = np.sqrt(np.cov(rows["y"], aweights=rows["w"], ddof=0))
+    assert float(tables_in(page, "scores")[0][1][2]) == pytest.approx(deviation, rel=1e-3)
 
 
 def test_a_table_without_the_target_is_pointed_out(cli, here):

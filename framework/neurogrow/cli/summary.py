@@ -13,11 +13,12 @@ from neurogrow.cli.terminal import show, show_json, show_table, tell_notes, word
 from neurogrow.errors import listing
 from neurogrow.model.hierarchy import hierarchy
 from neurogrow.model.model import Model
+from neurogrow.model.predictions import Predictions
 from neurogrow.model.scores import MEASURES, score_outputs
 from neurogrow.results.findings import Metrics, SecondScore
 from neurogrow.tables.table import Table
 from neurogrow.text import count, shorten
-from neurogrow.training.assessment import constant_answer, outputs_on
+from neurogrow.training.assessment import outputs_on
 from neurogrow.training.fitting import Fit
 from neurogrow.training.setup import Setup
 from neurogrow.views.captions import captions_of
@@ -170,23 +171,21 @@ class Summary:
     def _on_training_rows(self) -> Scored:
         rows = self.setup.rows
 
-        def scores(model: Model) -> Metrics:
+        def predict(model: Model) -> Predictions:
             if model.encoding.columns != rows.encoding.columns:
-                return model.evaluate(rows.table)  # a fit that was cut short has a fold's encoding
-            return score_outputs(model.encoding, rows.table, outputs_on(model, rows))
+                return Predictions.on(model, rows.table)  # a fit that was cut short has a fold's encoding
+            return Predictions(model.encoding, [rows.table], outputs_on(model, rows))
 
-        linear = scores(self.linear) if self.linear else None
-        return Scored("training rows", scores(self.model), linear, self._constant(rows.table))
+        own, linear = predict(self.model), predict(self.linear).scores() if self.linear else None
+        scores = score_outputs(own.encoding, rows.table, own.outputs)
+        return Scored("training rows", scores, linear, own.scores_of_constant(rows.distinct.best_constant()))
 
     def _on_test(self, table: Table) -> Scored:
         scores = self.model.evaluate(table)
         tell_notes(f"{table.source}: {note}" for note in scores.notes)
         linear = self.linear.evaluate(table) if self.linear else None
-        return Scored(f"{table.source} (untouched)", scores, linear, self._constant(table))
-
-    def _constant(self, table: Table) -> Metrics:
-        encoding, outputs = constant_answer(self.setup.rows)
-        return score_outputs(encoding, table, np.tile(outputs, (len(table), 1)))
+        constant = Predictions.on(self.model, table).scores_of_constant(self.setup.rows.distinct.best_constant())
+        return Scored(f"{table.source} (untouched)", scores, linear, constant)
 
     def _held_out_title(self) -> str:
         history, source = self.model.history, self.setup.rows.table

@@ -14,16 +14,14 @@ import numpy as np
 from neurogrow.arrays import Array, Mask
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.losses import Deviance, TargetLoss
-from neurogrow.encoding.tally import Tally
 from neurogrow.errors import DataError
 from neurogrow.model import spread
 from neurogrow.model.spread import Raw, at_ranks, through
-from neurogrow.results.findings import Bin, HeldOut, Residuals
+from neurogrow.results.findings import HeldOut, Residuals
 from neurogrow.tables.cells import with_gaps
 from neurogrow.tables.table import Table, as_table
 
 COVERAGES = (0.1, 0.25, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.925, 0.95, 0.975, 0.98, 0.99, 0.995, 0.999)
-MAX_BINS, ROWS_A_BIN = 20, 10
 
 
 def learn_residuals(
@@ -62,21 +60,6 @@ def raw_columns(encoding: Encoding, table: Table, names: Collection[str] | None 
     """The used columns, or some of them."""
     named = zip(encoding.used, encoding.used_columns(table), strict=True)
     return {c.name: Raw(c.read(table, name), c.takes_text) for c, name in named if names is None or c.name in names}
-
-
-def bin_predictions(predicted: Array, truth: Array, weights: Array) -> list[Bin]:
-    """True against predicted values, for a plot. Too few rows give none."""
-    if len(truth) < ROWS_A_BIN:
-        return []
-    found, rounded = [], Tally.of(truth, weights).rounded
-    bins = spread.bins_of(predicted, weights, min(MAX_BINS, len(truth) // ROWS_A_BIN))
-    means = (map(rounded, spread.means_in(bins, each, weights).tolist()) for each in (predicted, truth))
-    for number, (mean, true) in enumerate(zip(*means, strict=True)):
-        part = bins == number
-        rows = weights[part].sum()
-        low, high = map(rounded, at_ranks(truth[part], weights[part], rows * np.array([0.1, 0.9])).tolist())
-        found.append(Bin(rows=round(rows), predicted=mean, true=true, low=low, high=high))
-    return found
 
 
 def check_coverage(encoding: Encoding, held_out: HeldOut | None, coverage: float) -> list[Residuals]:

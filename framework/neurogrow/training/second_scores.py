@@ -22,7 +22,7 @@ from neurogrow.parallel import one_blas_thread
 from neurogrow.results.findings import SecondScore
 from neurogrow.tables.cells import factorise
 from neurogrow.tables.table import Table
-from neurogrow.training.assessment import Predictions
+from neurogrow.training.assessment import pool, scores_to_save
 from neurogrow.training.clock import Clock
 from neurogrow.training.growth import repeat
 from neurogrow.training.refining import refine
@@ -67,9 +67,11 @@ def with_second_scores(model: Model, result: Result, splits: Collection[str]) ->
         if split == "time" and folds and not np.ptp(folds[0].held_out.distinct.targets, axis=0).any():
             folds = divide(STRETCHES)
         trials = [trial for fold in folds if (trial := _trial_on(fold, result))]
-        if trials and (predictions := Predictions.of(trials)).can_be_scored(encoding):
-            scores, residuals = predictions.scores(encoding), predictions.residuals(encoding) if split == "time" else {}
-            found[split] = SecondScore(split=split, column=column, scores=scores, residuals=residuals)
+        if predictions := pool(encoding, trials):
+            residuals = predictions.residuals() if split == "time" else {}
+            found[split] = SecondScore(
+                split=split, column=column, scores=scores_to_save(predictions), residuals=residuals
+            )
     return model.with_held_out(second=[found[split] for split in sorted(found)])
 
 

@@ -8,12 +8,9 @@ from markupsafe import Markup
 from matplotlib.axes import Axes
 
 from neurogrow.arrays import Array
-from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import listing
-from neurogrow.model.calibration import calibration
-from neurogrow.model.intervals import bin_predictions
 from neurogrow.model.model import Model
-from neurogrow.model.ranking import Ranking
+from neurogrow.model.predictions import Predictions
 from neurogrow.model.scores import MEASURES, OTHER, format_score
 from neurogrow.results.findings import Bin, HeldOut, Metrics, Reliability
 from neurogrow.text import count, printable
@@ -91,7 +88,7 @@ def trials_of(model: Model, given: GivenRows | None) -> list[ScoredRows]:
     held_out = model.findings.held_out
     trials = _held_out(model, held_out) if held_out else _in_history(model)
     if given and given.scores:
-        own = _on_given(model, given, given.scores, detailed=not (given.trained_on and held_out))
+        own = _on_given(given, given.scores, detailed=not (given.trained_on and held_out))
         is_worse = held_out and own.is_worse_than(held_out.scores)
         trials.insert(0 if given.trained_on is False or is_worse else len(trials), own)
     return trials
@@ -111,7 +108,7 @@ def gaps(model: Model, trials: list[ScoredRows]) -> list[str]:
 
 def _held_out(model: Model, held_out: HeldOut) -> list[ScoredRows]:
     scores = {THIS_MODEL: held_out.scores, LINEAR: held_out.linear, CONSTANT: held_out.constant}
-    plots = _plots(held_out.scores, held_out.bins, np.array(held_out.roc), held_out.calibration)
+    plots = _plots(held_out.scores, held_out)
     rows = {
         "time": f"the {held_out.scores.rows:,} latest rows, held out",
         "group": f"{count(held_out.scores.rows, 'row')} of held-out groups",
@@ -142,36 +139,23 @@ def _how_held_out(model: Model) -> str:
     return f"{words} They also chose the size, so the scores may be a little high." if chose else words
 
 
-def _on_given(model: Model, given: GivenRows, scores: Metrics, detailed: bool) -> ScoredRows:
+def _on_given(given: GivenRows, scores: Metrics, detailed: bool) -> ScoredRows:
     compared = {THIS_MODEL: scores, CONSTANT: given.constant()}
     caveat = "A fair test only if the model was not trained on them."
     if given.trained_on:
         caveat = "The model has seen them, so these scores say little about new rows."
     elif given.linear:
         compared = {THIS_MODEL: scores, LINEAR: given.linear.evaluate(given.table)} | compared
-    plots = _plots_of(model.encoding, given, scores) if detailed else []
+    plots = _plots(scores, given.predictions) if detailed else []
     return ScoredRows(given.words_for(scores.rows), caveat, compared, plots, detailed, given.trained_on)
 
 
-def _plots_of(encoding: Encoding, given: GivenRows, scores: Metrics) -> list[Markup]:
-    (outputs, truth), weights = given.answers, given.labelled.row_weights
-    bins, roc = {}, np.empty(0)
-    if encoding.task == "regression":
-        columns = zip(encoding.targets[:MAX_TARGETS], encoding.decide(outputs).T, truth.T, strict=False)
-        bins = {target.name: bin_predictions(predicted, true, weights) for target, predicted, true in columns}
-    elif encoding.two_classes:
-        rarer = encoding.targets[0].rarer
-        if ranking := Ranking.of(encoding.probabilities(outputs)[:, rarer], truth[:, 0] == rarer, weights):
-            roc = np.column_stack(ranking.roc)
-    return _plots(scores, bins, roc, calibration(encoding, outputs, truth, weights))
-
-
-def _plots(scores: Metrics, bins: dict[str, list[Bin]], roc: Array, reliability: list[Reliability]) -> list[Markup]:
-    plots = [_against_truth(name, own) for name, own in list(bins.items())[:MAX_TARGETS] if own]
-    if roc.size:
-        plots.append(_roc(roc, scores))
-    if len(reliability) > 1:
-        plots.append(_calibration(reliability, scores))
+def _plots(scores: Metrics, found: HeldOut | Predictions) -> list[Markup]:
+    plots = [_against_truth(name, own) for name, own in list(found.bins.items())[:MAX_TARGETS] if own]
+    if roc := found.roc:
+        plots.append(_roc(np.array(roc), scores))
+    if len(calibration := found.calibration) > 1:
+        plots.append(_calibration(calibration, scores))
     return plots
 
 

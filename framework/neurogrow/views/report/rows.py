@@ -3,18 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neurogrow.arrays import Array
 from neurogrow.encoding.columns import UnseenCounts
 from neurogrow.encoding.encoding import unseen_notes
-from neurogrow.encoding.targets import unlabelled
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
-from neurogrow.model.scores import Scores, format_score, score, true_answers
+from neurogrow.model.predictions import Predictions
+from neurogrow.model.scores import Scores, format_score
 from neurogrow.notes import Note
 from neurogrow.results.findings import Metrics
 from neurogrow.tables.table import Table
@@ -37,25 +34,18 @@ class GivenRows:
         return self.model.evaluate(self.table) if self.model.encoding.has_targets_in(self.table) else None
 
     @cached_property
-    def labelled(self) -> Table:
-        encoding = self.model.encoding
-        return self.table.take(~unlabelled(self.table, encoding.target_columns(self.table), encoding.task))
-
-    @cached_property
-    def answers(self) -> tuple[Array, NDArray[Any]]:
-        """The model's outputs on the labelled rows, and the truth."""
-        return self.model.outputs(self.labelled, Counter()), true_answers(self.model.encoding, self.labelled)
+    def predictions(self) -> Predictions:
+        return Predictions.on(self.model, self.table)
 
     def constant(self) -> Metrics:
         """The scores of always answering these rows' own mean, or their classes' shares."""
-        encoding, (outputs, truth), weights = self.model.encoding, self.answers, self.labelled.row_weights
-        encoding = encoding.with_threshold(0.5) if encoding.two_classes else encoding
+        encoding, truth, weights = self.model.encoding, self.predictions.truth, self.predictions.weights
         if encoding.task == "regression":
             coded = (truth - [t.offset for t in encoding.targets]) / [t.scale for t in encoding.targets]
         else:
-            coded = truth == (np.arange(outputs.shape[1]) if encoding.targets[0].width > 1 else 1)
+            coded = truth == (np.arange(encoding.n_outputs) if encoding.targets[0].width > 1 else 1)
         best = encoding.loss.best_constant(coded, weights) if encoding.loss else np.average(coded, 0, weights)
-        return score(encoding, np.broadcast_to(best, outputs.shape), truth, weights)
+        return self.predictions.scores_of_constant(best)
 
     def notes(self) -> list[Note]:
         """What the reader should know about it. Of the training table, the model's history tells."""
