@@ -1,20 +1,20 @@
 """How well a model does on some rows: the one set of scores that `fit`, `evaluate`, `compare` and the report give."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import InstanceOf
 
-from neurogrow.arrays import Array, Index
+from neurogrow.arrays import Array, Index, Mask
 from neurogrow.data.preparation import keep_labelled
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.losses import TargetLoss
 from neurogrow.encoding.targets import Target, labels_in, unlabelled
 from neurogrow.errors import DataError, listing
-from neurogrow.model.ranking import Ranking
 from neurogrow.notes import Note
 from neurogrow.results.findings import Metrics
 from neurogrow.tables.cells import read_numbers
@@ -39,6 +39,44 @@ MEASURES = {
 UNBALANCED = 1.5
 """Classes count as unbalanced where the commonest has more than this many times the rows of the rarest."""
 MIN_PROBABILITY = float(np.finfo(float).eps)
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """For each distinct probability, from the highest down: the weight of the rows that reach it.
+
+    scikit-learn, too slow to import for this, is the oracle.
+    """
+
+    thresholds: Array
+    hits: Array
+    false_alarms: Array
+
+    @classmethod
+    def of(cls, probabilities: Array, positive: Mask, weights: Array) -> Self | None:
+        """None unless there are rows of both kinds."""
+        if positive.all() or not positive.any():
+            return None
+        order = np.argsort(-probabilities)
+        falling = probabilities[order]
+        ends = np.append(falling[1:] != falling[:-1], True)
+        hits, false_alarms = (np.cumsum((weights * kind)[order])[ends] for kind in (positive, ~positive))
+        return cls(falling[ends], hits, false_alarms)
+
+    @property
+    def roc(self) -> tuple[Array, Array]:
+        """The false positive rate and the recall, from (0, 0) to (1, 1)."""
+        return np.append(0, self.false_alarms / self.false_alarms[-1]), np.append(0, self.hits / self.hits[-1])
+
+    @property
+    def roc_auc(self) -> float:
+        rate, recall = self.roc
+        return min(float(np.diff(rate) @ (recall[1:] + recall[:-1]) / 2), 1.0)
+
+    @property
+    def average_precision(self) -> float:
+        precision = self.hits / (self.hits + self.false_alarms)
+        return min(float(np.diff(self.roc[1]) @ precision), 1.0)
 
 
 class Scores(Metrics):

@@ -1,5 +1,6 @@
 """What the held-out predictions give the model: its threshold, its scores, its intervals and its importance."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,10 +15,10 @@ from neurogrow.explanation.importance import measure_importance
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
 from neurogrow.model.rounding import field_spread
+from neurogrow.model.scores import Ranking
 from neurogrow.results.findings import Findings, HeldOut, Importance, Metrics
 from neurogrow.training.result import Result, Trial
 from neurogrow.training.setup import Setup
-from neurogrow.training.threshold import best_threshold
 
 MAX_CONFUSED_CLASSES = 100
 """The confusion matrix of more classes is not saved."""
@@ -69,7 +70,21 @@ def _with_threshold(encoding: Encoding, setup: Setup, predictions: Predictions |
     if isinstance(wanted, float):
         return encoding.with_threshold(wanted)
     ranking = predictions.ranking if wanted == "auto" and predictions else None
-    return encoding.with_threshold(best_threshold(ranking)) if ranking else encoding
+    return encoding.with_threshold(_best_threshold(ranking)) if ranking else encoding
+
+
+def _best_threshold(ranking: Ranking) -> float:
+    """A round number that gives the greatest balanced accuracy."""
+    rate, recall = ranking.roc
+    best = int(np.argmax((recall - rate)[1:]))
+    above, below = np.append(ranking.thresholds, 0)[[best, best + 1]].tolist()
+    middle = (above + below) / 2
+    if middle <= 0 or recall[best + 1] <= rate[best + 1]:  # the ranking is no better than chance
+        return 0.5
+    digits = -math.floor(math.log10(middle))
+    rounded = (round(middle, more) for more in range(digits, digits + 17))
+    near = next((value for value in rounded if abs(value - middle) <= (above - below) / 4), above)
+    return min(max(near, 1e-12), 1 - 1e-12)
 
 
 def _held_out(predictions: Predictions, rows: Rows) -> HeldOut:

@@ -28,7 +28,6 @@ from neurogrow.training.result import Result
 from neurogrow.training.second_scores import with_second_scores
 from neurogrow.training.setup import Setup, set_up
 from neurogrow.training.starting import check_start
-from neurogrow.training.threshold import check_threshold
 
 SPLITS = "time", "group"
 GROWTH_SHARE = 0.5
@@ -54,7 +53,6 @@ def prepare(checked: CheckedSpec, data: Table | Rows | None = None, validation: 
     with blaming_plugins():
         setup = set_up(checked, data, validation, jobs)  # reads, splits, and learns each fold's encoding
         check_start(setup)
-    check_threshold(setup)
     return setup
 
 

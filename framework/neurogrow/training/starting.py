@@ -59,6 +59,7 @@ def check_start(setup: Setup) -> None:
         except BudgetReached as reached:
             raise NoStep(setup, Ending(reached.limit), budget) from None
     recipe.strategy.check(network, task, recipe.rule)
+    _check_threshold(setup)
 
 
 def _check_demands(recipe: Recipe, task: Task) -> None:
@@ -73,6 +74,25 @@ def _check_demands(recipe: Recipe, task: Task) -> None:
             raise TrainingError(f"{recipe.strategy.name} cannot keep to {demand}; these can: {able or 'none'}")
         if demand and (lossy := [refiner.name for refiner in recipe.refiners if not refiner.preserves_function]):
             raise TrainingError(f"the refiner {lossy[0]} cannot keep to {demand}; for less size, give max_parameters")
+
+
+def _check_threshold(setup: Setup) -> None:
+    """Refuse, before any training, a threshold that could not be obeyed or chosen."""
+    threshold, encoding, recipe = setup.checked.spec.threshold, setup.rows.encoding, setup.recipe
+    if threshold is None:
+        return
+    if not encoding.two_classes:
+        has = f"has {encoding.n_outputs} classes" if encoding.task == "classification" else f"is {encoding.task}"
+        cause = f"a threshold is for two classes, and this task {has}"
+    elif setup.exact:
+        cause = "an exact fit gets every row right as it is, so it takes no threshold; give --no-exact"
+    elif recipe.units == "threshold" and not recipe.refiners:
+        cause = f"{recipe.strategy.name} answers only 0 or 1, so a threshold would change nothing"
+    elif threshold == "auto" and not setup.sizing.holds_out:
+        cause = "`auto` chooses on held-out rows, and this fit has none; give a probability or a --validation table"
+    else:
+        return
+    raise setup.checked.document.error([(("threshold",), cause)])
 
 
 def outlined_network(setup: Setup) -> Network:
