@@ -63,7 +63,6 @@ class Model:
         self.network, self.encoding = network, encoding
         self.seed, self.trained_with, self.history, self.description = seed, trained_with, history, description
         self.findings = findings or Findings()
-        self._compiled: tuple[Plan, Array | None] | None = None
 
     @property
     def plan(self) -> Plan:
@@ -73,7 +72,9 @@ class Model:
     @property
     def output_levels(self) -> Array | None:
         """(2, outputs): the values that `outputs` turns into 0 and 1, or None if it changes nothing."""
-        return self._compile()[1]
+        levels = [self.network[name].activation.levels for name in self.network.outputs]
+        rescaled = self.encoding.task != "regression" and any(tuple(pair) != (0, 1) for pair in levels)
+        return np.array(levels).T if rescaled else None
 
     @property
     def datasets(self) -> Datasets:
@@ -277,9 +278,6 @@ class Model:
         size = f"{self.network.n_neurons} neurons, {self.network.n_parameters} parameters"
         return f"<Model: {self.encoding.task}, {len(self.encoding.used)} columns, {size}>"
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_compiled": None}
-
     def _score_in_history(self) -> tuple[str, float] | None:
         """A model of format 1 has only the error that chose its size."""
         error, targets = self.history.held_out_error if self.history else None, self.encoding.targets
@@ -290,11 +288,3 @@ class Model:
         if len(targets) == 1:
             return "rmse", float(np.sqrt(error)) * targets[0].scale
         return ("r2", 1 - error) if all(target.scale != 1 for target in targets) else None
-
-    def _compile(self) -> tuple[Plan, Array | None]:
-        network, plan = self.network, plan_of(self.network)
-        if self._compiled is None or self._compiled[0] is not plan:
-            levels = np.array([network[name].activation.levels for name in network.outputs]).T
-            rescaled = self.encoding.task != "regression" and (levels != [[0], [1]]).any()
-            self._compiled = plan, levels if rescaled else None
-        return self._compiled
