@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, ClassVar
 
 from neurogrow.arrays import Array
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Export:
     """What an exporter has made."""
 
-    files: Mapping[str, str | bytes]
+    files: Mapping[str, str | bytes] = field(repr=False)
     """Each file's content, by its suffix."""
     notes: Sequence[str] = ()
     """What the user should be told about it."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from neurogrow.components.base import blaming_plugins
-from neurogrow.components.exporter import Exporter
+from neurogrow.components.exporter import Export, Exporter
 from neurogrow.components.registry import Registry
 from neurogrow.errors import DataError, OutputError, SpecError, listing
 from neurogrow.files import FileKind, protect, replacing
@@ -42,25 +42,15 @@ class Check:
     """For regression, how far each target's value may move, in its own units, and not count as changed."""
 
 
-@dataclass(frozen=True)
-class Exported:
+@dataclass(frozen=True, kw_only=True)
+class Exported(Export):
     """What `Model.export` wrote, and what it learned of it."""
 
     paths: Sequence[Path]
     """The files."""
-    weight_bytes: int | None
-    """The size of its constant numbers."""
-    scratch_bytes: int | None
-    """The size of the working values that one prediction needs."""
-    notes: Sequence[str]
-    """What the user should be told about it."""
     check: Check | None
     """How its answers compare with the model's, if rows were given."""
-    flash_bytes: int | None = None
-    """Its code and constants, if it was built for a chip."""
-    ram_bytes: int | None = None
-    """Its data and its stack on that chip."""
-    estimated_changed: float | None = None
+    estimated_changed: float | None
     """For a lossy export, the share of the predictions that it is estimated to spoil."""
 
 
@@ -111,16 +101,8 @@ def write_export(model: Model, path: Path, exporter: Exporter, check: Any, max_c
             file = drafts.enter_context(replacing(paths[suffix]))
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
-    return Exported(
-        list(paths.values()),
-        made.weight_bytes,
-        made.scratch_bytes,
-        notes,
-        checked,
-        made.flash_bytes,
-        made.ram_bytes,
-        estimated,
-    )
+    made = replace(made, notes=notes)
+    return Exported(**vars(made), paths=list(paths.values()), check=checked, estimated_changed=estimated)
 
 
 def _harm(model: Model, share: float) -> str:
