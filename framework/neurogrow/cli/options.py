@@ -130,13 +130,10 @@ def assigned(assignments: Iterable[str], example: str) -> dict[str, Any]:
 
 def read_options(context: typer.Context) -> "ReadOptions":
     """How the command's flags say that a table is to be read."""
-    from neurogrow.spec.document import Document, Problem
-    from neurogrow.spec.problems import validate
+    from neurogrow.spec.document import Document
+    from neurogrow.spec.problems import require_valid
     from neurogrow.tables.options import ReadOptions
 
     settings = settings_of(context)
     given = {name: settings[_KEYS[name]] for name in _READING if _KEYS[name] in settings}
-    problems: list[Problem] = []
-    if (options := validate(ReadOptions, given, (), problems)) is None:
-        raise Document(given).error(problems)
-    return options
+    return require_valid(ReadOptions, Document(given))

@@ -16,7 +16,7 @@ from neurogrow.errors import SpecError, suggest
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.document import Document, KeyPath, Problem
 from neurogrow.spec.models import Spec
-from neurogrow.spec.problems import validate
+from neurogrow.spec.problems import require_valid
 from neurogrow.spec.sources import open_document, open_spec_or_table
 from neurogrow.tables.table import Table
 
@@ -81,11 +81,7 @@ def design_of(source: Any, registry: Registry) -> Design:
 
 def check_experiment(document: Document, registry: Registry) -> Design:
     """Raise a `SpecError` that lists the faults with their lines, or return the design."""
-    problems: list[Problem] = []
-    spec = validate(ExperimentSpec, document.data, (), problems)
-    if spec is None or document.problems:
-        raise document.error(problems)
-    section = spec.experiment
+    section = require_valid(ExperimentSpec, document).experiment
     sources, entrants = _each(
         lambda check: check(),
         [

@@ -13,9 +13,8 @@ from neurogrow.data.preparation import rows_for
 from neurogrow.data.task import Task
 from neurogrow.errors import DataError, SpecError
 from neurogrow.model.model import Model
-from neurogrow.network.declaration import Choice
-from neurogrow.spec.document import Document, Problem
-from neurogrow.spec.problems import build_component
+from neurogrow.spec.document import Document
+from neurogrow.spec.problems import require_valid
 
 
 @dataclass(frozen=True)
@@ -66,8 +65,5 @@ def _build(model: Model, given: str | Mapping[str, Any]) -> Criterion:
     options = dict(given) if isinstance(given, Mapping) else {"name": given}
     if not isinstance(options.get("name"), str):
         raise SpecError(f"a criterion is a name, or a mapping with a `name` and its options; not {given!r}")
-    problems: list[Problem] = []
-    built: Criterion = build_component(model.network.registry, "criterion", Choice(**options), ("criterion",), problems)
-    if problems:
-        raise Document({"criterion": options}).error(problems)
-    return built
+    kind: type[Criterion] = model.network.registry.find("criterion", options.pop("name"))
+    return require_valid(kind, Document(options, "criterion"))

@@ -15,11 +15,11 @@ import numpy as np
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.exporter import Export, Exporter
 from neurogrow.components.registry import Registry
-from neurogrow.errors import DataError, OutputError, SpecError, listing
+from neurogrow.errors import DataError, OutputError, listing
 from neurogrow.files import FileKind, protect, replacing
 from neurogrow.model.rounding import VALUE_TOLERANCE, estimate_change, spoilt
-from neurogrow.spec.document import Problem
-from neurogrow.spec.problems import validate
+from neurogrow.spec.document import Document
+from neurogrow.spec.problems import require_valid
 
 if TYPE_CHECKING:
     from neurogrow.model.model import Model
@@ -63,11 +63,7 @@ def choose_exporter(registry: Registry, path: Path, options: Mapping[str, Any]) 
         )
     if len(suited) > 1:
         raise OutputError(f"{path}: the exporters {listing(each.name for each in suited)} all write such files")
-    problems: list[Problem] = []
-    exporter = validate(suited[0], dict(options), (f"the {suited[0].name} exporter",), problems)
-    if exporter is None:
-        raise SpecError("\n".join(": ".join(map(str, (*where, cause))) for where, cause in problems))
-    return exporter
+    return require_valid(suited[0], Document(dict(options), f"the {suited[0].name} exporter"))
 
 
 def destinations(exporter: Exporter, path: Path) -> dict[str, Path]:

@@ -10,7 +10,7 @@ from neurogrow.components.base import Component
 from neurogrow.components.registry import Registry
 from neurogrow.errors import SpecError, suggest
 from neurogrow.network.declaration import Choice
-from neurogrow.spec.document import KeyPath, Problem
+from neurogrow.spec.document import Document, KeyPath, Problem
 from neurogrow.spec.slips import advice_on_colon, advice_on_list, advice_on_number
 
 M = TypeVar("M", bound=BaseModel)
@@ -39,6 +39,15 @@ def validate(model: type[M], data: Any, path: KeyPath, problems: list[Problem], 
             found.setdefault((*path, *where), []).append(_explain(fault, model, also))
         problems += [(where, "; or ".join(dict.fromkeys(messages))) for where, messages in found.items()]
         return None
+
+
+def require_valid(model: type[M], document: Document) -> M:
+    """The model of a document's data, or else a `SpecError` that lists its faults."""
+    problems: list[Problem] = []
+    valid = validate(model, document.data, (), problems)
+    if valid is None or document.problems:
+        raise document.error(problems)
+    return valid
 
 
 def build_component(registry: Registry, kind: str, choice: Choice, path: KeyPath, problems: list[Problem]) -> Any:
