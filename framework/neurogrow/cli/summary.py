@@ -11,7 +11,7 @@ from neurogrow.cli.explain import show_clusters
 from neurogrow.cli.score_table import Scored, show_scores
 from neurogrow.cli.terminal import show, show_json, show_table, tell_notes, worded
 from neurogrow.errors import listing
-from neurogrow.model.hierarchy import hierarchy
+from neurogrow.model.graphs import hierarchy
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
 from neurogrow.model.scores import MEASURES, score_outputs

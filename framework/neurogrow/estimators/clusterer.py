@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from neurogrow.arrays import Index
 from neurogrow.errors import SpecError
 from neurogrow.estimators.base import Chosen, Columns, GrowingEstimator, with_option
-from neurogrow.model.hierarchy import hierarchy
+from neurogrow.model.graphs import hierarchy
 
 
 class GrowingClusterer(ClusterMixin, GrowingEstimator):  # type: ignore[misc]

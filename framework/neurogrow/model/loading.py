@@ -11,12 +11,14 @@ from neurogrow.components.registry import Registry
 from neurogrow.encoding.columns import NumberColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.targets import Target
-from neurogrow.errors import DataError, NetworkError, listing
+from neurogrow.errors import DataError, NetworkError, SpecError, listing
 from neurogrow.model.graphs import describe_graph
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
+from neurogrow.results.history import Step
 from neurogrow.spec.checking import CheckedSpec, check_spec
-from neurogrow.spec.networks import describe_network
+from neurogrow.spec.document import Problem
+from neurogrow.spec.networks import build_network, describe_network
 from neurogrow.spec.sources import Source, open_document
 
 
@@ -39,6 +41,18 @@ def model_of(checked: CheckedSpec) -> Model:
         description=spec.description,
         findings=spec.findings,
     )
+
+
+def model_at(model: Model, step: Step) -> Model:
+    """The network that a model's history keeps of an earlier step."""
+    assert step.network is not None
+    problems: list[Problem] = []
+    network = build_network(step.network, (), model.network.registry, problems)
+    if network is None:
+        raise SpecError(f"a step in the model's history is damaged: {problems[0][1]}")
+    network.remove_unused()
+    history = model.history and model.history.model_copy(update={"reach": {}})  # it is true only of the last step
+    return Model(network, model.encoding, trained_with=model.trained_with, history=history, findings=model.findings)
 
 
 def has_weights(checked: CheckedSpec) -> bool:

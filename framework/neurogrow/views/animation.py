@@ -11,6 +11,7 @@ import numpy as np
 from neurogrow.components.hooks import Epoch, Event, Presentation, hookimpl
 from neurogrow.components.registry import Registry
 from neurogrow.errors import DataError, OutputError
+from neurogrow.model.loading import model_at
 from neurogrow.model.model import Model
 from neurogrow.network.neuron import Neuron
 from neurogrow.notes import Override, warn_of
@@ -20,7 +21,6 @@ from neurogrow.training.setup import Setup
 from neurogrow.training.starting import outlined_network
 from neurogrow.views.decision_regions import can_map
 from neurogrow.views.film import Film, FilmFrame
-from neurogrow.views.replay import model_at
 
 T = TypeVar("T")
 

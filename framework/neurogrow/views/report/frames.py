@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from neurogrow.components.criterion import Criterion
 from neurogrow.errors import listing
+from neurogrow.model.loading import model_at
 from neurogrow.model.model import Model
 from neurogrow.model.scores import format_number, format_score
 from neurogrow.results.history import Step
@@ -17,7 +18,6 @@ from neurogrow.text import count, printable
 from neurogrow.views.captions import captions_of
 from neurogrow.views.decision_regions import can_map, regions
 from neurogrow.views.growth_curve import GrowthCurve, growth
-from neurogrow.views.replay import model_at
 from neurogrow.views.report.diagrams import Views
 from neurogrow.views.report.plots import inline_plot
 from neurogrow.views.report.rows import GivenRows
