@@ -6,8 +6,8 @@ from neurogrow.spec.checking import check_spec
 from neurogrow.spec.sources import open_document
 from neurogrow.training.fitting import train
 from neurogrow.training.result import Result
+from neurogrow.training.search import Sizing
 from neurogrow.training.setup import Setup
-from neurogrow.training.sizing import Sizing
 
 
 def linear_baseline(result: Result) -> Model | None:

@@ -13,9 +13,8 @@ from neurogrow.results.history import Step
 from neurogrow.training.clock import INTERRUPTED, Clock, Ending
 from neurogrow.training.learning_curve import LearningCurve
 from neurogrow.training.result import Result, Trial
-from neurogrow.training.search import Search
+from neurogrow.training.search import Search, Sizing
 from neurogrow.training.setup import Setup, Stream
-from neurogrow.training.sizing import Sizing
 from neurogrow.training.starting import NoStep, monitored_rule, start_run
 
 SHRINKING = 0.7

@@ -1,11 +1,12 @@
 """The one search: several runs take their steps together, and their scores are pooled. It judges refiners too."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from neurogrow.data.rows import Fold
 from neurogrow.data.task import Task
 from neurogrow.network.budget import Budget
 from neurogrow.network.network import Network
@@ -14,7 +15,39 @@ from neurogrow.results.history import Step
 from neurogrow.training.clock import Clock, Ending
 from neurogrow.training.run import Run
 
-Score = Callable[[Network, Task], float | None]
+Score = Callable[[Network, Task], float]
+ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Sizing:
+    """What chooses among the steps of growth: the folds, their score, "better" and "enough"."""
+
+    folds: Sequence[Fold]
+    """Unless rows are held out, this is one fold that is scored on its training rows."""
+    score: Score | None = None
+    """Without one nothing is compared, and the last step is the result."""
+    min_gain: float = 0.0
+    patience: int | None = None
+    """Without any, as in an exact fit, only the strategy or a budget ends the search."""
+
+    @property
+    def holds_out(self) -> bool:
+        return self.folds[0].held_out is not self.folds[0].training
+
+    def better(self, step: Step, best: Step) -> bool:
+        if step.score is None or best.score is None:  # there is no score, or it is not finite
+            return self.score is None or step.score is not None
+        return step.score < best.score - abs(best.score) * (self.min_gain + ROUNDING)
+
+    def enough(self, steps: Sequence[Step], chosen: int) -> Ending | None:
+        """Why no later step is worth trying, if none is."""
+        if self.patience is None:
+            return None
+        if self.holds_out and self.folds[0].held_out.task.has_labels and steps[chosen].error == 0:
+            return Ending("finished", "no held-out row is wrong")
+        waited = len(steps) - 1 - chosen
+        return Ending("no_improvement") if waited >= self.patience else None
 
 
 class Measured(NamedTuple):
@@ -29,11 +62,11 @@ class Measured(NamedTuple):
 class Search:
     """`runs[i]` is scored on `validation[i]`. A run that has ended goes on counting with its last step.
 
-    Where `score` gives None, variants are chosen by their error. The runs' edits are held to the clock's deadline
+    Without a `score`, variants are chosen by their error. The runs' edits are held to the clock's deadline
     once the first step is over, so that there is always a result.
     """
 
-    def __init__(self, runs: Sequence[Run], validation: Sequence[Task], score: Score, clock: Clock) -> None:
+    def __init__(self, runs: Sequence[Run], validation: Sequence[Task], score: Score | None, clock: Clock) -> None:
         self.runs, self.validation = runs, validation
         self.steps: list[Step] = []
         self.choices: list[int] = []
@@ -109,7 +142,7 @@ class Search:
             if not run.attempt(variant):
                 return [self._latest[number]] * len(variants) if run.latest else []
             network, error = run.network, rows.error(run.network)
-            score = self._score(network, rows)
+            score = self._score(network, rows) if self._score else None
             size = network.n_neurons, network.n_parameters, network.n_patches
             figure = np.nan if score is None else score if np.isfinite(score) else np.inf
             measured.append(Measured(figure, error, *size))

@@ -29,7 +29,7 @@ from neurogrow.tables.options import TableOptions
 from neurogrow.tables.table import Table, as_table
 from neurogrow.training.loading import load_data
 from neurogrow.training.resuming import checksum, extended_encoding, extended_network
-from neurogrow.training.sizing import ByCriterion, ByErrors, Sizing
+from neurogrow.training.search import Sizing
 
 BUNDLE = "x"
 """The name of the input through which a table's encoded columns enter."""
@@ -103,7 +103,7 @@ def set_up(checked: CheckedSpec, data: Table | Rows | None = None, validation: A
         if not exact:
             text = f"The data is a complete truth table, so it was fitted exactly, by {recipe.strategy.name}"
             notes.append(Note("method", text, override=Override("stop.exact", False)))
-        sizing, exact = ByErrors([Fold(rows, rows)]), True
+        sizing, exact = Sizing([Fold(rows, rows)], lambda network, task: task.error(network)), True
     elif _needs_criterion(checked, recipe, rows):
         folds = recipe.criterion.split(rows, generator(recipe.seed, "split"))
         sizing = _by_criterion(recipe, folds or [Fold(rows, rows)])
@@ -177,7 +177,7 @@ def _is_left_to_us(recipe: Recipe) -> bool:
 
 def _by_criterion(recipe: Recipe, folds: Sequence[Fold]) -> Sizing:
     patience = recipe.stop.patience or recipe.strategy.patience
-    return ByCriterion(folds, recipe.criterion, recipe.strategy.stopping().min_gain, patience)
+    return Sizing(folds, recipe.criterion.score, recipe.strategy.stopping().min_gain, patience)
 
 
 def _needs_criterion(checked: CheckedSpec, recipe: Recipe, rows: Rows) -> bool:

@@ -23,7 +23,6 @@ from neurogrow.training.learning_curve import LearningCurve
 from neurogrow.training.per_class import grow_per_class
 from neurogrow.training.run import Run
 from neurogrow.training.setup import Setup, starting_network
-from neurogrow.training.sizing import ByCriterion
 
 EXACT_NEURONS = 5000
 """The default budget of an exact fit, where the strategy's own is smaller."""
@@ -134,7 +133,7 @@ def start_run(setup: Setup, rows: Rows, rng: Generator, clock: Clock, curve: Lea
 def _journal(setup: Setup, rows: Rows) -> Journal | None:
     """Only the run that grows the model is traced: that on all rows, or on the fold from which the strategy goes on."""
     strategy, sizing = setup.recipe.strategy, setup.sizing
-    goes_on = strategy.finishes and isinstance(sizing, ByCriterion)
+    goes_on = strategy.finishes and sizing.patience is not None
     grown_on = sizing.folds[0].training if goes_on else setup.rows
     on_event = setup.recipe.registry.observer("neurogrow_observe_event", "event")
     return Journal(on_event) if on_event and strategy.grows and rows is grown_on else None
