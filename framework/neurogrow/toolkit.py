@@ -54,6 +54,6 @@ from neurogrow.notes import Override as Override
 from neurogrow.tables.cells import MISSING as MISSING
 from neurogrow.tables.cells import NO_NUMBER as NO_NUMBER
 from neurogrow.training.output_layer import add_outputs as add_outputs
-from neurogrow.training.per_class import compete as compete
+from neurogrow.training.output_layer import compete as compete
 from neurogrow.training.together import Part as Part
 from neurogrow.training.together import grow_together as grow_together

@@ -17,12 +17,11 @@ from neurogrow.network.network import Network
 from neurogrow.spec.recipe import Recipe
 from neurogrow.training.byte_budget import with_bytes
 from neurogrow.training.clock import Clock, Ending
-from neurogrow.training.coding import find_coder, grow_behind_coder
 from neurogrow.training.journal import Journal
 from neurogrow.training.learning_curve import LearningCurve
-from neurogrow.training.per_class import grow_per_class
 from neurogrow.training.run import Run
 from neurogrow.training.setup import Setup, starting_network
+from neurogrow.training.together import find_coder, grow_behind_coder, grow_per_class
 
 EXACT_NEURONS = 5000
 """The default budget of an exact fit, where the strategy's own is smaller."""
