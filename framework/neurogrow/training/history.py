@@ -6,9 +6,10 @@ import numpy as np
 
 from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.task import Task
-from neurogrow.errors import listing
+from neurogrow.errors import TrainingError, listing
 from neurogrow.model.criteria import estimate_on
 from neurogrow.model.model import Model
+from neurogrow.network.budget import Budget
 from neurogrow.network.declaration import NetworkSpec
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
@@ -18,12 +19,11 @@ from neurogrow.spec.models import StopSpec
 from neurogrow.spec.networks import describe_network
 from neurogrow.tables.table import Table
 from neurogrow.text import count
-from neurogrow.training.byte_budget import byte_notes
 from neurogrow.training.reach import count_reach
 from neurogrow.training.result import Result
 from neurogrow.training.resuming import checksum
 from neurogrow.training.setup import Setup
-from neurogrow.training.starting import criterion_limit
+from neurogrow.training.starting import criterion_limit, with_bytes
 
 REPLAY_PARAMETERS = 10_000
 """The networks of earlier steps are saved up to this many parameters in all."""
@@ -75,7 +75,7 @@ def assemble(result: Result) -> tuple[Model, list[Note]]:
         history=history,
         description=setup.checked.spec.description,
     )
-    return model, [*notes, *_criterion_notes(result, model), *byte_notes(setup, model)]
+    return model, [*notes, *_criterion_notes(result, model), *_byte_notes(setup, model)]
 
 
 def _criterion_notes(result: Result, model: Model) -> list[Note]:
@@ -90,6 +90,18 @@ def _criterion_notes(result: Result, model: Model) -> list[Note]:
     effective = "" if estimate.parameters == counted else f", of which {estimate.parameters:,.1f} are effective"
     value = f"{estimate.error:.4g}, for a mean squared training error of {estimate.squared_error:.4g}"
     return [Note("method", f"{criterion.name.upper()} is {value} and {count(counted, 'parameter')}{effective}")]
+
+
+def _byte_notes(setup: Setup, model: Model) -> list[Note]:
+    """What the finished model takes. Every step was measured, and so is this."""
+    budget = with_bytes(Budget(), setup, model.encoding)
+    if budget.max_bytes is None or budget.bytes_of is None:
+        return []
+    size, most = budget.bytes_of(model.network.snapshot()), budget.max_bytes
+    if size > most:
+        raise TrainingError(f"the finished network takes {size:,} bytes, and does not fit in max_bytes = {most}")
+    export = " ".join(str(value) for value in reversed(setup.recipe.registry.defaults("max_bytes")[0].values()))
+    return [Note("method", f"The constants of its {export} export take {size:,} of the {most:,} bytes allowed")]
 
 
 def _why_it_stopped(result: Result) -> tuple[StopReason, str]:

@@ -15,12 +15,12 @@ from neurogrow.errors import TrainingError
 from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
 from neurogrow.results.history import Step
-from neurogrow.training.byte_budget import with_bytes
 from neurogrow.training.clock import OUT_OF_TIME, Clock
 from neurogrow.training.result import Trial
 from neurogrow.training.run import Run
 from neurogrow.training.search import Search
 from neurogrow.training.setup import Setup
+from neurogrow.training.starting import with_bytes
 
 PATIENCE = 4
 """How many proposals in a row may neither win nor come closer before the rest are skipped."""

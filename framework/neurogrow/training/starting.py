@@ -6,16 +6,19 @@ from functools import partial
 from numpy.random import Generator
 
 from neurogrow import limits
+from neurogrow.components.exporter import Exporter
 from neurogrow.components.monitor import Monitor
 from neurogrow.components.rule import Rule
 from neurogrow.components.strategy import Steps, Strategy
 from neurogrow.data.rows import Rows
 from neurogrow.data.task import Task
+from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import TrainingError, listing
+from neurogrow.model.model import Model
 from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
+from neurogrow.network.neuron import Snapshot
 from neurogrow.spec.recipe import Recipe
-from neurogrow.training.byte_budget import with_bytes
 from neurogrow.training.clock import Clock, Ending
 from neurogrow.training.journal import Journal
 from neurogrow.training.learning_curve import LearningCurve
@@ -153,6 +156,23 @@ def _budget(setup: Setup, start: Network, task: Task, copies: int) -> Budget:
     least = EXACT_NEURONS if task.exact else 0
     neurons = stop.max_neurons or min(max(usual, least, 2 * task.n_outputs), limits.NEURONS)
     return Budget(neurons, limit[0] if limit else stop.max_parameters or limits.PARAMETERS)
+
+
+def with_bytes(budget: Budget, setup: Setup, encoding: Encoding) -> Budget:
+    """The budget of a network on this encoding, held to `max_bytes` too if that is given."""
+    if (most := setup.recipe.stop.max_bytes) is None:
+        return budget
+    registry = setup.recipe.registry
+    options = dict(registry.defaults("max_bytes")[0])
+    exporter = registry.all(Exporter)[options.pop("name")](**options)
+
+    def bytes_of(snapshot: Snapshot) -> int:
+        size = exporter.weight_bytes(Model(Network.from_snapshot(snapshot, registry), encoding))
+        if size is None:
+            raise TrainingError(f"the {exporter.name} exporter counts no bytes, so it cannot serve max_bytes")
+        return size
+
+    return replace(budget, max_bytes=most, bytes_of=bytes_of)
 
 
 def monitored_rule(setup: Setup, rows: Rows, clock: Clock, curve: LearningCurve | None) -> Rule:
