@@ -44,7 +44,7 @@ def interruptible():
 
 @pytest.mark.usefixtures("interruptible")
 def test_ctrl_c_after_training_saves_the_finished_model_and_says_so(cli, tables, monkeypatch):
-    monkeypatch.setattr("neurogrow.training.baseline.linear_baseline", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr("neurogrow.training.fitting.linear_baseline", lambda *_: signal.raise_signal(signal.SIGINT))
     done = cli("fit", tables / "clean.csv", "-o", "m.json")
     assert done.code == 130 and "Stopped after training" in done.err
     assert ng.load("m.json").history.stop_reason != "interrupted"

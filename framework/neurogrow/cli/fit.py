@@ -79,8 +79,7 @@ def fit(
     from neurogrow.components.registry import Registry
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_spec_or_table, with_table
-    from neurogrow.training.baseline import linear_baseline
-    from neurogrow.training.fitting import SPLITS, Interrupted, prepare, train
+    from neurogrow.training.fitting import SPLITS, Interrupted, linear_baseline, prepare, train
     from neurogrow.training.second_scores import with_second_scores
     from neurogrow.views.rendering import format_of
 

@@ -19,8 +19,7 @@ from neurogrow.data.preparation import choose_targets, learn_rows
 from neurogrow.errors import DataError, SpecError, TrainingError
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import cores
-from neurogrow.training.loading import load_data
-from neurogrow.training.setup import generator
+from neurogrow.training.setup import generator, load_data
 
 
 class ComparisonInterrupted(KeyboardInterrupt):

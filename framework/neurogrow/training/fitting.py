@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.registry import Registry
-from neurogrow.data.rows import Rows
+from neurogrow.data.rows import Fold, Rows
 from neurogrow.errors import SpecError
 from neurogrow.model.loading import spec_of
 from neurogrow.model.model import Model
@@ -16,15 +16,16 @@ from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import one_blas_thread
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.models import Spec
-from neurogrow.spec.sources import open_spec_or_table, with_table
+from neurogrow.spec.sources import open_document, open_spec_or_table, with_table
 from neurogrow.tables.table import Table, as_table
+from neurogrow.training.assembly import assemble
 from neurogrow.training.assessment import assess
 from neurogrow.training.calibration import calibrate
 from neurogrow.training.clock import Clock
 from neurogrow.training.growth import choose_size, refit
-from neurogrow.training.history import assemble
 from neurogrow.training.refining import refine
 from neurogrow.training.result import Result
+from neurogrow.training.search import Sizing
 from neurogrow.training.second_scores import with_second_scores
 from neurogrow.training.setup import Setup, set_up
 from neurogrow.training.starting import check_start
@@ -73,6 +74,19 @@ def train(setup: Setup, *, explain: bool = True, second_scores: bool = False) ->
     if clock.interrupted:
         raise Interrupted(Fit(model, notes, result))
     return Fit(model, notes, result)
+
+
+def linear_baseline(result: Result) -> Model | None:
+    """A linear model on the same encoded rows, scored on the same folds or table."""
+    setup, registry = result.setup, result.setup.recipe.registry
+    proposals = registry.defaults("baseline")
+    if not proposals or not setup.rows.encoding.targets:
+        return None
+    spec = {**proposals[0], "seed": setup.recipe.seed, "threshold": setup.checked.spec.threshold}
+    checked = check_spec(open_document(spec), registry)
+    sizing = Sizing([trial.fold for trial in result.trials] or [Fold(setup.rows, setup.rows)])
+    recipe = checked.recipe(setup.rows.encoding.task)
+    return train(Setup(checked, recipe, setup.rows, sizing, False, [], setup.jobs), explain=False).model
 
 
 def fit(

@@ -11,7 +11,7 @@ from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
 from neurogrow.results.history import Step
 from neurogrow.training.clock import INTERRUPTED, Clock, Ending
-from neurogrow.training.learning_curve import LearningCurve
+from neurogrow.training.recording import LearningCurve
 from neurogrow.training.result import Result, Trial
 from neurogrow.training.search import Search, Sizing
 from neurogrow.training.setup import Setup, Stream

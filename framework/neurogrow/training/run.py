@@ -7,7 +7,7 @@ from neurogrow.network.budget import BudgetReached
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
 from neurogrow.training.clock import Ending
-from neurogrow.training.journal import Journal
+from neurogrow.training.recording import Journal
 
 
 class Run:

@@ -20,8 +20,7 @@ from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
 from neurogrow.spec.recipe import Recipe
 from neurogrow.training.clock import Clock, Ending
-from neurogrow.training.journal import Journal
-from neurogrow.training.learning_curve import LearningCurve
+from neurogrow.training.recording import Journal, LearningCurve
 from neurogrow.training.run import Run
 from neurogrow.training.setup import Setup, starting_network
 from neurogrow.training.together import find_coder, grow_behind_coder, grow_per_class

@@ -1,17 +1,21 @@
-"""What a strategy tells of its growth, kept until it is known which variant of the step counts."""
+"""What is recorded of a run as it goes: a growing strategy's events, and a rule's error by epoch."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
-from neurogrow.components.hooks import Event
+from neurogrow.components.hooks import Epoch, Event
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
 from neurogrow.network.network import Network
 
+MAX_POINTS = 200
+
 
 class Journal:
+    """What a strategy tells of its growth, kept until it is known which variant of the step counts."""
+
     def __init__(self, on_event: Callable[[Event], object]) -> None:
         self.variant: int | None = None
         """The variant that is being tried; None while the strategy does what all of them share."""
@@ -53,3 +57,42 @@ def _plain(value: Any) -> Any:
     if not isinstance(value, str | int | float | None):
         raise TrainingError(f"`task.trace` takes numbers, text, arrays, lists and mappings; not {type(value).__name__}")
     return value
+
+
+class LearningCurve:
+    """The error by epoch, thinned as it comes. Units that are trained one by one are averaged."""
+
+    def __init__(self) -> None:
+        self._units: dict[str | None, _Thinned] = {}
+
+    def __call__(self, epoch: Epoch) -> None:
+        if epoch.unit not in self._units:
+            self._units[epoch.unit] = _Thinned()
+        self._units[epoch.unit].add((epoch.number, epoch.error))
+
+    def points(self) -> list[list[float]]:
+        """Each is [epoch, error]. The first and the last epoch are among them."""
+        curves = [np.array(thinned.points()).T for thinned in self._units.values()]
+        if not curves:
+            return []
+        epochs = max((epochs for epochs, _ in curves), key=np.max)
+        errors = np.mean([np.interp(epochs, *curve) for curve in curves], axis=0)
+        return [[round(float(epoch), 2), float(f"{error:.6g}")] for epoch, error in zip(epochs, errors, strict=True)]
+
+
+class _Thinned:
+    """Keeps every point, then every second, then every fourth."""
+
+    def __init__(self) -> None:
+        self._kept: list[tuple[float, float]] = []
+        self._seen, self._stride = 0, 1
+
+    def add(self, point: tuple[float, float]) -> None:
+        if self._seen % self._stride == 0:
+            self._kept.append(point)
+        if len(self._kept) == MAX_POINTS:
+            self._kept, self._stride = self._kept[::2], 2 * self._stride
+        self._seen, self._last = self._seen + 1, point
+
+    def points(self) -> list[tuple[float, float]]:
+        return self._kept if self._kept[-1] is self._last else [*self._kept, self._last]
