@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -46,6 +46,11 @@ COMPARISON = _matching(
     rb'\{\s*"task": .*?"results": \[',
     rb"(\|  \| |\\begin\{table\}).*?one standard deviation\.",
 )
+
+
+def check_suffix(path: str | os.PathLike[str] | None, suffixes: Sequence[str]) -> None:
+    if path is not None and suffixes and Path(path).suffix.lower() not in suffixes:
+        raise OutputError(f"{path}: the name must end in {' or '.join(suffixes)}")
 
 
 def protect(kind: FileKind, *paths: str | os.PathLike[str] | None, force: bool = False) -> None:

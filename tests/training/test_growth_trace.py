@@ -179,7 +179,7 @@ def test_the_text_says_how_inputs_are_encoded_and_which_run_it_shows(cli):
     ("spec", "place"), [("tiling", "in step"), ("delta-xor", "in epoch"), ("sgnt", "in the table")]
 )
 def test_a_trace_that_would_be_too_long_is_refused(spec, place, monkeypatch):
-    monkeypatch.setattr("neurogrow.training.growth_trace.MAX_NUMBERS", 200)
+    monkeypatch.setattr("neurogrow.training.tracing.MAX_NUMBERS", 200)
     with pytest.raises(ng.TrainingError, match=f"passed 200 numbers {place}"):
         ng.trace(spec)
 

@@ -72,7 +72,7 @@ def compare(
     ] = None,
 ) -> None:
     """Cross-validate strategies and baselines on the same folds. Ctrl-C prints those that have finished."""
-    from neurogrow.cli.progress import counting
+    from neurogrow.cli.progress import progress_bar
     from neurogrow.comparison import running
     from neurogrow.comparison.design import design_of, with_arguments
 
@@ -95,8 +95,11 @@ def compare(
         elif comparison.results:
             _show(comparison)
 
+    def progress(done: int, total: int) -> None:
+        update(completed=done, total=total, figures=f"{done}/{total}")
+
     try:
-        with counting("Fitting") as progress:
+        with progress_bar("Fitting") as update:
             comparison = running.run(design, plugins, jobs, scheduler, CACHE if cache else None, progress)
     except running.ComparisonInterrupted as interruption:
         unwritten = " No file was written." if outputs else ""

@@ -13,7 +13,7 @@ from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell, tell_notes
 from neurogrow.errors import OutputError, SpecError
-from neurogrow.files import MODEL, PICTURE, REPORT, protect, unused_path
+from neurogrow.files import MODEL, PICTURE, REPORT, check_suffix, protect, unused_path
 
 if TYPE_CHECKING:
     from neurogrow.model.model import Model
@@ -101,17 +101,14 @@ def fit(
     if [str(checked.data_file), validation, test].count("-") > 1:
         raise SpecError("only one table can come from standard input")
 
-    recorder = None
-    if animation:
-        from neurogrow.views.animation import Recorder
-
-        recorder = Recorder(animation)
-
+    check_suffix(animation, [".gif"])
     setup = prepare(checked, validation=validation, jobs=jobs)
     tell_notes(setup.notes)
     unseen = None if test is None else _test_table(test, setup, context)
-    if recorder:
-        recorder.start(setup)
+    if animation:
+        from neurogrow.views.animation import start_filming
+
+        film_of = start_filming(setup)
 
     def save() -> Path:
         return _save(fitted.model, output or unused_path(stem_of(source), ".model.json"))
@@ -127,7 +124,7 @@ def fit(
     assert history is not None
     tell_notes(fitted.notes[len(setup.notes) :])
     try:
-        film = recorder.finish(fitted.model) if recorder else None  # before it sees the baseline learn
+        film = film_of(fitted.model) if animation else None  # before it sees the baseline learn
         has_unseen_rows = history.folds or unseen is not None  # a penalised model is no yardstick on training rows
         linear = linear_baseline(fitted.result) if baseline and has_unseen_rows else None
         model = with_second_scores(fitted.model, fitted.result, SPLITS)

@@ -4,34 +4,32 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
-from rich import progress
 from rich.console import Console
+from rich.progress import BarColumn, TimeElapsedColumn
+from rich.progress import Progress as Bar
 
-from neurogrow.components.hooks import Epoch, Progress, hookimpl
+from neurogrow.components.hooks import Epoch, Progress
 from neurogrow.components.registry import Registry
 
 EPOCH_INTERVAL = 0.1
 """Seconds between the epochs that are shown. The others' errors are never worked out."""
 
 
-class Observer:
-    def __init__(self, bar: progress.Progress, labelled: bool) -> None:
-        self._bar, self._labelled = bar, labelled
-        self._task = bar.add_task("Training", total=None, figures="", epoch="")
-        self._shown = 0.0
+@contextmanager
+def showing_progress(registry: Registry, labelled: bool) -> Iterator[None]:
+    shown = 0.0
 
-    @hookimpl
-    def neurogrow_observe_epoch(self, epoch: Epoch) -> None:
-        if (now := time.monotonic()) > self._shown + EPOCH_INTERVAL:
-            self._shown = now
-            self._bar.update(self._task, epoch=f"epoch {epoch.number:,.0f}, error {epoch.error:.3g}")
+    def show_epoch(epoch: Epoch) -> None:
+        nonlocal shown
+        if (now := time.monotonic()) > shown + EPOCH_INTERVAL:
+            shown = now
+            update(epoch=f"epoch {epoch.number:,.0f}, error {epoch.error:.3g}")
 
-    @hookimpl
-    def neurogrow_observe(self, progress: Progress) -> None:
-        error = f"{progress.error:.1%} wrong" if self._labelled else f"squared error {progress.error:.3g}"
-        self._bar.update(
-            self._task,
+    def show_step(progress: Progress) -> None:
+        error = f"{progress.error:.1%} wrong" if labelled else f"squared error {progress.error:.3g}"
+        update(
             description="Choosing the size" if progress.phase == "search" else "Growing",
             completed=progress.neurons,
             total=progress.max_neurons,
@@ -39,35 +37,18 @@ class Observer:
             + " (held out)" * progress.held_out,
         )
 
-
-@contextmanager
-def showing_progress(registry: Registry, labelled: bool) -> Iterator[None]:
-    columns = (
-        progress.TextColumn("{task.description}"),
-        progress.BarColumn(20),
-        progress.TextColumn("{task.fields[figures]}"),
-        progress.TextColumn("{task.fields[epoch]}"),
-        progress.TimeElapsedColumn(),
-    )
-    if not sys.stderr.isatty():
-        yield
-        return
-    with _bar(*columns) as bar:
-        registry.add(Observer(bar, labelled))
+    if sys.stderr.isatty():
+        registry.listen(neurogrow_observe_epoch=show_epoch, neurogrow_observe=show_step)
+    with progress_bar("Training") as update:
         yield
 
 
 @contextmanager
-def counting(title: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar to be told how many jobs are done, and of how many."""
-    columns = (title, progress.BarColumn(20), progress.MofNCompleteColumn(), progress.TimeElapsedColumn())
+def progress_bar(title: str) -> Iterator[Callable[..., None]]:
+    """Gives rich's `update` for one task, which also takes the texts `figures` and `epoch`."""
     if not sys.stderr.isatty():
-        yield lambda done, total: None
+        yield lambda **_: None
         return
-    with _bar(*columns) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
-
-
-def _bar(*columns: str | progress.ProgressColumn) -> progress.Progress:
-    return progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    columns = "{task.description}", BarColumn(20), "{task.fields[figures]}", "{task.fields[epoch]}", TimeElapsedColumn()
+    with Bar(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        yield partial(bar.update, bar.add_task(title, total=None, figures="", epoch=""))

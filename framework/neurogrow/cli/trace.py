@@ -17,8 +17,7 @@ from neurogrow.errors import SpecError
 from neurogrow.text import count, csv_lines, printable, spreadsheet_safe
 
 if TYPE_CHECKING:
-    from neurogrow.training.growth_trace import GrowthTrace
-    from neurogrow.training.tracing import Trace
+    from neurogrow.training.tracing import GrowthTrace, Trace
 
 FIRST_LINES, LAST_LINES, MAX_POCKETS = 36, 12, 20
 """What is shown of a long run: its two ends, and the rows at which the pocket changed."""

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from itertools import chain
 from pathlib import Path
-from types import ModuleType
+from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import pluggy
@@ -114,9 +114,9 @@ class Registry:
         proposals = self._manager.hook.neurogrow_defaults()
         return [name for proposal in proposals for name in proposal.get(purpose, ())]
 
-    def notify(self, progress: hooks.Progress) -> None:
-        """Tell the observers of a step of growth."""
-        self._manager.hook.neurogrow_observe(progress=progress)
+    def listen(self, **functions: Callable[..., object]) -> None:
+        """Register plain functions, each under the name of the hook that it implements."""
+        self.add(SimpleNamespace(**{hook: hooks.hookimpl(function) for hook, function in functions.items()}))
 
     def observer(self, hook: str, argument: str) -> Callable[[Any], object] | None:
         """A function that hands its argument to all who implement this hook; None if nobody does."""

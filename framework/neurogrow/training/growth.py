@@ -130,7 +130,8 @@ def _report(setup: Setup, search: Search, held_out: bool) -> None:
     step, most = search.steps[-1], search.runs[0].network.budget.max_neurons
     is_final = setup.sizing.folds[0].training is setup.rows or not held_out
     progress = Progress("final" if is_final else "search", len(search.steps), step.neurons, most, step.error, held_out)
-    setup.recipe.registry.notify(progress)
+    if observe := setup.recipe.registry.observer("neurogrow_observe", "progress"):
+        observe(progress)
 
 
 def _result(setup: Setup, search: Search, chosen: int, ending: Ending, curve: LearningCurve) -> Result:
