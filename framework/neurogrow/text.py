@@ -1,10 +1,12 @@
-"""Showing users' text so that it stays text, and telling apart the characters that pass for others."""
+"""Text for people: users' text that stays text, numbers and scores, and the characters that pass for others."""
 
 import csv
 import html
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from types import SimpleNamespace
 
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -14,6 +16,20 @@ _CYRILLIC = str.maketrans("аеіјкорѕсухАВЕІЈКМНОРЅСТУХ"
 _GREEK = str.maketrans("ικνορυχΑΒΕΖΗΙΚΜΝΟΡΤΥΧ", "ikvopuxABEZHIKMNOPTYX")
 _FULLWIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _PLAIN = _CYRILLIC | _GREEK | _FULLWIDTH | str.maketrans(DASHES + "\xa0", "-" * len(DASHES) + " ")
+MEASURES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "log_loss": "log loss",
+    "roc_auc": "AUC",
+    "average_precision": "average precision",
+    "poisson_deviance": "Poisson deviance",
+    "tweedie_deviance": "Tweedie deviance",
+    "pinball_loss": "pinball loss",
+    "share_below": "share below",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+}
 
 
 def printable(text: object) -> str:
@@ -23,6 +39,34 @@ def printable(text: object) -> str:
 
 def shorten(text: str, most: int = 36) -> str:
     return text if len(text) <= most else f"{text[: most - 11]}…{text[-10:]}"
+
+
+def shorten_apart(texts: Sequence[str], most: int) -> list[str]:
+    """Texts that would look alike show where they differ or, failing that, stay whole."""
+    alike: dict[str, list[str]] = {}
+    for text in sorted(set(texts)):
+        alike.setdefault(shorten(text, most), []).append(text)
+    labels = {}
+    for short, group in alike.items():
+        for place, text in enumerate(group):
+            nearest = {*group[max(place - 1, 0) : place + 2]} - {text}
+            labels[text] = _around_difference(text, nearest, most) if nearest else short
+    uses = Counter(labels.values())
+    return [labels[text] if uses[labels[text]] == 1 else text for text in texts]
+
+
+def _around_difference(text: str, others: set[str], most: int) -> str:
+    place = max(_first_difference(text, other) for other in others)
+    head = most // 4
+    window = most - head - 2
+    start = max(min(place - window // 3, len(text) - window), head)
+    first, last = ("…" if cut else "" for cut in (start > head, start + window < len(text)))
+    return f"{text[:head]}{first}{text[start : start + window]}{last}"
+
+
+def _first_difference(text: str, other: str) -> int:
+    differences = (place for place, (a, b) in enumerate(zip(text, other, strict=False)) if a != b)
+    return next(differences, min(len(text), len(other)))
 
 
 def spreadsheet_safe(text: str) -> str:
@@ -52,6 +96,24 @@ def html_table(header: Iterable[object], rows: Iterable[Iterable[object]], capti
 def count(number: int, noun: str) -> str:
     """A number and its noun: "1 row", "1,200 rows", "3 classes"."""
     return f"{number:,} {noun}{'' if number == 1 else 'es' if noun.endswith(('s', 'tch')) else 's'}"
+
+
+def format_score(measure: str, value: float | None) -> str:
+    if value is None:
+        return ""
+    if measure in ("accuracy", "balanced_accuracy", "precision", "recall", "share_below"):
+        return f"{min(value, 0.999) if value < 1 else 1:.1%}"  # a single error must not round to 100 %
+    is_unitless = measure in ("log_loss", "roc_auc", "average_precision", "r2")
+    return f"{value:z.3f}" if is_unitless else format_number(value)
+
+
+def format_number(value: float) -> str:
+    """Four significant digits or all whole ones, with no exponent unless the number is tiny or vast."""
+    if 1000 <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    if 1e-7 <= abs(value) < 1000:
+        return format(Decimal(f"{value:.4g}"), "f")
+    return f"{value:z.4g}"
 
 
 def as_seen(text: str) -> str:

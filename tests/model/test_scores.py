@@ -4,8 +4,8 @@ import pytest
 from sklearn import metrics
 
 import neurogrow as ng
-from neurogrow.model.scores import format_score
 from neurogrow.tables.table import as_table
+from neurogrow.text import format_score
 
 LINEAR = {"strategy": "fixed", "rule.epochs": 20}
 

@@ -10,7 +10,7 @@ import pytest
 
 import neurogrow as ng
 from neurogrow.model.predictions import Predictions
-from neurogrow.model.scores import format_score
+from neurogrow.text import format_score
 from neurogrow.views.report import diagrams, frames, write_report
 from tests.tables import LINEAR
 

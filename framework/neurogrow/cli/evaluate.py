@@ -6,7 +6,7 @@ import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.terminal import show, show_json, show_table, tell_notes
 from neurogrow.errors import listing
-from neurogrow.text import shorten
+from neurogrow.text import MEASURES, format_score, shorten
 
 MAX_SHOWN_CLASSES = 30
 
@@ -20,7 +20,6 @@ def evaluate(
     plugins: o.Plugins = None,
 ) -> None:
     """Score a model on a table that has the true answers, with a confusion matrix."""
-    from neurogrow.model.scores import MEASURES, format_score
 
     loaded = ng.load(model, plugins or ())
     scores = loaded.evaluate(loaded.read(table, o.read_options(context)))
@@ -43,7 +42,6 @@ def evaluate(
 
 
 def _show_classes(scores: "ng.Scores") -> None:
-    from neurogrow.model.scores import format_score
 
     assert scores.labels and scores.confusion and scores.recall and scores.precision
     if len(scores.labels) > MAX_SHOWN_CLASSES:

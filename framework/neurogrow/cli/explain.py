@@ -14,7 +14,7 @@ from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import show, show_json, show_table, tell, tell_notes
 from neurogrow.errors import OutputError
 from neurogrow.files import PICTURE, protect, write_atomically
-from neurogrow.text import count, shorten
+from neurogrow.text import count, format_number, format_score, shorten
 
 if TYPE_CHECKING:
     from neurogrow.tables.table import Table
@@ -83,7 +83,6 @@ def show_clusters(model: ng.Model, table: Table | None = None) -> None:
 
 def _show_importance(facts: dict[str, Any]) -> None:
     from neurogrow.explanation.wording import NOISE, describe_importance
-    from neurogrow.model.scores import format_number
 
     rises, spreads = list(facts["importance"].items()), facts["importance_spread"]
     greatest = max(rises[0][1], 0) or 1
@@ -107,7 +106,6 @@ def _show_importance(facts: dict[str, Any]) -> None:
 def _show_interactions(model: ng.Model, interactions: list[dict[str, Any]]) -> None:
     from neurogrow.explanation.response import response_of
     from neurogrow.explanation.wording import describe_strength
-    from neurogrow.model.scores import format_number
 
     if interactions:
         lines = [[*map(shorten, each["columns"]), format_number(each["strength"])] for each in interactions[:MAX_PAIRS]]
@@ -146,7 +144,6 @@ def _show_words(column: str, words: list[dict[str, Any]]) -> None:
 
 def _show_row(facts: dict[str, Any]) -> None:
     from neurogrow.explanation.wording import describe_response, format_change, leading_contributions
-    from neurogrow.model.scores import format_number, format_score
 
     prediction = facts["prediction"]
     answers = prediction if isinstance(prediction, list) else [prediction]

@@ -12,7 +12,7 @@ from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import show, show_json, tell, tell_notes
 from neurogrow.errors import listing
 from neurogrow.files import unused_path
-from neurogrow.text import count
+from neurogrow.text import count, format_number
 
 if TYPE_CHECKING:
     from neurogrow.model.exporting import Check, Exported
@@ -103,7 +103,6 @@ def _as_json(exported: "Exported") -> dict[str, object]:
 
 
 def _describe(check: "Check", row_word: str) -> str:
-    from neurogrow.model.scores import format_number
 
     line = f"Check with {check.ran_with}: {len(check.changed):,} of {count(check.rows, 'prediction')} changed"
     if len(check.tolerances) == 1:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from neurogrow.cli.terminal import show, show_table
-from neurogrow.model.scores import MEASURES, format_score, is_unbalanced
+from neurogrow.model.scores import is_unbalanced
 from neurogrow.results.findings import Metrics
-from neurogrow.text import shorten
+from neurogrow.text import MEASURES, format_score, shorten
 
 MAX_TARGETS = 4
 """More numeric targets than this share one table, of their overall scores."""

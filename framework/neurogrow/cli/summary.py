@@ -14,10 +14,10 @@ from neurogrow.errors import listing
 from neurogrow.model.graphs import hierarchy
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
-from neurogrow.model.scores import MEASURES, score_outputs
+from neurogrow.model.scores import score_outputs
 from neurogrow.results.findings import Metrics, SecondScore
 from neurogrow.tables.table import Table
-from neurogrow.text import count, shorten
+from neurogrow.text import MEASURES, count, shorten
 from neurogrow.training.assessment import outputs_on
 from neurogrow.training.fitting import Fit
 from neurogrow.training.setup import Setup

@@ -21,9 +21,10 @@ from neurogrow.components.registry import Registry
 from neurogrow.data.rows import Rows
 from neurogrow.data.splitting import Split
 from neurogrow.errors import NeurogrowError, TrainingError
-from neurogrow.model.scores import MEASURES, score_outputs
+from neurogrow.model.scores import score_outputs
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.sources import open_document
+from neurogrow.text import MEASURES
 from neurogrow.training.fitting import prepare, train
 
 WARM_UP_ROWS = 40

@@ -7,8 +7,7 @@ from statistics import fmean
 from typing import TYPE_CHECKING, Any
 
 from neurogrow.errors import listing
-from neurogrow.model.scores import MEASURES, format_score
-from neurogrow.text import count, printable
+from neurogrow.text import MEASURES, count, format_score, printable
 
 if TYPE_CHECKING:
     from neurogrow.comparison.results import Comparison

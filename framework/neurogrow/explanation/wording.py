@@ -7,9 +7,8 @@ import numpy as np
 
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.explanation.response import Response
-from neurogrow.model.scores import format_number
 from neurogrow.results.findings import Trait
-from neurogrow.text import count, shorten
+from neurogrow.text import count, format_number, shorten
 
 NOISE = "± is the standard error. A rise of no more than twice that is within the noise."
 

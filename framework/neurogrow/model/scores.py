@@ -19,23 +19,9 @@ from neurogrow.notes import Note
 from neurogrow.results.findings import Metrics
 from neurogrow.tables.cells import read_numbers
 from neurogrow.tables.table import Table
-from neurogrow.text import html_table
+from neurogrow.text import MEASURES, format_score, html_table
 
 OTHER = "(other)"
-MEASURES = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "log_loss": "log loss",
-    "roc_auc": "AUC",
-    "average_precision": "average precision",
-    "poisson_deviance": "Poisson deviance",
-    "tweedie_deviance": "Tweedie deviance",
-    "pinball_loss": "pinball loss",
-    "share_below": "share below",
-    "rmse": "RMSE",
-    "mae": "MAE",
-    "r2": "R²",
-}
 UNBALANCED = 1.5
 """Classes count as unbalanced where the commonest has more than this many times the rows of the rarest."""
 MIN_PROBABILITY = float(np.finfo(float).eps)
@@ -100,24 +86,6 @@ class Scores(Metrics):
             counts = [[label, *row] for label, row in zip(self.labels, self.confusion, strict=True)]
             tables.append(html_table(["true ↓, predicted →", *self.labels], counts))
         return "".join(tables)
-
-
-def format_score(measure: str, value: float | None) -> str:
-    if value is None:
-        return ""
-    if measure in ("accuracy", "balanced_accuracy", "precision", "recall", "share_below"):
-        return f"{min(value, 0.999) if value < 1 else 1:.1%}"  # a single error must not round to 100 %
-    is_unitless = measure in ("log_loss", "roc_auc", "average_precision", "r2")
-    return f"{value:z.3f}" if is_unitless else format_number(value)
-
-
-def format_number(value: float) -> str:
-    """Four significant digits or all whole ones, with no exponent unless the number is tiny or vast."""
-    if 1000 <= abs(value) < 1e15:
-        return f"{value:,.0f}"
-    if 1e-7 <= abs(value) < 1000:
-        return np.format_float_positional(value, 4, fractional=False, trim="-")
-    return f"{value:z.4g}"
 
 
 def is_unbalanced(sizes: Iterable[Any]) -> bool:

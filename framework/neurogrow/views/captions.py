@@ -20,8 +20,7 @@ from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Neuron
 from neurogrow.tables.table import Table
-from neurogrow.text import count, shorten
-from neurogrow.views.labels import shorten_apart
+from neurogrow.text import count, shorten, shorten_apart
 
 RESOLUTION = 0.05
 """Values of a column are written to within this much of its coded unit."""

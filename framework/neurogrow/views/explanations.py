@@ -23,7 +23,7 @@ from neurogrow.explanation.wording import (
     leading_contributions,
 )
 from neurogrow.model.model import Model
-from neurogrow.model.scores import format_number
+from neurogrow.text import format_number
 from neurogrow.views.figures import OKABE_ITO, Plot, axes_or_new, class_colours, mark_numbers, plain, plain_apart
 from neurogrow.views.fonts import choose_fonts
 

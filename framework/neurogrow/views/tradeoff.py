@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter, StrMethodFormatter
 
-from neurogrow.model.scores import MEASURES
+from neurogrow.text import MEASURES
 from neurogrow.views.figures import OKABE_ITO, axes_or_new, plain
 
 MARKERS = "o^vDPX<>*h"

@@ -3,8 +3,7 @@
 from neurogrow.encoding.losses import Pinball
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
-from neurogrow.model.scores import format_number, format_score
-from neurogrow.text import count, shorten
+from neurogrow.text import count, format_number, format_score, shorten
 from neurogrow.views.report.evidence import ScoredRows
 from neurogrow.views.report.explanation import Explanation
 

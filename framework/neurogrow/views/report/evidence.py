@@ -11,9 +11,9 @@ from neurogrow.arrays import Array
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
-from neurogrow.model.scores import MEASURES, OTHER, format_score
+from neurogrow.model.scores import OTHER
 from neurogrow.results.findings import Bin, HeldOut, Metrics, Reliability
-from neurogrow.text import count, printable
+from neurogrow.text import MEASURES, count, format_score, printable
 from neurogrow.views.figures import OKABE_ITO, mark_numbers, plain
 from neurogrow.views.report.plots import inline_plot
 from neurogrow.views.report.rows import GivenRows

@@ -11,10 +11,9 @@ from neurogrow.components.criterion import Criterion
 from neurogrow.errors import listing
 from neurogrow.model.loading import model_at
 from neurogrow.model.model import Model
-from neurogrow.model.scores import format_number, format_score
 from neurogrow.results.history import Step
 from neurogrow.tables.table import Table
-from neurogrow.text import count, printable
+from neurogrow.text import count, format_number, format_score, printable
 from neurogrow.views.captions import captions_of
 from neurogrow.views.decision_regions import can_map, regions
 from neurogrow.views.growth_curve import GrowthCurve, growth

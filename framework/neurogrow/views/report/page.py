@@ -14,12 +14,11 @@ from markupsafe import Markup
 
 from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
-from neurogrow.model.scores import format_number, format_score
 from neurogrow.notes import Note
 from neurogrow.parallel import one_blas_thread
 from neurogrow.spec.yaml_text import format_yaml
 from neurogrow.tables.table import Table
-from neurogrow.text import count, printable
+from neurogrow.text import count, format_number, format_score, printable
 from neurogrow.views.figures import encoded
 from neurogrow.views.pixel_grids import pixel_names, pixels
 from neurogrow.views.report.answer import heading, sentences

@@ -11,11 +11,11 @@ from neurogrow.encoding.encoding import unseen_notes
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
-from neurogrow.model.scores import Scores, format_score
+from neurogrow.model.scores import Scores
 from neurogrow.notes import Note
 from neurogrow.results.findings import Metrics
 from neurogrow.tables.table import Table
-from neurogrow.text import count, printable
+from neurogrow.text import count, format_score, printable
 
 
 @dataclass(frozen=True)
