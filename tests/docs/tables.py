@@ -72,7 +72,8 @@ def _catalogue(kind):
 
 
 def _section_of(flag):
-    return "shared" if flag.name in SHARED_FLAGS else _KEYS.get(flag.name, "").rpartition(".")[0]
+    section = _KEYS.get(flag.name, "").rpartition(".")[0]
+    return "shared" if flag.name in SHARED_FLAGS else section if section in ("data", "stop") else ""
 
 
 def _flags(command, section=""):

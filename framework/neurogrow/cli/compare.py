@@ -24,15 +24,15 @@ CACHE = Path(".neurogrow_cache")
 ALL_FAILED, INTERRUPTED = 1, 130
 
 
-@o.reads_tables
+@o.with_flags(o.BUDGETS | o.COLUMNS | o.READING)
 def compare(
     context: typer.Context,
     sources: Annotated[
         list[str],
         Argument(metavar="TABLE...", help="Tables, data sets, or specs whose data to use; or one experiment's spec."),
     ],
-    strategy: Annotated[
-        list[str] | None, Option(help="A strategy. Repeatable. Default: all that suit the task.")
+    strategies: Annotated[
+        list[str] | None, Option("--strategy", help="A strategy. Repeatable. Default: all that suit the task.")
     ] = None,
     outputs: Annotated[
         list[Path] | None,
@@ -47,19 +47,8 @@ def compare(
     cache: Annotated[bool, Option(help=f"Whether to keep finished fits in {CACHE}, and use those there.")] = True,
     jobs: o.Jobs = 1,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")] = None,
-    max_neurons: o.MaxNeurons = None,
-    max_parameters: o.MaxParameters = None,
-    max_bytes: o.MaxBytes = None,
-    max_seconds: o.MaxSeconds = None,
     target: o.Target = None,
     task: o.TaskName = None,
-    ignore: o.Ignore = None,
-    keep: o.Keep = None,
-    categorical: o.Categorical = None,
-    group: o.Group = None,
-    time: o.Time = None,
-    weight: o.Weight = None,
-    class_weight: o.ClassWeight = None,
     seed: o.Seed = None,
     sets: o.Sets = None,
     force: o.Force = False,
@@ -78,7 +67,7 @@ def compare(
 
     outputs, plugins, settings = outputs or [], plugins or [], o.settings_of(context)
     design = design_of(sources if len(sources) > 1 else sources[0], ng.Registry(plugins))
-    design = with_arguments(design, strategy, settings, {}, seeds=seeds, folds=folds, baselines=baselines)
+    design = with_arguments(design, strategies, settings, {}, seeds=seeds, folds=folds, baselines=baselines)
     tables = design.tables()
     check_outputs(outputs, [*sources, *(table.spec.data_file for table in tables.values()), *plugins])
     if odd := [path for path in outputs if path.suffix.lower() not in FORMATS]:

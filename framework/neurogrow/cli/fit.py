@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell, tell_notes
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 NOT_EXACT, INTERRUPTED = 1, 130
 
 
-@o.reads_tables
+@o.with_flags(o.BUDGETS | o.COLUMNS | o.DEMANDS | o.READING)
 def fit(
     context: typer.Context,
     source: Annotated[str, Argument(help="A table, a spec, a saved model to grow further, or an example's name.")],
@@ -39,10 +40,6 @@ def fit(
     criterion: Annotated[str | None, Option(help="What chooses the size. Default: validation.")] = None,
     refine: Annotated[list[str] | None, Option(help="A refiner to apply after growth. Repeatable.")] = None,
     exact: Annotated[bool | None, Option("--exact/--no-exact", help="Grow until no training row is wrong.")] = None,
-    max_neurons: o.MaxNeurons = None,
-    max_parameters: o.MaxParameters = None,
-    max_bytes: o.MaxBytes = None,
-    max_seconds: o.MaxSeconds = None,
     max_error: o.MaxError = None,
     threshold: Annotated[
         str | None,
@@ -53,19 +50,7 @@ def fit(
     validation: Annotated[str | None, Option(metavar="TABLE", help="A table that chooses the size.")] = None,
     test: Annotated[str | None, Option(metavar="TABLE", help="A table that is only scored, at the end.")] = None,
     baseline: Annotated[bool, Option(help="Whether to score a linear model too.")] = True,
-    ignore: o.Ignore = None,
-    keep: o.Keep = None,
-    categorical: o.Categorical = None,
-    group: o.Group = None,
-    time: o.Time = None,
-    weight: o.Weight = None,
-    class_weight: o.ClassWeight = None,
-    loss: o.Loss = None,
-    quantile: o.Quantile = None,
-    exposure: o.Exposure = None,
-    additive: Annotated[bool, Option("--additive", help="Keep to one curve or look-up for each column.")] = False,
-    increasing: o.Increasing = None,
-    decreasing: o.Decreasing = None,
+    additive: Annotated[bool | None, Option("--additive", help="Keep to one curve or look-up for each column.")] = None,
     seed: o.Seed = None,
     sets: o.Sets = None,
     jobs: o.Jobs = 1,
@@ -76,21 +61,11 @@ def fit(
     """Grow a network, and save it. Exits 1 if an exact fit leaves errors."""
     from neurogrow.cli.progress import showing_progress
     from neurogrow.cli.summary import Summary
-    from neurogrow.components.registry import Registry
-    from neurogrow.spec.checking import check_spec
-    from neurogrow.spec.sources import open_spec_or_table, with_table
-    from neurogrow.training.fitting import SPLITS, Interrupted, linear_baseline, prepare, train
+    from neurogrow.training.fitting import SPLITS, Interrupted, linear_baseline, open_source, prepare, train
     from neurogrow.training.second_scores import with_second_scores
     from neurogrow.views.rendering import format_of
 
-    first: dict[str, object] = {"strategy": strategy, "strategy.clusters": clusters}
-    first["strategy.additive"] = additive or None
-    first["threshold"] = threshold and _number_or_word(threshold)
-    registry = Registry(plugins or ())
-    document = open_spec_or_table(source, registry)
-    if data is not None:
-        document = with_table(document, data, registry)
-    checked = check_spec(document.with_settings(o.settings_of(context, first)), registry)
+    checked, _ = open_source(source, o.settings_of(context), ng.Registry(plugins or ()), data)
     inputs = [source, checked.data_file, validation, test, *(plugins or ())]
     check_outputs([output or unused_path(stem_of(source), ".model.json"), diagram, report, animation], inputs)
     if diagram:
@@ -152,13 +127,6 @@ def fit(
         Summary(fitted, linear, unseen, validation, written).show(json)
     if history.exact and history.stop_reason not in ("exact", "max_error"):
         raise typer.Exit(NOT_EXACT)
-
-
-def _number_or_word(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
 
 
 def _test_table(path: str, setup: Setup, context: typer.Context) -> Table:

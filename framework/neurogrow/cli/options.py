@@ -1,6 +1,7 @@
 """The arguments and options that several commands share, and how they become a spec's settings."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import wraps
 from inspect import Parameter, Signature, signature
 from pathlib import Path
@@ -29,83 +30,86 @@ Sets = Annotated[
     list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any key of the spec: rule.epochs=50. Repeatable.")
 ]
 
-MaxNeurons = Annotated[int | None, Option(help="The most neurons, outputs included.")]
-MaxParameters = Annotated[int | None, Option(help="The most weights and biases.")]
-MaxBytes = Annotated[int | None, Option(help="The most bytes of constants in the int8 C export.")]
-MaxSeconds = Annotated[float | None, Option(help="The most time for growth.")]
 MaxError = Annotated[float | None, Option(help="Stop once the training error is this low.")]
-
-TextEncoding = Annotated[str | None, Option("--encoding", help="The table's text encoding, such as cp1250.")]
-Separator = Annotated[str | None, Option(help="The character between cells, or `tab` or `space`.")]
-DecimalMark = Annotated[str | None, Option("--decimal", metavar=".|,", help="The decimal mark.")]
-Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the first row names the columns.")]
-Skip = Annotated[int | None, Option(metavar="N", help="How many lines come before the header.")]
-Missing = Annotated[list[str] | None, Option(metavar="TEXT", help="One more spelling of a missing value. Repeatable.")]
-Sheet = Annotated[str | None, Option(help="A workbook's sheet, by name or number.")]
-DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="How to read 01/02/2024.")]
-
 Target = Annotated[list[str] | None, Option(metavar="COLUMN", help="What to predict. Repeatable. Default: the last.")]
 TaskName = Annotated[str | None, Option("--task", help="classification, regression or clustering. Default: inferred.")]
-Ignore = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="Leave a column out, by name or number. Repeatable.")
-]
-Keep = Annotated[list[str] | None, Option(metavar="COLUMN", help="Use a column that looks like an id. Repeatable.")]
-Categorical = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as categories. Repeatable.")]
-Group = Annotated[str | None, Option(metavar="COLUMN", help="Hold out whole groups, such as subjects. It is no input.")]
-Time = Annotated[str | None, Option(metavar="COLUMN", help="Hold out the latest rows, by these dates or numbers.")]
-Weight = Annotated[str | None, Option(metavar="COLUMN", help="How much each row counts. It is no input.")]
-ClassWeight = Annotated[str | None, Option(metavar="balanced", help="`balanced` makes every class weigh the same.")]
-Loss = Annotated[str | None, Option(help="For values: poisson, tweedie or quantile. Default: squared.")]
-Quantile = Annotated[float | None, Option(metavar="Q", help="For --loss quantile. Default: 0.5, the median.")]
-Exposure = Annotated[
-    str | None, Option(metavar="COLUMN", help="For poisson or tweedie: what multiplies the prediction, such as years.")
-]
-Increasing = Annotated[
-    list[str] | None, Option(metavar="COLUMN", help="The value, or the rarer class, may only rise with it. Repeatable.")
-]
-Decreasing = Annotated[list[str] | None, Option(metavar="COLUMN", help="It may only fall with this. Repeatable.")]
 
-_READING = {
-    "header": Header,
-    "skip": Skip,
-    "missing": Missing,
-    "separator": Separator,
-    "decimal": DecimalMark,
-    "encoding": TextEncoding,
-    "sheet": Sheet,
-    "day_first": DayFirst,
+
+def _flag(kind: Any, meaning: str, metavar: str | None = None, names: Sequence[str] = ()) -> Any:
+    return Annotated[kind | None, Option(*names, metavar=metavar, help=meaning)]
+
+
+BUDGETS = {
+    "max_neurons": _flag(int, "The most neurons, outputs included."),
+    "max_parameters": _flag(int, "The most weights and biases."),
+    "max_bytes": _flag(int, "The most bytes of constants in the int8 C export."),
+    "max_seconds": _flag(float, "The most time for growth."),
+}
+COLUMNS = {
+    "ignore": _flag(list[str], "Leave a column out, by name or number. Repeatable.", "COLUMN"),
+    "keep": _flag(list[str], "Use a column that looks like an id. Repeatable.", "COLUMN"),
+    "categorical": _flag(list[str], "Read a column as categories. Repeatable.", "COLUMN"),
+    "group": _flag(str, "Hold out whole groups, such as subjects. It is no input.", "COLUMN"),
+    "time": _flag(str, "Hold out the latest rows, by these dates or numbers.", "COLUMN"),
+    "weight": _flag(str, "How much each row counts. It is no input.", "COLUMN"),
+    "class_weight": _flag(str, "`balanced` makes every class weigh the same.", "balanced"),
+}
+DEMANDS = {
+    "loss": _flag(str, "For values: poisson, tweedie or quantile. Default: squared."),
+    "quantile": _flag(float, "For --loss quantile. Default: 0.5, the median.", "Q"),
+    "exposure": _flag(str, "For poisson or tweedie: what multiplies the prediction, such as years.", "COLUMN"),
+    "increasing": _flag(list[str], "The value, or the rarer class, may only rise with it. Repeatable.", "COLUMN"),
+    "decreasing": _flag(list[str], "It may only fall with this. Repeatable.", "COLUMN"),
+}
+READING = {
+    "header": _flag(bool, "Whether the first row names the columns."),
+    "skip": _flag(int, "How many lines come before the header.", "N"),
+    "missing": _flag(list[str], "One more spelling of a missing value. Repeatable.", "TEXT"),
+    "separator": _flag(str, "The character between cells, or `tab` or `space`."),
+    "decimal": _flag(str, "The decimal mark.", ".|,"),
+    "encoding": _flag(str, "The table's text encoding, such as cp1250."),
+    "sheet": _flag(str, "A workbook's sheet, by name or number."),
+    "day_first": _flag(bool, "How to read 01/02/2024.", names=["--day-first/--month-first"]),
 }
 _KEYS = {
-    **{name: f"data.{name}" for name in (*_READING, "target", "task", "ignore", "keep", "categorical")},
-    **{name: f"data.{name}" for name in ("group", "time", "weight", "class_weight")},
-    **{name: f"data.{name}" for name in ("loss", "quantile", "exposure", "increasing", "decreasing")},
-    **{name: f"stop.{name}" for name in ("exact", "criterion", "max_neurons", "max_parameters", "max_seconds")},
-    **{name: f"stop.{name}" for name in ("max_bytes", "max_error")},
-    **{name: name for name in ("rule", "refine", "seed")},
+    **{name: name for name in ("strategy", "rule", "refine", "threshold", "seed")},
+    **{name: f"strategy.{name}" for name in ("clusters", "additive")},
+    **{name: f"data.{name}" for name in ("target", "task", *COLUMNS, *DEMANDS, *READING)},
+    **{name: f"stop.{name}" for name in ("exact", "criterion", "max_error", *BUDGETS)},
 }
+"""The key of the spec that each flag sets, in the order in which they apply."""
 
 
-def reads_tables(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the flags that say how a table is read. It finds them in its context."""
+def with_flags(flags: Mapping[str, Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these flags too. It finds them in its context, by `settings_of` or `read_options`."""
 
-    @wraps(command)
-    def with_flags(**arguments: Any) -> None:
-        command(**{name: value for name, value in arguments.items() if name not in _READING})
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def run(**arguments: Any) -> None:
+            command(**{name: value for name, value in arguments.items() if name not in flags})
 
-    own = signature(command, eval_str=True).parameters.values()
-    flags = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind) for name, kind in _READING.items()]
-    vars(with_flags)["__signature__"] = Signature([*own, *flags])
-    return with_flags
+        own = signature(command, eval_str=True).parameters.values()
+        added = [Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=kind) for name, kind in flags.items()]
+        vars(run)["__signature__"] = Signature([*own, *added])
+        return run
+
+    return decorate
 
 
-def settings_of(context: typer.Context, first: Mapping[str, Any] | None = None) -> dict[str, Any]:
-    """The spec's keys that a command's flags set, after those in `first` and before those of --set."""
-    given = dict(first or {}) | {_KEYS[name]: value for name, value in context.params.items() if name in _KEYS}
+reads_tables = with_flags(READING)
+
+
+def settings_of(context: typer.Context) -> dict[str, Any]:
+    """The spec's keys that a command's flags set, and then those of --set."""
+    given = {key: context.params.get(name) for name, key in _KEYS.items()}
     settings: dict[str, Any] = {
         key: list(v) if isinstance(v, tuple) else v for key, v in given.items() if v not in (None, (), [])
     }
     if separator := settings.get("data.separator"):
         settings["data.separator"] = {"tab": "\t", "\\t": "\t", "space": " "}.get(separator, separator)
+    if "threshold" in settings:
+        with suppress(ValueError):  # it is a word
+            settings["threshold"] = float(settings["threshold"])
     for key, value in assigned(context.params.get("sets") or (), "rule.epochs=50").items():
         settings.pop(key, None)  # settings apply in order
         settings[key] = value
@@ -135,5 +139,5 @@ def read_options(context: typer.Context) -> "ReadOptions":
     from neurogrow.tables.options import ReadOptions
 
     settings = settings_of(context)
-    given = {name: settings[_KEYS[name]] for name in _READING if _KEYS[name] in settings}
+    given = {name: settings[_KEYS[name]] for name in READING if _KEYS[name] in settings}
     return require_valid(ReadOptions, Document(given))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.terminal import show, show_json, show_table, tell_notes
 from neurogrow.errors import SpecError
@@ -37,13 +38,12 @@ def trace(
     as_json: Annotated[bool, Option("--json", help="Print the whole run as a JSON list.")] = False,
 ) -> None:
     """Train, and print each step of growth or, if nothing grows, the arithmetic for each row."""
-    from neurogrow.components.registry import Registry
     from neurogrow.training.fitting import open_source
     from neurogrow.training.tracing import Trace, record_trace
 
     if as_csv and as_json:
         raise SpecError("give --csv or --json, not both")
-    traced = record_trace(*open_source(source, o.settings_of(context, {"strategy": strategy}), Registry(plugins or ())))
+    traced = record_trace(*open_source(source, o.settings_of(context), ng.Registry(plugins or ())))
     tell_notes(note for note in traced.notes if note.override is None or note.kind != "method")
     if not isinstance(traced, Trace):
         _show_growth(traced, as_csv, as_json)
