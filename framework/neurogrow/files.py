@@ -6,12 +6,13 @@ import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from neurogrow.errors import OutputError
 
+FilePath = str | os.PathLike[str]
 MAX_INSPECTED_BYTES = 1 << 22
 
 
@@ -20,10 +21,12 @@ class FileKind(NamedTuple):
 
     name: str
     recognises: Callable[[bytes], object]
+    suffixes: Sequence[str] = ()
+    """Those that its name may end in; by default any."""
 
 
-def _matching(name: str, *patterns: bytes) -> FileKind:
-    return FileKind(name, lambda content: any(re.match(pattern, content, re.DOTALL) for pattern in patterns))
+def _matching(name: str, *patterns: bytes, suffixes: Sequence[str] = ()) -> FileKind:
+    return FileKind(name, lambda content: any(re.match(each, content, re.DOTALL) for each in patterns), suffixes)
 
 
 _PICTURES = (
@@ -37,7 +40,9 @@ MODEL = _matching(
     rb'\{\s*"version": \d.*?\n  "seed": .*?\n  "encoding": \{',
     rb"version: \d.*?\nseed: .*?\nencoding:",
 )
-PICTURE = _matching("a picture of neurogrow's", *_PICTURES, rb"digraph network \{")
+PLOT = _matching("a picture of neurogrow's", *_PICTURES, rb"digraph network \{", suffixes=(".svg", ".png", ".pdf"))
+DIAGRAM = PLOT._replace(suffixes=(*PLOT.suffixes, ".dot", ".gv"))
+ANIMATION = PLOT._replace(suffixes=(".gif",))
 REPORT = _matching("a report of neurogrow's", rb"<!doctype html>.*?neurogrow report</title>")
 COMPARISON = _matching(
     "a comparison of neurogrow's",
@@ -45,40 +50,59 @@ COMPARISON = _matching(
     rb"[\w,]*\bname,[\w,]*\bseconds,[\w,]*\berror\b",
     rb'\{\s*"task": .*?"results": \[',
     rb"(\|  \| |\\begin\{table\}).*?one standard deviation\.",
+    suffixes=(".csv", ".json", ".md", ".tex", *PLOT.suffixes),
 )
 
 
-def check_suffix(path: str | os.PathLike[str] | None, suffixes: Sequence[str]) -> None:
-    if path is not None and suffixes and Path(path).suffix.lower() not in suffixes:
-        raise OutputError(f"{path}: the name must end in {' or '.join(suffixes)}")
+def format_of(path: FilePath, kind: FileKind) -> str:
+    """The suffix without its dot, if the kind allows it."""
+    suffix = Path(path).suffix.lower()
+    if kind.suffixes and suffix not in kind.suffixes:
+        listed = " or ".join(", ".join(kind.suffixes).rsplit(", ", 1))
+        raise OutputError(f"{path}: the name must end in {listed}")
+    return suffix[1:]
 
 
-def protect(kind: FileKind, *paths: str | os.PathLike[str] | None, force: bool = False) -> None:
-    """Unless forced, refuse to go on if one of these files exists and holds something of another kind."""
-    for path in map(Path, filter(None, paths)):
-        if force or not path.is_file():
-            continue
+def protect(kind: FileKind, path: FilePath | None, *, force: bool) -> None:
+    """Unless forced, refuse to go on if this file exists and holds something of another kind."""
+    if force or not (path and Path(path).is_file()):
+        return
+    with suppress(OSError), Path(path).open("rb") as file:
+        if not (content := file.read(MAX_INSPECTED_BYTES)) or kind.recognises(content):
+            return
+    raise OutputError(
+        f"{path}: this file is not {kind.name}, so it stays; "
+        "choose another name, or replace it with --force (`force=True` in Python)"
+    )
+
+
+def check_writable(paths: Sequence[Path], sources: Sequence[Path] = ()) -> None:
+    """Each must be a file of its own that can be written, and none of the `sources`."""
+    for number, path in enumerate(paths):
         try:
-            with path.open("rb") as file:
-                content = file.read(MAX_INSPECTED_BYTES)
-            is_ours = not content or kind.recognises(content)
-        except OSError:
-            is_ours = False
-        if not is_ours:
-            raise OutputError(
-                f"{path}: this file is not {kind.name}, so it stays; "
-                "choose another name, or replace it with --force (`force=True` in Python)"
-            )
+            if path.is_dir():
+                raise OutputError(f"{path}: this is a folder; give the output a file's name")
+            if path.exists() and any(source.exists() and path.samefile(source) for source in sources):
+                raise OutputError(f"{path}: this command reads that file, so it will not write over it")
+            if path.resolve() in map(Path.resolve, paths[:number]):
+                raise OutputError(f"{path}: two outputs have this name")
+            if path.exists() and not os.access(path, os.W_OK):
+                raise OutputError(f"{path}: cannot write: the file is read-only")
+            if path.is_file() or not path.exists():
+                probe_folder_of(path)
+        except OSError as error:
+            cause = "its folder does not exist" if isinstance(error, FileNotFoundError) else error.strerror
+            raise OutputError(f"{path}: cannot write: {cause}") from error
 
 
-def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+def write_atomically(path: FilePath, content: str | bytes) -> None:
     """Replace `path` with `content` (text as UTF-8) in one step."""
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
     """A file that takes the place of `path`, keeping its permissions and links, if the block succeeds."""
     given = Path(path)
     target = given.resolve()

@@ -13,13 +13,10 @@ from typer import Argument, Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import show, show_json, show_table, tell, tell_notes, worded
-from neurogrow.errors import OutputError
-from neurogrow.files import COMPARISON, protect, write_atomically
+from neurogrow.files import COMPARISON, write_atomically
 from neurogrow.text import csv_lines, spreadsheet_safe
 
-FORMATS = (".csv", ".json", ".md", ".tex", ".png", ".svg", ".pdf")
 CACHE = Path(".neurogrow_cache")
 ALL_FAILED, INTERRUPTED = 1, 130
 
@@ -69,10 +66,8 @@ def compare(
     design = design_of(sources if len(sources) > 1 else sources[0], ng.Registry(plugins))
     design = with_arguments(design, strategies, settings, {}, seeds=seeds, folds=folds, baselines=baselines)
     tables = design.tables()
-    check_outputs(outputs, [*sources, *(table.spec.data_file for table in tables.values()), *plugins])
-    if odd := [path for path in outputs if path.suffix.lower() not in FORMATS]:
-        raise OutputError(f"{odd[0]}: the name must end in one of {', '.join(FORMATS)}")
-    protect(COMPARISON, *outputs, force=force)
+    data_files = [table.spec.data_file for table in tables.values()]
+    o.check_outputs(context, [(path, COMPARISON) for path in outputs], *sources, *data_files)
     by_fit = (len(tables) > 1 or design.seeds > 1) if per_fit is None else per_fit
 
     def report(comparison: ng.Comparison) -> None:

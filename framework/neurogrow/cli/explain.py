@@ -10,16 +10,13 @@ from typer import Argument, Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import show, show_json, show_table, tell, tell_notes
-from neurogrow.errors import OutputError
-from neurogrow.files import PICTURE, protect, write_atomically
+from neurogrow.files import PLOT, format_of, write_atomically
 from neurogrow.text import count, format_number, format_score, shorten
 
 if TYPE_CHECKING:
     from neurogrow.tables.table import Table
 
-FORMATS = (".svg", ".png", ".pdf")
 MAX_COLUMNS, MAX_TEXTS, MAX_PAIRS = 20, 3, 5
 BAR_WIDTH = 24
 
@@ -44,10 +41,7 @@ def explain(
     plugins: o.Plugins = None,
 ) -> None:
     """Say which columns matter and how, or why one row got its answer."""
-    check_outputs([output], [model, table, *(plugins or ())])
-    if output and output.suffix.lower() not in FORMATS:
-        raise OutputError(f"{output}: the name must end in one of {', '.join(FORMATS)}")
-    protect(PICTURE, output, force=force)
+    o.check_outputs(context, [(output, PLOT)], model, table)
     loaded = ng.load(model, plugins or ())
     rows = None if table is None else loaded.read(table, o.read_options(context))
     facts = loaded.explain(rows, row, of=of, pair=pair)
@@ -179,5 +173,5 @@ def _plot(
         figure = explanations.pair(model, *pair, table, of)
     else:
         figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MAX_EFFECTS])
-    write_atomically(path, encoded(figure, path.suffix[1:].lower()))
+    write_atomically(path, encoded(figure, format_of(path, PLOT)))
     tell(f"Wrote {path}")

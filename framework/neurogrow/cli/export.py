@@ -8,7 +8,6 @@ from typer import Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import show, show_json, tell, tell_notes
 from neurogrow.errors import listing
 from neurogrow.files import unused_path
@@ -67,14 +66,15 @@ def export(
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_document
 
-    output = output or unused_path(stem_of(source), ".onnx")
+    output = output or unused_path(o.stem_of(source), ".onnx")
     registry = ng.Registry(plugins or ())
     flags = {"precision": precision, "compiler": compiler, "table": from_table, "carry": carry or None}
     options = {key: value for key, value in flags.items() if value is not None}
     options |= o.assigned(assignments or (), "prefix=iris")
     exporter = choose_exporter(registry, output, options)
     checked = check_spec(open_document(source), registry)
-    check_outputs(destinations(exporter, output).values(), [source, check, checked.data_file, *(plugins or ())])
+    files = [(path, None) for path in destinations(exporter, output).values()]
+    o.check_outputs(context, files, source, check, checked.data_file)
     model = model_of(checked)
     table = None if check is None else model.read(check, o.read_options(context))
     exported = write_export(model, output, exporter, table, MAX_CHANGED if max_changed is None else max_changed, force)

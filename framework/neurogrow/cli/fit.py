@@ -11,10 +11,9 @@ from typer import Argument, Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell, tell_notes
 from neurogrow.errors import OutputError, SpecError
-from neurogrow.files import MODEL, PICTURE, REPORT, check_suffix, protect, unused_path
+from neurogrow.files import ANIMATION, DIAGRAM, MODEL, REPORT, unused_path
 
 if TYPE_CHECKING:
     from neurogrow.model.model import Model
@@ -63,20 +62,13 @@ def fit(
     from neurogrow.cli.summary import Summary
     from neurogrow.training.fitting import SPLITS, Interrupted, linear_baseline, open_source, prepare, train
     from neurogrow.training.second_scores import with_second_scores
-    from neurogrow.views.rendering import format_of
 
     checked, _ = open_source(source, o.settings_of(context), ng.Registry(plugins or ()), data)
-    inputs = [source, checked.data_file, validation, test, *(plugins or ())]
-    check_outputs([output or unused_path(stem_of(source), ".model.json"), diagram, report, animation], inputs)
-    if diagram:
-        format_of(diagram)
-    protect(MODEL, output, force=force)
-    protect(PICTURE, diagram, animation, force=force)
-    protect(REPORT, report, force=force)
+    outputs = [(output or unused_path(o.stem_of(source), ".model.json"), MODEL), (diagram, DIAGRAM), (report, REPORT)]
+    o.check_outputs(context, [*outputs, (animation, ANIMATION)], source, checked.data_file, validation, test)
     if [str(checked.data_file), validation, test].count("-") > 1:
         raise SpecError("only one table can come from standard input")
 
-    check_suffix(animation, [".gif"])
     setup = prepare(checked, validation=validation, jobs=jobs)
     tell_notes(setup.notes)
     unseen = None if test is None else _test_table(test, setup, context)
@@ -86,13 +78,14 @@ def fit(
         film_of = start_filming(setup)
 
     def save() -> Path:
-        return _save(fitted.model, output or unused_path(stem_of(source), ".model.json"))
+        return _save(fitted.model, output or unused_path(o.stem_of(source), ".model.json"))
 
     try:
         with showing_progress(checked.registry, labelled=setup.rows.encoding.task != "regression"):
             fitted = train(setup)
     except Interrupted as interruption:
-        _save_interrupted(interruption.fit, output.with_name(stem_of(str(output)).name) if output else stem_of(source))
+        stem = output.parent / o.stem_of(str(output)) if output else o.stem_of(source)
+        _save_interrupted(interruption.fit, stem)
         raise typer.Exit(INTERRUPTED) from None
 
     history = fitted.model.history
@@ -156,7 +149,7 @@ def _save(model: Model, path: Path) -> Path:
     try:
         model.save(path, force=True)  # it was inspected before training
     except OutputError as error:
-        rescue = Path(tempfile.mkdtemp(prefix="neurogrow-")) / f"{stem_of(str(path))}.model.json"
+        rescue = Path(tempfile.mkdtemp(prefix="neurogrow-")) / f"{o.stem_of(str(path))}.model.json"
         model.save(rescue)
         raise OutputError(f"{error}. The model is safe in {rescue}") from error
     return path

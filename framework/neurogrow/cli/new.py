@@ -10,10 +10,9 @@ import typer
 from typer import Argument, Option
 
 from neurogrow.cli import options as o
-from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import show
 from neurogrow.errors import OutputError, suggest
-from neurogrow.files import write_atomically
+from neurogrow.files import check_writable, write_atomically
 
 SCHEMA_FILE = "neurogrow.schema.json"
 STARTERS = {
@@ -80,7 +79,7 @@ def plugin(
 def _refuse_if_taken(path: Path) -> None:
     if path.exists() or path.is_symlink():
         raise OutputError(f"{path}: it exists already; choose another name")
-    check_outputs([path], [])
+    check_writable([path])
 
 
 def _filled(template: str, **values: str) -> str:

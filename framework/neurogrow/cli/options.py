@@ -11,6 +11,7 @@ import typer
 from typer import Argument, Option
 
 from neurogrow.errors import SpecError
+from neurogrow.files import FileKind, check_writable, format_of, protect
 
 if TYPE_CHECKING:
     from neurogrow.tables.options import ReadOptions
@@ -114,6 +115,27 @@ def settings_of(context: typer.Context) -> dict[str, Any]:
         settings.pop(key, None)  # settings apply in order
         settings[key] = value
     return settings
+
+
+def check_outputs(
+    context: typer.Context, outputs: Iterable[tuple[Path | None, FileKind | None]], *inputs: str | None
+) -> None:
+    """Refuse, before any work is done, outputs that cannot be written or would destroy something.
+
+    The command's plugins count among its inputs. An output without a kind is inspected when it is written.
+    """
+    sources = [Path(name) for name in (*inputs, *(context.params.get("plugins") or ())) if name not in (None, "-")]
+    given = [(path, kind) for path, kind in outputs if path]
+    check_writable([path for path, _ in given], sources)
+    for path, kind in given:
+        if kind:
+            format_of(path, kind)
+            protect(kind, path, force=context.params["force"])
+
+
+def stem_of(source: str) -> Path:
+    """The name, in the working folder, that outputs take from their source."""
+    return Path("stdin" if source == "-" else Path(source).stem.removesuffix(".model"))
 
 
 def assigned(assignments: Iterable[str], example: str) -> dict[str, Any]:

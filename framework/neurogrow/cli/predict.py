@@ -20,7 +20,6 @@ from typer import Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.outputs import check_outputs
 from neurogrow.cli.terminal import tell_notes
 from neurogrow.files import FileKind, protect, replacing
 from neurogrow.notes import Note
@@ -70,7 +69,7 @@ def predict(
     from neurogrow.model.intervals import check_coverage
     from neurogrow.tables.reading import stream_table
 
-    check_outputs([output], [model, table, *(plugins or ())])
+    o.check_outputs(context, [(output, None)], model, table)
     loaded = ng.load(model, plugins or ())
     wanted = Wanted(
         probabilities, interval, carry or [], partial(Walks(loaded).reasons, most=reasons) if reasons else None

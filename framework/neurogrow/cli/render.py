@@ -3,16 +3,16 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from neurogrow.cli import options as o
-from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell
 from neurogrow.errors import OutputError
-from neurogrow.files import PICTURE, protect, unused_path, write_atomically
+from neurogrow.files import DIAGRAM, format_of, unused_path, write_atomically
 
 
 def render(
+    context: Context,
     source: Annotated[str, Argument(metavar="SPEC_OR_MODEL", help="A model, or a spec that declares a network.")],
     output: Annotated[
         Path | None, Option("--output", "-o", help=".svg, .png, .pdf, .dot or .gv. Default: STEM.svg.")
@@ -47,19 +47,17 @@ def render(
     from neurogrow.views.captions import captions_of
     from neurogrow.views.diagram.options import Options
 
-    output = output or unused_path(stem_of(source), ".svg")
-    form = rendering.format_of(output)
+    output = output or unused_path(o.stem_of(source), ".svg")
     options = Options(weights, legend, vertical, greyscale, engine, unfold, dict(map(_attribute, graph_attr or ())))
     checked = check_spec(open_document(source), Registry(plugins or ()))
-    check_outputs([output], [source, checked.data_file, *(plugins or ())])
-    protect(PICTURE, output, force=force)
+    o.check_outputs(context, [(output, DIAGRAM)], source, checked.data_file)
     if has_weights(checked) or checked.spec.network is None:
         captions = captions_of(model_of(checked))
     else:
         from neurogrow.training.setup import untrained_model
 
         captions = captions_of(untrained_model(checked), weighted=False)
-    write_atomically(output, rendering.draw(captions, form, options))
+    write_atomically(output, rendering.draw(captions, format_of(output, DIAGRAM), options))
     tell(f"Wrote {output}")
 
 

@@ -8,9 +8,8 @@ from typer import Argument, Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.outputs import check_outputs, stem_of
 from neurogrow.cli.terminal import tell, tell_notes
-from neurogrow.files import REPORT, protect, unused_path
+from neurogrow.files import REPORT, unused_path
 
 
 @o.reads_tables
@@ -25,9 +24,8 @@ def report(
     """Write one offline HTML page: scores, plots, and a slider that replays growth."""
     from neurogrow.views.report import write_report
 
-    output = output or unused_path(stem_of(model), ".html")
-    check_outputs([output], [model, table, *(plugins or ())])
-    protect(REPORT, output, force=force)
+    output = output or unused_path(o.stem_of(model), ".html")
+    o.check_outputs(context, [(output, REPORT)], model, table)
     loaded = ng.load(model, plugins or ())
     rows = None if table is None else loaded.read(table, o.read_options(context))
     tell_notes(write_report(loaded, output, rows))

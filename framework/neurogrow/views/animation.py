@@ -10,7 +10,7 @@ import numpy as np
 from neurogrow.components.hooks import Epoch, Event, Presentation
 from neurogrow.components.registry import Registry
 from neurogrow.errors import DataError
-from neurogrow.files import check_suffix
+from neurogrow.files import ANIMATION, format_of
 from neurogrow.model.loading import model_at
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
@@ -44,7 +44,8 @@ def animate(
 
     It returns the model or, with no path, the film, which plays in a notebook.
     """
-    check_suffix(path, [".gif"])
+    if path is not None:
+        format_of(path, ANIMATION)
     setup = prepare(*open_source(source, settings, Registry(plugins), table))
     film_of = start_filming(setup)
     result = train(setup)

@@ -4,13 +4,12 @@ import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import graphviz
 
 from neurogrow.errors import NeurogrowWarning, OutputError
-from neurogrow.files import write_atomically
+from neurogrow.files import DIAGRAM, format_of, write_atomically
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.network.tree import branches_of
@@ -26,7 +25,6 @@ from neurogrow.views.diagram.options import Options
 from neurogrow.views.diagram.svg import annotate
 from neurogrow.views.diagram.tree import draw_tree
 
-FORMATS = ("svg", "png", "pdf", "dot", "gv")
 SMALL_DRAWING = (860, 520)
 """A larger one has its legend in two columns."""
 
@@ -39,13 +37,6 @@ class Picture:
 
     def _repr_svg_(self) -> str:
         return self.svg
-
-
-def format_of(path: str | os.PathLike[str]) -> str:
-    form = Path(path).suffix.lower().removeprefix(".")
-    if form not in FORMATS:
-        raise OutputError(f"{path}: a diagram's name must end in .svg, .png, .pdf, .dot or .gv")
-    return form
 
 
 def render(
@@ -68,7 +59,7 @@ def render(
     options = Options(weights, legend, vertical, greyscale, engine, unfold, graph_attr)
     if path is None:
         return Picture(draw(captions_of(subject), "svg", options).decode())
-    write_atomically(path, draw(captions_of(subject), format_of(path), options))
+    write_atomically(path, draw(captions_of(subject), format_of(path, DIAGRAM), options))
     return None
 
 
@@ -96,7 +87,7 @@ def diagram_of(captions: Captions, options: Options) -> Diagram:
 
 
 def paint(diagram: Diagram, form: str) -> bytes:
-    """In one of `FORMATS`. A PNG has twice the SVG's resolution."""
+    """As svg, png, pdf, dot or gv. A PNG has twice the SVG's resolution."""
     graph = _finished(diagram)
     if form in ("dot", "gv"):
         return str(graph.source).encode()
