@@ -18,7 +18,7 @@ from neurogrow.files import COMPARISON, write_atomically
 from neurogrow.text import csv_lines, spreadsheet_safe
 
 CACHE = Path(".neurogrow_cache")
-ALL_FAILED, INTERRUPTED = 1, 130
+ALL_FAILED = 1
 
 
 @o.with_flags(o.BUDGETS | o.COLUMNS | o.READING)
@@ -85,13 +85,12 @@ def compare(
     try:
         with progress_bar("Fitting") as update:
             comparison = running.run(design, plugins, jobs, scheduler, CACHE if cache else None, progress)
-    except running.ComparisonInterrupted as interruption:
-        unwritten = " No file was written." if outputs else ""
-        tell(f"Interrupted; {len(interruption.comparison.results)} had finished.{unwritten}")
-        report(interruption.comparison)
-        raise typer.Exit(INTERRUPTED) from None
-    except running.ClusterLostError as error:
-        report(error.comparison)
+    except (running.ComparisonInterrupted, running.ClusterLostError) as ending:
+        if isinstance(ending, KeyboardInterrupt):
+            tell(
+                f"Interrupted; {len(ending.comparison.results)} had finished." + " No file was written." * bool(outputs)
+            )
+        report(ending.comparison)
         raise
     report(comparison)
     for path in outputs:

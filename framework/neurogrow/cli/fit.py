@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from neurogrow.training.fitting import Fit
     from neurogrow.training.setup import Setup
 
-NOT_EXACT, INTERRUPTED = 1, 130
+NOT_EXACT = 1
 
 
 @o.with_flags(o.BUDGETS | o.COLUMNS | o.DEMANDS | o.READING)
@@ -86,7 +86,7 @@ def fit(
     except Interrupted as interruption:
         stem = output.parent / o.stem_of(str(output)) if output else o.stem_of(source)
         _save_interrupted(interruption.fit, stem)
-        raise typer.Exit(INTERRUPTED) from None
+        raise
 
     history = fitted.model.history
     assert history is not None

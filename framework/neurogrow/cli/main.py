@@ -70,11 +70,6 @@ def _about(
     """Neural networks that choose their own size. Try: neurogrow fit iris --diagram iris.svg"""
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        tell(record.getMessage())
-
-
 @contextmanager
 def _sigterm_as_interrupt() -> Iterator[None]:
     """SIGTERM saves and tidies up as Ctrl-C does, but has its own exit code."""
@@ -116,7 +111,7 @@ def main(arguments: list[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    logger, notes = logging.getLogger("neurogrow"), _Notes()
+    logger, notes = logging.getLogger("neurogrow"), logging.StreamHandler()
     logger.setLevel(logging.INFO)
     logger.addHandler(notes)
     try:
