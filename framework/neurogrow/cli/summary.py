@@ -1,23 +1,24 @@
 """What `fit` says at the end."""
 
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import networkx as nx
 import numpy as np
 
 from neurogrow.cli.explain import show_clusters
-from neurogrow.cli.score_table import Scored, show_scores
 from neurogrow.cli.terminal import show, show_json, show_table, tell_notes, worded
 from neurogrow.errors import listing
 from neurogrow.model.graphs import hierarchy
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
-from neurogrow.model.scores import score_outputs
+from neurogrow.model.scores import is_unbalanced, score_outputs
 from neurogrow.results.findings import Metrics, SecondScore
 from neurogrow.tables.table import Table
-from neurogrow.text import MEASURES, count, shorten
+from neurogrow.text import MEASURES, count, format_score, shorten
 from neurogrow.training.assessment import outputs_on
 from neurogrow.training.fitting import Fit
 from neurogrow.training.setup import Setup
@@ -30,6 +31,17 @@ SECOND_QUESTIONS = {
     "group": "The held-out score answers for a known {0}; the score on unseen ones, for a new one (see --group).",
     "time": "The held-out score answers for the same period; that on the latest rows, for the future (see --time).",
 }
+MAX_TARGETS = 4
+"""More numeric targets than this share one table, of their overall scores."""
+
+
+class Scored(NamedTuple):
+    """The scores on one set of rows."""
+
+    title: str
+    network: Metrics
+    linear: Metrics | None = None
+    constant: Metrics | None = None
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,7 @@ class Summary:
                 ("Task", self._task()),
                 ("Network", f"{method}: {hidden}, {count(network.n_parameters, 'parameter')}"),
                 ("Stopped", history.stop_message),
-                *self._constraints(),
+                *(("Holds", promise) for promise in model.encoding.promises),
                 *self._threshold(),
                 *self._importance(),
                 ("Wrote", ", ".join(map(str, self.written))),
@@ -78,12 +90,9 @@ class Summary:
             self._show_scores(parts)
         if model.encoding.task == "clustering":
             show()
-            show_table(self._hierarchy(), "<>")
+            _show_hierarchy(model)
             show()
             show_clusters(model)
-
-    def _constraints(self) -> list[tuple[str, str]]:
-        return [("Holds", promise) for promise in self.model.encoding.promises]
 
     def _threshold(self) -> list[tuple[str, str]]:
         target, asked = self.model.encoding.targets[:1], self.setup.checked.spec.threshold
@@ -99,23 +108,6 @@ class Summary:
             return []
         names = [shorten(name) for name, share in importance.shares.items() if share >= MIN_SHARE]
         return [("Relies on", f"{listing(names, MAX_NAMED_COLUMNS)} (see `neurogrow explain`)")] if names else []
-
-    def _hierarchy(self) -> list[tuple[str, str]]:
-        """The tree down to where a branch lies within one cluster."""
-        tree = hierarchy(self.model)
-        rows = [("all rows", "")]
-
-        def descend(node: str, indent: str) -> None:
-            children = list(tree.successors(node))
-            for child in children if tree.nodes[node].get("cluster") is None else ():
-                last, cluster = child == children[-1], tree.nodes[child]["cluster"]
-                rows.append(
-                    (f"{indent}{'└─' if last else '├─'} {'branch' if cluster is None else f'cluster {cluster}'}", "")
-                )
-                descend(child, indent + ("   " if last else "│  "))
-
-        descend(tree.graph["root"], "")
-        return rows[:MAX_BRANCHES] + [("…", "")] * (len(rows) > MAX_BRANCHES)
 
     def _facts(self) -> dict[str, Any]:
         model, history = self.model, self.model.history
@@ -209,7 +201,7 @@ class Summary:
     def _show_scores(self, parts: dict[str, Scored]) -> None:
         some_outputs = self.model.forward(self.fit.result.final.fold.training.distinct.inputs[:1000])
         probabilities = not np.isin(some_outputs, (0, 1)).all()
-        show_scores(list(parts.values()), probabilities)
+        _show_score_tables(list(parts.values()), probabilities)
         remarks = [SECOND_QUESTIONS[second.split].format(shorten(second.column)) for second in self._second]
         for name, rows in {"train": "", "validation": " on held-out rows", "test": " on the test rows"}.items():
             if name in parts and (missed := parts[name].network.never_predicted):
@@ -221,6 +213,65 @@ class Summary:
                 break
         for line in ["", *remarks] if remarks else ():
             show(line)
+
+
+def _show_score_tables(parts: Sequence[Scored], probabilities: bool) -> None:
+    """The first part is the training rows. Without `probabilities`, the network answers only 0 or 1."""
+    trained = parts[0].network
+    measures = _measures(trained, probabilities)
+    targets = trained.targets if trained.rmse is not None and len(trained.targets or ()) <= MAX_TARGETS else None
+    for target in targets or [None]:
+        titles = [_title(measure, trained) for measure in measures]
+        table = [["Scored on" if target is None else f"{shorten(target)}, scored on", *titles]]
+        for title, figures in _lines(parts):
+            table.append([title, *(format_score(measure, _value(figures, measure, target)) for measure in measures)])
+        show()
+        show_table(table, "<>")
+
+
+def _lines(parts: Sequence[Scored]) -> Iterator[tuple[str, Metrics]]:
+    """The baselines' scores on the training rows are shown only if there are no others."""
+    for part in parts:
+        yield part.title, part.network
+        baselines = {"  linear baseline": part.linear, "  constant answer": part.constant}
+        if part is not parts[0] or len(parts) == 1:
+            yield from ((title, figures) for title, figures in baselines.items() if figures)
+
+
+def _measures(trained: Metrics, probabilities: bool) -> list[str]:
+    if trained.rmse is not None:
+        given = [measure for measure in MEASURES if getattr(trained, measure) is not None]
+        return given if trained.pinball_loss is None else given[:2]  # a quantile is not meant to be near the mean
+    if not (trained.confusion and is_unbalanced(np.sum(trained.confusion, axis=1))):
+        return ["accuracy", "roc_auc", "log_loss"] if probabilities else ["accuracy"]
+    of_rarer = [] if trained.positive is None else ["recall", "precision"]
+    return [*(["roc_auc"] if probabilities else []), "balanced_accuracy", *of_rarer, "accuracy"]
+
+
+def _title(measure: str, trained: Metrics) -> str:
+    return f"recall of {shorten(str(trained.positive), 16)}" if measure == "recall" else MEASURES.get(measure, measure)
+
+
+def _value(figures: Metrics, measure: str, target: str | None) -> float | None:
+    if target is not None:
+        return (figures.targets or {})[target][measure]
+    value: float | list[float] | None = getattr(figures, measure)
+    if isinstance(value, list):
+        return value[(figures.labels or []).index(figures.positive)]  # type: ignore[arg-type]
+    return value
+
+
+def _show_hierarchy(model: Model) -> None:
+    """The tree down to where a branch lies within one cluster."""
+    tree = hierarchy(model)
+    for node, facts in tree.nodes.items():
+        facts["label"] = "all rows" if node == tree.graph["root"] else "branch"
+        if facts["cluster"] is not None:
+            facts["label"] = f"cluster {facts['cluster']}"
+            tree.remove_edges_from(list(tree.out_edges(node)))
+    lines = list(nx.generate_network_text(tree, sources=[tree.graph["root"]]))
+    for line in lines[:MAX_BRANCHES] + ["…"] * (len(lines) > MAX_BRANCHES):
+        show(line)
 
 
 def _named(parts: dict[str, Metrics | None]) -> dict[str, Any]:
