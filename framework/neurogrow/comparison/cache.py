@@ -18,6 +18,7 @@ import numpy as np
 
 import neurogrow
 from neurogrow.comparison.fits import CrossValidation, FitResult, Job
+from neurogrow.components.plugin_files import PREFIX
 from neurogrow.components.registry import KINDS, Registry
 from neurogrow.errors import OutputError
 from neurogrow.files import write_atomically
@@ -27,10 +28,6 @@ LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
 CHOSEN_KINDS = ("strategy", "rule", "criterion", "refiner", "dataset", "exporter")
 """A fit uses a component of these kinds only if its spec names it. Any fit may look up one of another kind."""
 LOADED = time.time()
-
-
-class UnknownCodeError(Exception):
-    """No file on disk is sure to hold the code that is running."""
 
 
 class FitCache:
@@ -45,8 +42,7 @@ class FitCache:
             )
             for name, table in work.tables.items()
         }
-        self._recipes: dict[tuple[str, str], str | None] = {}
-        self._code = cache(_code_of)
+        self._recipe, self._code = cache(self._recipe_of), cache(_code_of)
 
     def load(self, job: Job) -> FitResult | None:
         """None unless a whole, sound result is there."""
@@ -71,18 +67,13 @@ class FitCache:
             self.notes.append(Note("unfinished", f"The fits are not kept, since {self._folder} cannot be written"))
 
     def _path(self, job: Job) -> Path | None:
-        if (job.table, job.name) not in self._recipes:
-            try:
-                self._recipes[job.table, job.name] = self._recipe(job)
-            except UnknownCodeError:
-                self._recipes[job.table, job.name] = None
-        if (recipe := self._recipes[job.table, job.name]) is None:
+        if (recipe := self._recipe(job._replace(seed=0, fold=0))) is None:
             return None
         rows = joblib.hash(self._work.tables[job.table].splits[job.seed][job.fold], "sha1")
         return self._folder / f"{_digest([f'{self._tables[job.table]} {rows} {job.seed} {recipe}'.encode()])}.fit"
 
-    def _recipe(self, job: Job) -> str:
-        """The entrant's options, with every default filled in, and its code."""
+    def _recipe_of(self, job: Job) -> str | None:
+        """The entrant's options, with every default filled in, and its code; None if that code is not known."""
         kinds = [base for kind, base in KINDS.items() if kind not in CHOSEN_KINDS]
         used = [found for base in kinds for found in self._registry.all(base).values()]
         options: object = job.name
@@ -90,10 +81,11 @@ class FitCache:
             recipe = spec.recipe(self._work.tables[job.table].task)
             used += [type(part) for part in (recipe.strategy, recipe.rule, recipe.criterion, *recipe.refiners)]
             options = spec.resolved()
-        if any("<locals>" in component.__qualname__ for component in used):
-            raise UnknownCodeError
         packages = sorted({component.__module__.partition(".")[0] for component in used} - {"neurogrow"})
-        return json.dumps([options, self._arithmetic, _framework(), *map(self._code, packages)], default=str)
+        code = list(map(self._code, packages))
+        if None in code or any("<locals>" in component.__qualname__ for component in used):
+            return None
+        return json.dumps([options, self._arithmetic, _framework(), *code], default=str)
 
 
 def _arithmetic() -> str:
@@ -111,17 +103,17 @@ def _framework() -> str:
     return _digest([*(version(name).encode() for name in LIBRARIES), *(file.read_bytes() for file in files)])
 
 
-def _code_of(name: str) -> str:
-    """A digest of a loaded module's file, or of all the files of its package."""
+def _code_of(name: str) -> str | None:
+    """A digest of a loaded module's file or package; None if no file is sure to hold the code that is running."""
     if not (origin := getattr(sys.modules.get(name), "__file__", None)):
-        raise UnknownCodeError  # as in a notebook
-    if name.startswith("neurogrow_file_"):  # a one-file plugin's module is named by a digest already
+        return None  # as in a notebook
+    if name.startswith(PREFIX):  # a one-file plugin's module is named by a digest already
         return name
     files = sorted(Path(origin).parent.rglob("*.py")) if Path(origin).name == "__init__.py" else [Path(origin)]
     with suppress(OSError):
         if all(file.stat().st_mtime <= LOADED for file in files):
             return _digest([name.encode(), *(file.read_bytes() for file in files)])
-    raise UnknownCodeError
+    return None
 
 
 def _digest(parts: Iterable[bytes]) -> str:

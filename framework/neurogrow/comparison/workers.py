@@ -6,7 +6,7 @@ import pickle
 import tempfile
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -42,7 +42,7 @@ def run_locally(work: CrossValidation, jobs: Sequence[Job], processes: int) -> F
 
         def attempt(some: list[Job]) -> Finished:
             pool = joblib.Parallel(processes, return_as="generator_unordered", batch_size=1)
-            for job, outcome in pool(joblib.delayed(_from_file)(path, job) for job in some):
+            for job, outcome in pool(joblib.delayed(_run)(str(path), None, job) for job in some):
                 del waiting[job]
                 yield job, outcome
 
@@ -65,7 +65,7 @@ def run_on_cluster(work: CrossValidation, jobs: Sequence[Job], address: str) -> 
             # Unlike scattered data, a task's result outlives the workers that hold it, so the size is worth it.
             warnings.filterwarnings("ignore", "Sending large graph")
             shared = client.submit(bytes, packed, key=f"tables-{key}")
-        futures = {client.submit(_from_bytes, key, shared, tuple(job), pure=False): job for job in jobs}
+        futures = {client.submit(_run, key, shared, tuple(job), pure=False): job for job in jobs}
         for future, result in _as_completed(client, list(futures), address):
             if future.status == "cancelled":
                 raise WorkersGoneError(f"the scheduler at {address} has gone")
@@ -120,16 +120,9 @@ def _has_workers(client: Any) -> bool:
         return False
 
 
-def _from_file(path: Path, job: Job) -> tuple[Job, FitResult]:
-    return _unpack(str(path), path.read_bytes).run(job)
-
-
-def _from_bytes(key: str, packed: bytes, job: tuple[str, str, int, int]) -> tuple[Job, FitResult]:
-    return _unpack(key, lambda: packed).run(Job(*job))
-
-
-def _unpack(key: str, fetch: Callable[[], bytes]) -> CrossValidation:
+def _run(key: str, packed: bytes | None, job: tuple[str, str, int, int]) -> tuple[Job, FitResult]:
+    """In a worker, which unpacks the work once: from these bytes, or else from the file that the key names."""
     if (work := _unpacked.get(key)) is None:
         _unpacked.clear()
-        work = _unpacked[key] = pickle.loads(fetch())
-    return work
+        work = _unpacked[key] = pickle.loads(packed or Path(key).read_bytes())
+    return work.run(Job(*job))
