@@ -6,7 +6,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold, cross_val_score
 from sklearn.svm import SVC
 
 from neurogrow.comparison.significance import corrected_t_test, holm, mean_ranks, on_one_table, over_tables
-from neurogrow.views.ranks import critical_difference
+from neurogrow.views.comparisons import critical_difference
 
 # Demšar (2006), table 6: the ranks of four variants of C4.5 on 14 data sets.
 NAMES = ["C4.5", "m", "cf", "m+cf"]

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from neurogrow.comparison.experiment import ENTRANT_KEYS, FOLDS, MAX_SEEDS, ExperimentSpec, declares_experiment
-from neurogrow.comparison.options import Setting, vary_entrants, vary_tables
+from neurogrow.comparison.options import Setting, give_to_entrant, give_to_table, vary
 from neurogrow.components.base import TaskKind
 from neurogrow.components.dataset import Dataset
 from neurogrow.components.registry import Registry
@@ -53,14 +53,16 @@ class Design:
                 raise option.error(f"unknown key{suggest(option.path[0], [*ENTRANT_KEYS, 'data', 'seed'])}")
 
     def tables(self) -> dict[str, TableSource]:
-        varied = vary_tables({name: source.spec for name, source in self.sources.items()}, self.options)
+        specs = {name: source.spec for name, source in self.sources.items()}
+        varied = vary(specs, [option for option in self.options if option.of_tables], give_to_table)
         return {name: TableSource(spec, self.sources[origin].table) for name, (origin, spec) in varied.items()}
 
     def entrants(self, tasks: Collection[TaskKind]) -> dict[str, CheckedSpec]:
         """With their options. One that cannot do all the tasks is refused."""
         suitable = [name for name, strategy in self.registry.all(Strategy).items() if strategy.tasks >= set(tasks)]
         chosen = self.chosen or check_entrants(suitable, self.registry)
-        entrants = vary_entrants(chosen, self.options)
+        varied = vary(chosen, [option for option in self.options if not option.of_tables], give_to_entrant)
+        entrants = {name: entrant for name, (_, entrant) in varied.items()}
         _each(lambda entrant: [entrant.recipe(task) for task in tasks], entrants.values())
         return entrants
 
@@ -177,8 +179,6 @@ def _several_tables(source: Any) -> list[tuple[str, Any]] | None:
 def _open(source: Any, registry: Registry) -> TableSource:
     from neurogrow.training.fitting import open_source
 
-    if _is_path(source):
-        return TableSource(check_spec(open_spec_or_table(source, registry), registry))
     return TableSource(*open_source(source, {}, registry))
 
 

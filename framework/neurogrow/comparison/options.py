@@ -48,22 +48,15 @@ Refusals = dict[tuple[Setting, str], str | None]
 """For each option and value, why it could not be given; None once it has been."""
 
 
-def vary_tables(tables: Mapping[str, CheckedSpec], options: Sequence[Setting]) -> dict[str, tuple[str, CheckedSpec]]:
-    """Each table under each combination of the options, with the name of the table that it came from."""
-    return _vary(tables, [option for option in options if option.of_tables], _give_to_table)
-
-
-def vary_entrants(entrants: Mapping[str, CheckedSpec], options: Sequence[Setting]) -> dict[str, CheckedSpec]:
-    varied = _vary(entrants, [option for option in options if not option.of_tables], _give_to_entrant)
-    return {name: entrant for name, (_, entrant) in varied.items()}
-
-
-def _vary(
+def vary(
     specs: Mapping[str, CheckedSpec],
     options: Sequence[Setting],
     give: Callable[[CheckedSpec, Values], tuple[CheckedSpec, Mapping[Setting, str]]],
 ) -> dict[str, tuple[str, CheckedSpec]]:
-    """One that lacks a swept option appears once. A value that none can take is an error."""
+    """Each spec under each combination of the options, with the name of the spec that it came from.
+
+    One that lacks a swept option appears once. A value that none can take is an error.
+    """
     varied: dict[str, tuple[str, CheckedSpec]] = {}
     refusals: Refusals = {}
     for (name, spec), values in itertools.product(specs.items(), _combinations(options)):
@@ -85,14 +78,14 @@ def _combinations(options: Sequence[Setting]) -> Iterator[Values]:
         yield dict(zip(options, values, strict=True))
 
 
-def _give_to_table(table: CheckedSpec, values: Values) -> tuple[CheckedSpec, dict[Setting, str]]:
+def give_to_table(table: CheckedSpec, values: Values) -> tuple[CheckedSpec, dict[Setting, str]]:
     keys = [*DataSpec.model_fields, *(type(table.dataset).model_fields if table.dataset else ())]
     lacking = [option for option in values if option.path[1:] and option.path[1] not in keys]
     refused = {option: f"no table has this option{suggest(option.path[1], keys)}" for option in lacking}
     return _with(table, {option: value for option, value in values.items() if option not in refused}), refused
 
 
-def _give_to_entrant(entrant: CheckedSpec, values: Values) -> tuple[CheckedSpec, dict[Setting, str]]:
+def give_to_entrant(entrant: CheckedSpec, values: Values) -> tuple[CheckedSpec, dict[Setting, str]]:
     """An entrant's own value stands. Rules, refiners and the like come first, since they decide what options it has."""
     own = [option for option in values if _holds(entrant.document.data, option.path)]
     refused = dict.fromkeys(own, "every entrant that has this option sets it itself")

@@ -88,8 +88,7 @@ class Comparison:
 
     def plot(self, axes: Any = None) -> Any:
         """A matplotlib figure: score against size for one table, or the critical-difference plot for several."""
-        from neurogrow.views.ranks import critical_difference
-        from neurogrow.views.tradeoff import score_against_size
+        from neurogrow.views.comparisons import critical_difference, score_against_size
 
         if len(self.measures) == 1:
             return score_against_size([result for result in self.results if not result["error"]], self.measure, axes)
