@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections import abc
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar, Literal, TypeAlias
 
 from numpy.random import Generator
@@ -57,11 +57,3 @@ class Refiner(Component):
     def input_layer(self, network: Network, task: Task) -> Network | None:
         """A layer of sign units on this empty network's inputs, if the strategy is to grow on their outputs instead."""
         return None
-
-
-def objections(refiners: Sequence[Refiner], units: Units | None, exact: bool) -> Iterator[tuple[int, str]]:
-    """The place and the objection of each refiner that cannot follow a strategy and the refiners before it."""
-    for place, refiner in enumerate(refiners):
-        if objection := refiner.objection(units, exact):
-            yield place, objection
-        units = refiner.output_units or units

@@ -15,8 +15,7 @@ from pydantic import PrivateAttr
 
 from neurogrow.arrays import Array
 from neurogrow.components.base import Component
-from neurogrow.components.hooks import Epoch, Presentation
-from neurogrow.components.monitor import Monitor
+from neurogrow.components.hooks import Epoch, Monitor, Presentation
 from neurogrow.errors import TrainingError
 
 if TYPE_CHECKING:

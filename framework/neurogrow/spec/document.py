@@ -44,15 +44,6 @@ class Document:
             paths.append(path)
         return replace(self, data=data, overridden=(*self.overridden, *paths))
 
-    def with_table(self, path: str, key: str) -> Document:
-        """Take the data from a `file` named from the working folder, or a `dataset`. A file's options are kept."""
-        if not isinstance(self.data, dict):
-            return self
-        data = self.data.get("data")
-        kept = dict(data) if isinstance(data, dict) and not data.keys() & {"dataset", "rows"} else {}
-        kept.pop("file", None)
-        return replace(self.with_settings({"data": kept | {key: path}}), folder=Path())
-
     def error(self, problems: Iterable[Problem]) -> SpecError:
         """One error that lists all the problems, each as `file:line: key.path: message`."""
         distinct = list(dict.fromkeys(problems))

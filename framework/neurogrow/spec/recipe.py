@@ -7,7 +7,7 @@ from typing import Any
 from neurogrow.components.activation import Activation
 from neurogrow.components.base import TaskKind
 from neurogrow.components.criterion import Criterion
-from neurogrow.components.refiner import Refiner, objections
+from neurogrow.components.refiner import Refiner
 from neurogrow.components.registry import Registry
 from neurogrow.components.rule import NoRule, Rule, Units
 from neurogrow.components.strategy import Strategy
@@ -84,11 +84,13 @@ def choose_recipe(
         if declared is not None and not strategy.resumes:
             able = listing(name for name, other in others.items() if other.resumes)
             problems.append((("strategy",), f"{strategy.name} cannot start from a given network; these can: {able}"))
-    if criterion and rule and (objection := criterion.objection(None if isinstance(rule, NoRule) else rule.units)):
+    units = None if rule is None or isinstance(rule, NoRule) else rule.units
+    if criterion and rule and (objection := criterion.objection(units)):
         problems.append((("stop", "criterion"), f"{criterion.name} does not suit {strategy.name}: {objection}"))
-    if strategy and rule and all(refiners):
-        for n, why in objections(refiners, None if isinstance(rule, NoRule) else rule.units, bool(spec.stop.exact)):
-            problems.append((("refine", n), f"{refiners[n].name} cannot follow {strategy.name}: {why}"))
+    for n, refiner in enumerate(refiners if rule and all(refiners) else ()):
+        if objection := refiner.objection(units, bool(spec.stop.exact)):
+            problems.append((("refine", n), f"{refiner.name} cannot follow {strategy.name}: {objection}"))
+        units = refiner.output_units or units
     if len(problems) > before or rule is None:
         return None
     return Recipe(strategy, rule, criterion, tuple(refiners), spec.stop, spec.seed, registry)

@@ -51,8 +51,12 @@ def open_spec_or_table(source: Source, registry: Registry) -> Document:
 
 
 def with_table(document: Document, source: str, registry: Registry) -> Document:
-    """The document with a table's file, or the data set of that name, in place of its own data."""
-    return document.with_table(source, _data_key(source, registry))
+    """With a file named from the working folder, or a data set, in place of its own data. A file's options are kept."""
+    key = _data_key(source, registry)
+    data = document.data.get("data") if isinstance(document.data, dict) else None
+    kept = dict(data) if isinstance(data, dict) and not data.keys() & {"dataset", "rows"} else {}
+    kept.pop("file", None)
+    return replace(document.with_settings({"data": kept | {key: source}}), folder=Path())
 
 
 def _data_key(source: str, registry: Registry) -> str:

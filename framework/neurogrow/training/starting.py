@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from neurogrow import limits
 from neurogrow.components.exporter import Exporter
-from neurogrow.components.monitor import Monitor
+from neurogrow.components.hooks import Monitor
 from neurogrow.components.rule import Rule
 from neurogrow.components.strategy import Steps, Strategy
 from neurogrow.data.rows import Rows
