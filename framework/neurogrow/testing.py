@@ -16,16 +16,11 @@ from neurogrow.components.rule import Rule
 from neurogrow.components.strategy import Strategy
 from neurogrow.data.task import Task
 from neurogrow.model.loading import load
-from neurogrow.network.budget import Budget
 from neurogrow.network.network import Network
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.sources import open_document
 from neurogrow.tables.table import Table, as_table
-from neurogrow.training.clock import Clock
 from neurogrow.training.fitting import prepare, train
-from neurogrow.training.run import Run
-from neurogrow.training.search import Search
-from neurogrow.training.setup import starting_network
 
 C = TypeVar("C", bound=Component)
 
@@ -116,22 +111,15 @@ def check_activation(activation: Activation | type[Activation]) -> None:
 
 
 def _check_growth(strategy: Strategy, checked: CheckedSpec, table: Table) -> None:
-    model = train(setup := prepare(checked, table)).model
+    setup = prepare(checked, table)
+    task = setup.sizing.folds[0].training.task  # the strategy is handed views of its arrays
+    arrays = [array.copy() for array in (task.inputs, task.targets, task.weights)]
+    model = train(setup).model
+    _require(_unchanged(task, arrays), "it changed the task's arrays")
     network = model.network
     _require(network.n_neurons <= _MAX_NEURONS, "it passed its budget")
     same = train(prepare(checked, table)).model.as_spec() == model.as_spec()
     _require(same, "one seed gave two models; draw only from the `rng` passed in")
-
-    task = setup.task(setup.rows)
-    task = task.with_targets(task.on) if strategy.two_class and task.has_labels else task
-    arrays = [array.copy() for array in (task.inputs, task.targets, task.weights)]
-    start = starting_network(checked, model.encoding)
-    start.budget = Budget(_MAX_NEURONS)
-    steps = strategy.grow(start, task, setup.recipe.rule, np.random.default_rng(0))
-    search = Search([Run(start, task, steps, stops_at_zero=True)], [task], setup.sizing.score, Clock())
-    while len(search.steps) < _MAX_NEURONS and search.step():
-        pass
-    _require(_unchanged(task, arrays), "it changed the task's arrays")
 
     if task.kind == "clustering":
         _require(len(np.unique(model.predict(table))) > 1, "it put three distant groups in one cluster")
