@@ -6,7 +6,7 @@ import numpy as np
 
 import neurogrow as ng
 from neurogrow.views.captions import captions_of
-from neurogrow.views.diagram.options import Options
+from neurogrow.views.diagram.diagram import Options
 from neurogrow.views.rendering import draw
 
 SVG = "{http://www.w3.org/2000/svg}"

@@ -18,8 +18,7 @@ from pypdf import PdfReader
 
 import neurogrow as ng
 from neurogrow.views.captions import captions_of
-from neurogrow.views.diagram.diagram import NEGATIVE, POSITIVE
-from neurogrow.views.diagram.options import ENGINES, Options
+from neurogrow.views.diagram.diagram import ENGINES, NEGATIVE, POSITIVE, Options
 from neurogrow.views.rendering import draw
 from tests.random_networks import random_network
 from tests.views.networks import LARGE, SVG, cascade, daughters, edges, groups, layers, outline, parsed, place, texts

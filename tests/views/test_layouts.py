@@ -14,8 +14,7 @@ from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.targets import Target
 from neurogrow.views.captions import captions_of
-from neurogrow.views.diagram.diagram import NEGATIVE, POSITIVE
-from neurogrow.views.diagram.options import Options
+from neurogrow.views.diagram.diagram import NEGATIVE, POSITIVE, Options
 from neurogrow.views.rendering import draw
 from tests.views.networks import (
     SVG,

@@ -45,7 +45,7 @@ def render(
     from neurogrow.spec.sources import open_document
     from neurogrow.views import rendering
     from neurogrow.views.captions import captions_of
-    from neurogrow.views.diagram.options import Options
+    from neurogrow.views.diagram.diagram import Options
 
     output = output or unused_path(o.stem_of(source), ".svg")
     options = Options(weights, legend, vertical, greyscale, engine, unfold, dict(map(_attribute, graph_attr or ())))

@@ -21,8 +21,7 @@ from neurogrow.errors import DataError
 from neurogrow.model.model import Model
 from neurogrow.model.scores import true_answers
 from neurogrow.tables.table import Table
-from neurogrow.views.figures import OKABE_ITO, axes_or_new, class_colours, plain, plain_apart
-from neurogrow.views.fonts import choose_fonts
+from neurogrow.views.figures import OKABE_ITO, axes_or_new, choose_fonts, class_colours, plain, plain_apart
 
 GRID = 260
 MAX_POINTS, MIN_OF_A_CLASS = 2000, 50

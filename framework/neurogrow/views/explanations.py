@@ -24,8 +24,16 @@ from neurogrow.explanation.wording import (
 )
 from neurogrow.model.model import Model
 from neurogrow.text import format_number
-from neurogrow.views.figures import OKABE_ITO, Plot, axes_or_new, class_colours, mark_numbers, plain, plain_apart
-from neurogrow.views.fonts import choose_fonts
+from neurogrow.views.figures import (
+    OKABE_ITO,
+    Plot,
+    axes_or_new,
+    choose_fonts,
+    class_colours,
+    mark_numbers,
+    plain,
+    plain_apart,
+)
 
 MAX_BARS, MAX_EFFECTS, MAX_CATEGORIES, MAX_LINES = 15, 12, 12, 10
 ACROSS = 3

@@ -1,21 +1,25 @@
-"""What the plots share: a figure that needs no pyplot, colours, and text that stays text."""
+"""What the plots share: a figure that needs no pyplot, colours, and text that stays text and finds its fonts."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backend_bases import RendererBase
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findSystemFonts, fontManager, get_font
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 
 from neurogrow.text import printable, shorten_apart
 from neurogrow.views.captions import to_within
-from neurogrow.views.fonts import choose_fonts
 
 OKABE_ITO = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 CLASS_COLOURS = [*OKABE_ITO[:3], "#C46A9D", "#A07800", "#000000", "#7B4FC9", "#1C9BB5", "#8C3B12", "#7A7A7A"]
@@ -74,3 +78,35 @@ def class_colours(number: int) -> list[str]:
     if number <= len(CLASS_COLOURS):
         return CLASS_COLOURS[:number]
     return [to_hex(colormaps["turbo"](n / (number - 1))) for n in range(number)]
+
+
+def _families_for(text: str, preferred: Sequence[str]) -> list[str]:
+    """The families, in order of preference, that between them have as many of the text's letters as can be had."""
+    if not text.isascii():
+        _add_new_fonts()
+    regular_last = sorted(fontManager.ttflist, key=lambda font: font.weight in (400, "normal"))
+    files = {font.name: font.fname for font in regular_last if font.style == "normal"}
+    others = sorted(name for name in files if not name.startswith("Last Resort"))  # which has a box for every letter
+    missing, chosen = set(map(ord, text + " ")), []
+    for family in [*(name for name in preferred if name in files), *others]:
+        if found := missing & get_font(files[family]).get_charmap().keys():
+            chosen.append(family)
+            missing -= found
+        if not missing:
+            break
+    return chosen
+
+
+def choose_fonts(artist: Artist) -> None:
+    """Give each text in a figure or an axes fonts for the letters that its own lacks, which matplotlib does not do."""
+    for text in artist.findobj(Text):
+        if not text.get_text().isascii():
+            text.set_fontfamily(_families_for(text.get_text(), [text.get_fontname()]))
+
+
+@cache
+def _add_new_fonts() -> None:
+    """matplotlib lists the fonts when it is first used, and so misses one that was installed to mend a plot."""
+    for path in set(findSystemFonts()) - {font.fname for font in fontManager.ttflist}:
+        with suppress(OSError, RuntimeError):  # a font that it cannot draw with
+            fontManager.addfont(path)

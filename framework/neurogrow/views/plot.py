@@ -10,8 +10,7 @@ from neurogrow.errors import DataError
 from neurogrow.model.model import Model
 from neurogrow.views.decision_regions import regions
 from neurogrow.views.explanations import contributions, effects, importance, pair
-from neurogrow.views.figures import axes_or_new, plain_apart
-from neurogrow.views.fonts import choose_fonts
+from neurogrow.views.figures import axes_or_new, choose_fonts, plain_apart
 from neurogrow.views.growth_curve import growth, learning_curve
 from neurogrow.views.pixel_grids import pixels
 

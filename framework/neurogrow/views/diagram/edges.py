@@ -6,8 +6,8 @@ from itertools import combinations, product
 
 from neurogrow.views.captions import number
 from neurogrow.views.diagram.diagram import INK, MUTED, NEUTRAL, WHITE, Arc, Attributes, Diagram, LegendKey, Vertex
+from neurogrow.views.diagram.digraph import coordinates, measure
 from neurogrow.views.diagram.markup import SMALL, cell, table, text
-from neurogrow.views.diagram.measuring import coordinates, measure
 from neurogrow.views.diagram.wiring import Bundle, Wiring
 
 MAX_ARROWS = 40

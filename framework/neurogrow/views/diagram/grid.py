@@ -8,12 +8,11 @@ import numpy as np
 from neurogrow.network.network import Network
 from neurogrow.text import count
 from neurogrow.views.captions import Captions, number
-from neurogrow.views.diagram.diagram import INK, MUTED, NEUTRAL, RULE, Arc, Attributes, Diagram, Vertex
+from neurogrow.views.diagram.diagram import INK, MUTED, NEUTRAL, RULE, Arc, Attributes, Diagram, Options, Vertex
+from neurogrow.views.diagram.digraph import INCH, check_size, fits, measure
 from neurogrow.views.diagram.folding import Member
 from neurogrow.views.diagram.markup import SMALL, cell, table, text
-from neurogrow.views.diagram.measuring import INCH, check_size, fits, measure
 from neurogrow.views.diagram.nodes import block_node, input_node, inputs_block, neuron_node
-from neurogrow.views.diagram.options import Options
 
 MIN_CHARTED_INPUTS, MAX_NUMBERS, MAX_CATEGORIES = 9, 60, 3
 SIZES = [(20, 18, 10), (18, 12, 8), (12, 12, 6), (10, 10, 5), (8, 8, 4), (6, 6, 3), (4, 4, 2), (3, 2, 1)]

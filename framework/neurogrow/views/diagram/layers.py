@@ -10,12 +10,21 @@ from neurogrow.errors import listing
 from neurogrow.text import count, shorten
 from neurogrow.views.captions import Captions
 from neurogrow.views.diagram import nodes
-from neurogrow.views.diagram.diagram import FAINT, NEUTRAL, WHITE, Attributes, Diagram, Enclosure, LegendKey, Vertex
+from neurogrow.views.diagram.diagram import (
+    FAINT,
+    NEUTRAL,
+    WHITE,
+    Attributes,
+    Diagram,
+    Enclosure,
+    LegendKey,
+    Options,
+    Vertex,
+)
+from neurogrow.views.diagram.digraph import check_size, fits
 from neurogrow.views.diagram.edges import add_edges, write_beside, write_on
 from neurogrow.views.diagram.folding import INPUTS, Folding, Member, block_key
 from neurogrow.views.diagram.markup import bar_plot, stack
-from neurogrow.views.diagram.measuring import check_size, fits
-from neurogrow.views.diagram.options import Options
 from neurogrow.views.diagram.wiring import Wiring
 
 MAX_NODES, MAX_NUMBERS, MAX_BARS = 84, 24, 16

@@ -11,8 +11,8 @@ from neurogrow.arrays import Array
 from neurogrow.network.neuron import Neuron
 from neurogrow.text import count, shorten
 from neurogrow.views.captions import number
+from neurogrow.views.diagram.conditions import describe_distance
 from neurogrow.views.diagram.diagram import FAINT, INK, MUTED, NEUTRAL, PATCH, WHITE, Attributes, Diagram, Vertex
-from neurogrow.views.diagram.distances import describe_distance
 from neurogrow.views.diagram.markup import PLOT_HEIGHT, PLOT_WIDTH, SMALL, bar_plot, cell, stack, table, text
 
 INPUT: Attributes = {"fillcolor": FAINT, "color": NEUTRAL}

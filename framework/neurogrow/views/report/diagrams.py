@@ -10,8 +10,7 @@ from markupsafe import Markup
 from neurogrow.errors import OutputError
 from neurogrow.text import printable
 from neurogrow.views.captions import Captions
-from neurogrow.views.diagram.diagram import LegendKey, Vertex
-from neurogrow.views.diagram.options import Options
+from neurogrow.views.diagram.diagram import LegendKey, Options, Vertex
 from neurogrow.views.rendering import diagram_of, paint
 from neurogrow.views.report.neurons import describe_column, describe_neuron
 
