@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Rule, Task, ThresholdRule, TrainingError
 from neurogrow.toolkit import Array, Mask, Variants, settle_threshold
+from neurogrow_plugins.strategies.threshold._tracing import unit
+
+Facts = Callable[[Network, Task, str, Mask], dict[str, Any]]
 
 
 def fit_plane(
@@ -50,6 +54,21 @@ def first_step(network: Network, task: Task, rule: Rule, add_unit: Callable[[Rul
 
     soft = rule.preset("soft-margin") if isinstance(rule, ThresholdRule) and not task.exact else rule
     return [partial(begin, each) for each in ([rule] if soft is rule else [soft, rule])]
+
+
+def first_plane(
+    network: Network, task: Task, rule: Rule, rng: Generator, activation: str, role: str, facts: Facts = unit
+) -> Variants:
+    """The `first_step` of a plane on the inputs that learns the target. Its role names its event in a trace."""
+
+    def add_unit(rule: Rule) -> str:
+        plane = fit_plane(rule, task.augmented(network, network.inputs), task.on, task.weights, rng)
+        name = add_plane(network, activation, network.inputs, plane, role)
+        if task.trace:
+            task.trace(role, **facts(network, task, name, task.on))
+        return name
+
+    return first_step(network, task, rule, add_unit)
 
 
 def wrong_weight(fires: Mask, on: Mask, row_weights: Array) -> float:

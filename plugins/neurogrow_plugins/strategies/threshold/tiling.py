@@ -9,7 +9,7 @@ from numpy.random import Generator
 from neurogrow import Network, Rule, Steps, Task
 from neurogrow.toolkit import Array, Index, Mask
 from neurogrow_plugins.strategies.threshold._patches import STALLED, ThresholdStrategy
-from neurogrow_plugins.strategies.threshold._planes import add_plane, first_step, fit_plane, wrong_weight
+from neurogrow_plugins.strategies.threshold._planes import add_plane, first_plane, fit_plane, wrong_weight
 from neurogrow_plugins.strategies.threshold._remedies import improve_on
 from neurogrow_plugins.strategies.threshold._tracing import numbers, trace_unit, unit
 
@@ -33,15 +33,8 @@ class Tiling(ThresholdStrategy):
     }
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
-        sources = network.inputs
-        inputs = task.augmented(network, sources)
-
-        def add_first_master(rule: Rule) -> str:
-            first = add_plane(network, "sign", sources, fit_plane(rule, inputs, task.on, task.weights, rng), "master")
-            trace_unit(network, task, "master", first)
-            return first
-
-        yield first_step(network, task, rule, add_first_master)
+        yield first_plane(network, task, rule, rng, "sign", "master")
+        sources, inputs = network.inputs, task.augmented(network, network.inputs)
         (master,) = network.outputs
         while True:
             layer, tried = [master], 1

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from neurogrow import Network, Neuron, Rule, Steps, Task
 from neurogrow.toolkit import field_of
 from neurogrow_plugins.strategies.threshold._patches import ThresholdStrategy, find_ball
-from neurogrow_plugins.strategies.threshold._planes import add_plane, first_step, fit_plane, wrong_weight
+from neurogrow_plugins.strategies.threshold._planes import first_plane, fit_plane, wrong_weight
 from neurogrow_plugins.strategies.threshold._remedies import improve_on, lifted
 from neurogrow_plugins.strategies.threshold._tracing import trace_unit
 
@@ -28,13 +28,7 @@ class Tower(ThresholdStrategy):
     }
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
-        def add_first_storey(rule: Rule) -> str:
-            plane = fit_plane(rule, task.augmented(network, network.inputs), task.on, task.weights, rng)
-            storey = add_plane(network, "sign", network.inputs, plane, "storey")
-            trace_unit(network, task, "storey", storey)
-            return storey
-
-        yield first_step(network, task, rule, add_first_storey)
+        yield first_plane(network, task, rule, rng, "sign", "storey")
         stack = network.outputs
         while True:
             below = self.seen_from_above(stack)

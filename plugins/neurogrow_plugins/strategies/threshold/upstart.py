@@ -11,7 +11,7 @@ from numpy.random import Generator
 from neurogrow import Network, Neuron, Rule, Steps, Task
 from neurogrow.toolkit import Mask
 from neurogrow_plugins.strategies.threshold._patches import ThresholdStrategy, find_ball
-from neurogrow_plugins.strategies.threshold._planes import add_plane, first_step, fit_plane, wrong_weight
+from neurogrow_plugins.strategies.threshold._planes import first_plane, fit_plane, wrong_weight
 from neurogrow_plugins.strategies.threshold._remedies import correct_by_plane, lifted
 from neurogrow_plugins.strategies.threshold._tracing import numbers, targets, unit
 
@@ -44,18 +44,9 @@ class Upstart(ThresholdStrategy):
     }
 
     def grow(self, network: Network, task: Task, rule: Rule, rng: Generator) -> Steps:
-        every_row = np.ones(len(task), dtype=bool)
-
-        def add_root(rule: Rule) -> str:
-            plane = fit_plane(rule, task.augmented(network, network.inputs), task.on, task.weights, rng)
-            root = add_plane(network, "step", network.inputs, plane, "root")
-            if task.trace:
-                task.trace("root", **_facts(network, task, root, task.on, every_row))
-            return root
-
-        yield first_step(network, task, rule, add_root)
+        yield first_plane(network, task, rule, rng, "step", "root", _facts)
         (root,) = network.outputs
-        vacancies = sorted(_vacancies(network, task, root, task.on, every_row))
+        vacancies = sorted(_vacancies(network, task, root, task.on, np.ones(len(task), dtype=bool)))
         while vacancies:
             vacancy = heapq.heappop(vacancies)
             neuron = self._daughter(network, task, vacancy, rule, rng)
@@ -110,7 +101,7 @@ def _adopt(network: Network, parent: str, daughter: str, weight: float) -> None:
     )
 
 
-def _facts(network: Network, task: Task, name: str, on: Mask, rows: Mask) -> dict[str, Any]:
+def _facts(network: Network, task: Task, name: str, on: Mask, rows: Mask | bool = True) -> dict[str, Any]:
     """For a trace: a unit that has no daughters yet, its targets, and Frean's four sets of its rows."""
     fires = task.fires(network, name)
     sets = {
