@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 import neurogrow as ng
-from neurogrow.views.captions import captions_of
+from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.diagram import Options
 from neurogrow.views.rendering import draw
 
@@ -13,7 +13,7 @@ SVG = "{http://www.w3.org/2000/svg}"
 
 
 def parsed(subject, **options):
-    return ElementTree.fromstring(draw(captions_of(subject), "svg", Options(**options)))
+    return ElementTree.fromstring(draw(Captions(subject), "svg", Options(**options)))
 
 
 def texts(element):

@@ -17,7 +17,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 import neurogrow as ng
-from neurogrow.views.captions import captions_of
+from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.diagram import ENGINES, NEGATIVE, POSITIVE, Options
 from neurogrow.views.rendering import draw
 from tests.random_networks import random_network
@@ -86,9 +86,9 @@ def test_names_and_roles_stay_text(name):
     assert {name, name + "2"} <= set(texts(by_graphviz(graph.source)))
     read = pygraphviz.AGraph(string=graph.source)
     assert (read.number_of_nodes(), read.number_of_edges()) == (2, 1) and "image" not in read.node_attr
-    printed = PdfReader(io.BytesIO(draw(captions_of(network), "pdf", Options()))).pages[0].extract_text()
+    printed = PdfReader(io.BytesIO(draw(Captions(network), "pdf", Options()))).pages[0].extract_text()
     assert "".join(name.split()) + "2" in "".join(printed.split())
-    assert draw(captions_of(network), "png", Options()).startswith(b"\x89PNG")
+    assert draw(Captions(network), "png", Options()).startswith(b"\x89PNG")
 
 
 def test_a_graph_s_nodes_carry_the_neurons_names():

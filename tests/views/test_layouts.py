@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -13,7 +12,7 @@ import neurogrow as ng
 from neurogrow.encoding.columns import CategoryColumn, NumberColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.targets import Target
-from neurogrow.views.captions import captions_of
+from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.diagram import NEGATIVE, POSITIVE, Options
 from neurogrow.views.rendering import draw
 from tests.views.networks import (
@@ -166,13 +165,14 @@ def test_columns_are_drawn_with_their_curves_and_then_the_layers():
 
 
 def test_the_title_and_the_legend_count_curves_apart_from_hidden_neurons():
-    captions = captions_of(default_like())
+    captions = Captions(default_like())
     assert captions.size.startswith("13 neurons (5 hidden, 5 curves, 1 look-up, 1 clip)")
     assert {"5 × hidden (silu)", "5 × curve", "1 × look-up", "1 × clip"} <= set(texts(parsed(default_like())))
 
 
 def test_of_many_columns_the_most_important_are_drawn():
-    captions = replace(captions_of(additive()), importance=["x.31", "x.7"])
+    captions = Captions(additive())
+    captions.importance = ["x.31", "x.7"]
     picture = ElementTree.fromstring(draw(captions, "svg", Options()))
     columns = groups(picture, "column")
     (rest,) = groups(picture, "block").values()
@@ -186,7 +186,7 @@ def test_turned_upright_a_model_keeps_its_columns_and_the_legend_has_only_what_i
         network.update(name, role="curve")
     upright = parsed(network, vertical=True)
     assert len(groups(upright, "column")) == 12 and "12 × curve" in texts(upright)
-    folded = ElementTree.fromstring(draw(captions_of(network), "svg", Options(page=(300, 90))))
+    folded = ElementTree.fromstring(draw(Captions(network), "svg", Options(page=(300, 90))))
     assert not groups(folded, "column") and "12 × curve" not in texts(folded)
 
 
@@ -198,7 +198,7 @@ def test_a_column_shows_its_linear_weight_and_its_effect_on_the_rarer_class(rare
     model = ng.fit(rows, {"strategy.additive": True})
     picture, output = parsed(model), model.network[model.network.outputs[0]]
     column = groups(picture, "column")["a"]
-    (weight,) = output.weights[[source.name == "a" for source in captions_of(model).sources_of(output)]]
+    (weight,) = output.weights[[source.name == "a" for source in Captions(model).sources_of(output)]]
     assert numbers(texts(column)[-1]) == [pytest.approx(abs(weight), rel=0.05)]
     signs = [fill for bar in column.iter(SVG + "polygon") if (fill := bar.get("fill")) in (POSITIVE, NEGATIVE)]
     assert set(signs) == {POSITIVE, NEGATIVE} and f"→ is y {rare}?" in texts(picture)

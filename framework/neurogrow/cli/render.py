@@ -44,7 +44,7 @@ def render(
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_document
     from neurogrow.views import rendering
-    from neurogrow.views.captions import captions_of
+    from neurogrow.views.captions import Captions
     from neurogrow.views.diagram.diagram import Options
 
     output = output or unused_path(o.stem_of(source), ".svg")
@@ -52,11 +52,11 @@ def render(
     checked = check_spec(open_document(source), Registry(plugins or ()))
     o.check_outputs(context, [(output, DIAGRAM)], source, checked.data_file)
     if has_weights(checked) or checked.spec.network is None:
-        captions = captions_of(model_of(checked))
+        captions = Captions(model_of(checked))
     else:
         from neurogrow.training.setup import untrained_model
 
-        captions = captions_of(untrained_model(checked), weighted=False)
+        captions = Captions(untrained_model(checked), weighted=False)
     write_atomically(output, rendering.draw(captions, format_of(output, DIAGRAM), options))
     tell(f"Wrote {output}")
 

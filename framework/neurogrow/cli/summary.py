@@ -22,7 +22,7 @@ from neurogrow.text import MEASURES, count, format_score, shorten
 from neurogrow.training.assessment import outputs_on
 from neurogrow.training.fitting import Fit
 from neurogrow.training.setup import Setup
-from neurogrow.views.captions import captions_of
+from neurogrow.views.captions import Captions
 
 MAX_BRANCHES = 40
 MAX_NAMED_COLUMNS, MIN_SHARE = 4, 0.05
@@ -72,7 +72,7 @@ class Summary:
         if recipe.as_spec()["rule"]:
             method += f" with {recipe.rule.name}"
         patches = f", {count(network.n_patches, 'patch')}" if network.n_patches else ""
-        hidden = f"{count(network.n_neurons, 'neuron')} ({captions_of(model).breakdown}{patches})"
+        hidden = f"{count(network.n_neurons, 'neuron')} ({Captions(model).breakdown}{patches})"
         columns = f"{count(len(model.encoding.used), 'column')} as {count(len(model.encoding.features), 'input')}"
         show_table(
             [
@@ -112,7 +112,7 @@ class Summary:
     def _facts(self) -> dict[str, Any]:
         model, history = self.model, self.model.history
         assert history is not None
-        kinds = Counter(captions_of(model).kinds.values())
+        kinds = Counter(Captions(model).kinds.values())
         return {
             "rows": history.rows,
             "task": model.encoding.task,

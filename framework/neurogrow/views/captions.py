@@ -2,8 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +10,6 @@ import numpy as np
 
 from neurogrow.arrays import Array
 from neurogrow.encoding.columns import CategoryColumn, NumberColumn
-from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.targets import Target
 from neurogrow.explanation.effects import Dependence
 from neurogrow.explanation.response import response_of
@@ -24,6 +22,7 @@ from neurogrow.text import count, shorten, shorten_apart
 
 RESOLUTION = 0.05
 """Values of a column are written to within this much of its coded unit."""
+MIRRORED = "The output's weights have the opposite signs in the model's file, where it stands for {}."
 
 
 def number(value: float, digits: int | None = None) -> str:
@@ -79,31 +78,31 @@ class CodedValue:
         return to_within(raw, abs(next_raw - raw))
 
 
-@dataclass(frozen=True)
 class Captions:
-    network: Network
-    encoding: Encoding
-    outputs: Mapping[str, str] = field(default_factory=dict)
-    """What each output stands for, where its name does not say."""
-    strategy: str = ""
-    roles: Mapping[str, str] = field(default_factory=dict)
-    reach: Mapping[str, int] = field(default_factory=dict)
-    weighted: bool = True
-    """False for a network that is declared but not yet trained."""
-    importance: Sequence[str] = ()
-    """The columns, the most important first, if that was measured."""
-    remark: str = ""
-    model: Model | None = None
-    table: Table | None = None
-    """The rows that effects are averaged over."""
+    def __init__(self, subject: Model | Network, *, weighted: bool = True, table: Table | None = None) -> None:
+        """`weighted` is False for a network that is not yet trained. Effects are averaged over the `table`."""
+        self.model = model = subject if isinstance(subject, Model) else Model(subject, plain_encoding(subject))
+        self.network, self.encoding, self.weighted, self.table = model.network, model.encoding, weighted, table
+        self.roles, self.reach = (model.history.roles, model.history.reach) if model.history else ({}, {})
+        self.importance = list(model.findings.importance.columns) if model.findings.importance else []
+        """The columns, the most important first, if that was measured."""
+        targets, meanings, self.remark = model.encoding.targets, model.output_names, ""
+        if _needs_mirror(model):
+            self.network, (name,), (rarer, other) = model.network.copy(), model.network.outputs, model.labels
+            self.network.update(name, weights=-model.network[name].weights, bias=-model.network[name].bias)
+            meanings = [f"is {targets[0].name} {rarer}?"]
+            self.remark = MIRRORED.format(other)
+        elif targets and all(target.width == 1 for target in targets):
+            meanings = [_question(target) for target in targets]
+        self.outputs = {name: text for name, text in zip(self.network.outputs, meanings, strict=False) if text != name}
+        """What each output stands for, where its name does not say."""
+        self._shortened: dict[int, dict[str, str]] = {}
 
     @cached_property
     def dependence(self) -> Dependence | None:
         """If the one output adds up its columns' effects, which are then drawn in place of their curves."""
-        has_base = self.model and self.model.findings.base and len(self.network.outputs) == 1
-        return (
-            Dependence(self.model, self.table) if self.model and has_base and response_of(self.model).additive else None
-        )
+        has_base = self.model.findings.base and len(self.network.outputs) == 1
+        return Dependence(self.model, self.table) if has_base and response_of(self.model).additive else None
 
     @cached_property
     def features(self) -> list[CodedValue]:
@@ -170,8 +169,9 @@ class Captions:
 
     @property
     def title(self) -> str:
-        if self.strategy:
-            return f"{shorten(self.strategy)}: {self.size}"
+        match self.model.trained_with:
+            case {"strategy": {"name": strategy}} if strategy:
+                return f"{shorten(str(strategy))}: {self.size}"
         return "" if self.weighted else f"{self.size}, not trained yet"
 
     def _kind(self, neuron: Neuron) -> str:
@@ -215,10 +215,6 @@ class Captions:
             self._shortened[most] = dict(zip(names, shorten_apart(names, most), strict=True))
         return self._shortened[most].get(name) or shorten(name, most)
 
-    @cached_property
-    def _shortened(self) -> dict[int, dict[str, str]]:
-        return {}
-
     @property
     def units(self) -> str:
         """What the weights apply to, where that is not the raw columns."""
@@ -233,28 +229,6 @@ class Captions:
         }
         used = [words for words, applies in codings.items() if applies]
         return f"Weights are for coded values: {'; '.join(used)}." if used else ""
-
-
-def captions_of(subject: Model | Network, *, weighted: bool = True, table: Table | None = None) -> Captions:
-    if isinstance(subject, Network):
-        return Captions(subject, plain_encoding(subject), weighted=weighted)
-    network, encoding, history = subject.network, subject.encoding, subject.history
-    meanings = subject.output_names
-    if encoding.targets and all(target.width == 1 for target in encoding.targets):
-        meanings = [_question(target) for target in encoding.targets]
-    remark = ""
-    if _needs_mirror(subject):
-        network, (target,) = network.copy(), encoding.targets
-        (name,), (rarer, other) = network.outputs, subject.labels
-        network.edit({name: replace(network[name], weights=-network[name].weights, bias=-network[name].bias)})
-        meanings = [f"is {target.name} {rarer}?"]
-        remark = f"The output's weights have the opposite signs in the model's file, where it stands for {other}."
-    outputs = {name: words for name, words in zip(network.outputs, meanings, strict=False) if words != name}
-    strategy = (subject.trained_with or {}).get("strategy")
-    name = str(strategy.get("name", "")) if isinstance(strategy, dict) else ""
-    roles, reach = (history.roles, history.reach) if history else ({}, {})
-    importance = list(subject.findings.importance.columns) if subject.findings.importance else []
-    return Captions(network, encoding, outputs, name, roles, reach, weighted, importance, remark, subject, table)
 
 
 def _needs_mirror(model: Model) -> bool:

@@ -13,7 +13,7 @@ from neurogrow.files import DIAGRAM, format_of, write_atomically
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.network.tree import branches_of
-from neurogrow.views.captions import Captions, captions_of
+from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.diagram import Diagram, Options
 from neurogrow.views.diagram.digraph import INCH, annotate, digraph_of, fits
 from neurogrow.views.diagram.engine import run_graphviz
@@ -55,17 +55,17 @@ def render(
     """
     options = Options(weights, legend, vertical, greyscale, engine, unfold, graph_attr)
     if path is None:
-        return Picture(draw(captions_of(subject), "svg", options).decode())
-    write_atomically(path, draw(captions_of(subject), format_of(path, DIAGRAM), options))
+        return Picture(draw(Captions(subject), "svg", options).decode())
+    write_atomically(path, draw(Captions(subject), format_of(path, DIAGRAM), options))
     return None
 
 
 def to_graphviz(subject: Model | Network, **options: Any) -> graphviz.Digraph:
-    return _finished(diagram_of(captions_of(subject), Options(**options)))
+    return _finished(diagram_of(Captions(subject), Options(**options)))
 
 
 def svg_of(subject: Model | Network) -> str:
-    return draw(captions_of(subject), "svg", Options()).decode()
+    return draw(Captions(subject), "svg", Options()).decode()
 
 
 def draw(captions: Captions, form: str, options: Options) -> bytes:

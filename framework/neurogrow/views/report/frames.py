@@ -14,7 +14,7 @@ from neurogrow.model.model import Model
 from neurogrow.results.history import Step
 from neurogrow.tables.table import Table
 from neurogrow.text import count, format_number, format_score, printable
-from neurogrow.views.captions import captions_of
+from neurogrow.views.captions import Captions
 from neurogrow.views.decision_regions import can_map, regions
 from neurogrow.views.growth_curve import GrowthCurve, growth
 from neurogrow.views.report.diagrams import Views
@@ -114,7 +114,7 @@ class Replay:
         if can_map(model.encoding):
             draw = partial(_draw_regions, model, self.table)
             picture = inline_plot(draw, 3.5, "What the network answers at each point")
-        diagram = Views(captions_of(model, table=self.table), new if step is not None else ())
+        diagram = Views(Captions(model, table=self.table), new if step is not None else ())
         heading = f"{self._name(step)}: {diagram.captions.size}"
         return ReplayFrame(step, model is self.model, heading, " ".join(filter(None, details)), diagram, picture)
 
