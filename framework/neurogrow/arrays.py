@@ -1,6 +1,7 @@
 """Names for the array types that pass between the framework and its plugins."""
 
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,14 @@ Array: TypeAlias = NDArray[np.float64]
 Single: TypeAlias = NDArray[np.float32]
 Index: TypeAlias = NDArray[np.intp]
 Mask: TypeAlias = NDArray[np.bool_]
+T = TypeVar("T")
 
 _TILE_VALUES, _SPARE_VALUES = 1 << 14, 1 << 21
+
+
+def evenly_spaced(items: Sequence[T], most: int) -> list[T]:
+    """At most this many of the items, from the first to the last."""
+    return [items[place] for place in np.linspace(0, len(items) - 1, min(len(items), most)).round().astype(int)]
 
 
 def copy_across(source: NDArray[Any], into: NDArray[Any]) -> None:

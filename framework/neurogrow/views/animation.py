@@ -3,10 +3,11 @@
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from neurogrow.arrays import evenly_spaced
 from neurogrow.components.hooks import Epoch, Event, Presentation
 from neurogrow.components.registry import Registry
 from neurogrow.errors import DataError
@@ -22,8 +23,6 @@ from neurogrow.training.setup import Setup
 from neurogrow.training.starting import outlined_network
 from neurogrow.views.decision_regions import can_map
 from neurogrow.views.film import Film, FilmFrame
-
-T = TypeVar("T")
 
 MAX_FRAMES = 48
 SPACING = 1.15
@@ -93,7 +92,7 @@ def _by_step(model: Model) -> list[FilmFrame]:
     assert model.history is not None
     steps = model.history.steps if model.history.search else model.history.steps[: model.history.chosen + 1]
     earlier = steps if model.history.refinements else steps[:-1]
-    saved = _evenly([number for number, step in enumerate(earlier) if step.network])
+    saved = evenly_spaced([number for number, step in enumerate(earlier) if step.network], MAX_FRAMES)
     models = {number + 1: model_at(model, earlier[number]) for number in saved} | {len(earlier) + 1: model}
     return [FilmFrame(each, _size(each), number) for number, each in models.items()]
 
@@ -140,18 +139,13 @@ def _film_learning(setup: Setup) -> Callable[[Model], list[FilmFrame]]:
 
 
 def _by_shot(model: Model, start: Network, shots: list[_Shot]) -> list[FilmFrame]:
-    frames, network, kept = [], start.copy(), set(_evenly(list(range(len(shots)))))
+    frames, network, kept = [], start.copy(), set(evenly_spaced(range(len(shots)), MAX_FRAMES))
     for number, shot in enumerate(shots):
         network.edit(shot.neurons)
         if number in kept:
             frames.append(FilmFrame(Model(network.copy(), model.encoding), shot.caption, shot.epoch, shot.row))
     last = model.history.learning_curve[-1][0] if model.history and model.history.learning_curve else 0
     return [*frames, FilmFrame(model, f"After {count(round(last), 'epoch')}" if last else "Trained", last)]
-
-
-def _evenly(items: list[T]) -> list[T]:
-    places = np.linspace(0, len(items) - 1, min(len(items), MAX_FRAMES)).round().astype(int)
-    return [items[place] for place in places]
 
 
 def _size(model: Model) -> str:

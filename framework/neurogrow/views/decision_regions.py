@@ -18,6 +18,7 @@ from neurogrow.data.task import Task
 from neurogrow.encoding.columns import NumberColumn
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import DataError
+from neurogrow.model.intervals import raw_columns
 from neurogrow.model.model import Model
 from neurogrow.model.scores import true_answers
 from neurogrow.tables.table import Table
@@ -55,7 +56,8 @@ def regions(model: Model, table: Any = None, axes: Axes | None = None, *, units:
     ticks = [_ticks(column, points[:, n]) for n, column in enumerate(encoding.used)]
     mesh = np.meshgrid(*ticks)
     grid = Table({column.name: values.ravel() for column, values in zip(encoding.used, mesh, strict=True)})
-    answers = encoding.decide(model.outputs(grid, Counter()))
+    answers, inputs = encoding.decide(model.outputs(grid, Counter())), encoding.encode(grid, Counter())
+    task = Task("clustering", inputs, inputs[:, :0], np.ones(len(inputs)))
     axes.set_xlabel(plain(encoding.used[0].name))
     if len(ticks) == 1:
         if truth is not None:
@@ -63,7 +65,7 @@ def regions(model: Model, table: Any = None, axes: Axes | None = None, *, units:
         axes.plot(ticks[0], answers[:, 0], color=OKABE_ITO[0], linewidth=2)
         axes.set_ylabel(plain(encoding.targets[0].name))
         if units:
-            _draw_components(axes, model, ticks[0], encoding.encode(grid, Counter()))
+            _draw_components(axes, model, ticks[0], task)
         choose_fonts(axes)
         return figure
     axes.set_ylabel(plain(encoding.used[1].name))
@@ -79,7 +81,7 @@ def regions(model: Model, table: Any = None, axes: Axes | None = None, *, units:
         _draw_classes(axes, model, ticks, answers, points, truth)
     axes.set(xlim=ticks[0][[0, -1]], ylim=ticks[1][[0, -1]])
     if units:
-        _draw_units(axes, model, mesh, encoding.encode(grid, Counter()))
+        _draw_units(axes, model, mesh, task)
     choose_fonts(axes)
     return figure
 
@@ -95,10 +97,7 @@ def shown_rows(model: Model, table: Any) -> tuple[Array, NDArray[Any] | None]:
     if truth is not None and encoding.task != "regression":
         classes = np.unique(truth, axis=0, return_inverse=True)[1].ravel()
     shown = _sample(classes, np.random.default_rng(model.seed))
-    rows = rows.take(shown)
-    encoding.encode(rows, Counter())  # names any missing column
-    found = encoding.locate(list(rows.columns), rows.named)
-    points = np.column_stack([column.read(rows, found[column.name]) for column in encoding.used])
+    points = np.column_stack([raw.values for raw in raw_columns(encoding, rows.take(shown)).values()])
     return points, None if truth is None else truth[shown]
 
 
@@ -182,12 +181,11 @@ def _letters_across(axes: Axes) -> int:
     return max(int(10.6 * axes.bbox.width / axes.figure.dpi), 11)
 
 
-def _draw_units(axes: Axes, model: Model, mesh: tuple[Array, ...], inputs: Array) -> None:
+def _draw_units(axes: Axes, model: Model, mesh: tuple[Array, ...], task: Task) -> None:
     """Where each unit that reads the inputs is half on, and the centres of the distance units."""
     network = model.network
     given = {*network.inputs, *network.derived_inputs}
     readers = {name: neuron for name, neuron in network.neurons.items() if not given.isdisjoint(neuron.sources)}
-    task = Task("clustering", inputs, inputs[:, :0], np.ones(len(inputs)))
     drawn = [name for name, neuron in readers.items() if neuron.group is None and neuron.gate is None]
     # The contours of deep smooth units would hide the regions, so they are left out.
     deep = {name for name in network.hidden if not given.issuperset(network[name].sources)}
@@ -301,10 +299,9 @@ def _label(axes: Axes, name: str, line: Array, taken: Array, legend: Legend | No
     return np.vstack([taken, best])
 
 
-def _draw_components(axes: Axes, model: Model, ticks: Array, inputs: Array) -> None:
+def _draw_components(axes: Axes, model: Model, ticks: Array, task: Task) -> None:
     """What each hidden unit adds to a linear output. Each is centred on the curve, which the bias makes up for."""
     network = model.network
-    task = Task("clustering", inputs, inputs[:, :0], np.ones(len(inputs)))
     (name,), (target,) = network.outputs, model.encoding.targets
     output, total = network[name], task.signals(network, [name])[:, 0]
     terms = [(unit, span) for unit, span in network.spans(output.sources) if unit in network.neurons]

@@ -7,9 +7,10 @@ import numpy as np
 from matplotlib.figure import Figure, SubFigure
 from numpy.typing import NDArray
 
-from neurogrow.arrays import Array
+from neurogrow.arrays import Array, evenly_spaced
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import DataError
+from neurogrow.model.intervals import raw_columns
 from neurogrow.model.model import Model
 from neurogrow.views.figures import Plot, plain_apart
 
@@ -54,18 +55,12 @@ def pixels(model: Model, table: Any = None) -> Figure:
 def _patterns(model: Model, table: Any, names: NDArray[Any]) -> list[tuple[str, Array]]:
     if table is None:
         return []
-    encoding, rows = model.encoding, model.table_of(table)
-    rows = rows.take(np.unique(np.linspace(0, len(rows) - 1, MAX_PICTURES).astype(int)))
-    answers = model.predict(rows)
-    found = encoding.locate(list(rows.columns), rows.named)
-    values = {column.name: column.read(rows, found[column.name]) for column in encoding.used}
-    return [
-        (
-            f"{answer:.3g}" if isinstance(answer, float) else str(answer),
-            _image({k: v[row] for k, v in values.items()}, names),
-        )
-        for row, answer in enumerate(answers)
-    ]
+    rows = model.table_of(table)
+    rows = rows.take(np.array(evenly_spaced(range(len(rows)), MAX_PICTURES), dtype=int))
+    titles = [f"{answer:.3g}" if isinstance(answer, float) else str(answer) for answer in model.predict(rows)]
+    columns = raw_columns(model.encoding, rows)
+    images = (_image({name: raw.values[row] for name, raw in columns.items()}, names) for row in range(len(rows)))
+    return list(zip(titles, images, strict=True))
 
 
 def _weights(model: Model, names: NDArray[Any]) -> list[tuple[str, Array]]:

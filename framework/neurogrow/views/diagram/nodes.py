@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from neurogrow.arrays import Array
+from neurogrow.arrays import Array, evenly_spaced
 from neurogrow.network.neuron import Neuron
 from neurogrow.text import count, shorten
 from neurogrow.views.captions import number
@@ -149,7 +149,7 @@ def plot_of(diagram: Diagram, neuron: Neuron) -> str:
 def _bars(diagram: Diagram, heights: Array, background: str) -> str:
     """Of too many, some in rising order."""
     if len(heights) > (most := PLOT_WIDTH // 3):
-        heights = np.sort(heights)[np.linspace(0, len(heights) - 1, most).round().astype(int)]
+        heights = np.array(evenly_spaced(sorted(heights), most))
     return bar_plot(heights, diagram.colour, background, gap=1)
 
 

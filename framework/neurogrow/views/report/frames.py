@@ -7,6 +7,7 @@ import numpy as np
 from markupsafe import Markup
 from matplotlib.axes import Axes
 
+from neurogrow.arrays import evenly_spaced
 from neurogrow.components.criterion import Criterion
 from neurogrow.errors import listing
 from neurogrow.model.loading import model_at
@@ -94,8 +95,7 @@ class Replay:
             return {None: self.model}
         chosen = min(self.curve.chosen, len(self.steps) - 1)
         saved = [number for number, step in enumerate(self.steps) if step.network]
-        spaced = np.linspace(0, len(saved) - 1, min(len(saved), MAX_FRAMES)).round().astype(int)
-        shown = {saved[place] for place in spaced} | ({chosen} & set(saved))
+        shown = {*evenly_spaced(saved, MAX_FRAMES)} | ({chosen} & set(saved))
         models = {number: model_at(self.model, self.steps[number]) for number in shown}
         if not self.history.refinements:
             models[chosen] = self.model

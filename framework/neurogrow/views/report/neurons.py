@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from neurogrow.arrays import evenly_spaced
 from neurogrow.explanation.wording import describe_value, format_answer
 from neurogrow.network.neuron import Neuron
 from neurogrow.text import count, printable
@@ -52,10 +53,8 @@ def describe_column(captions: Captions, column: str) -> dict[str, Any] | None:
     encoding, (base,), rows = captions.encoding, dependence.base_answer, []
     for effect in dependence.effects_of(column):
         changes = effect.answers[:, 0] - base
-        shown = np.unique(np.linspace(0, len(changes) - 1, MAX_VALUES).round().astype(int))
-        if effect.kind == "category":
-            shown = effect.strongest(MAX_CATEGORIES)
-        for place in shown.tolist():
+        places = evenly_spaced(range(len(changes)), MAX_VALUES)
+        for place in effect.strongest(MAX_CATEGORIES).tolist() if effect.kind == "category" else places:
             value = printable(describe_value(effect.kind, effect.values[place], effect.aspect))
             share = round(changes[place] / (np.abs(changes).max() or 1), 2)
             rows.append([value, format_answer(encoding, effect.answers[place, 0]), share])
