@@ -45,8 +45,8 @@ def listing(names: Iterable[object], most: int = 12) -> str:
     return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
 
 
-def suggest(name: str, valid: Iterable[str]) -> str:
-    """The tail of a message about an unknown name: the nearest valid one, or else the choices."""
+def suggest(name: str, valid: Iterable[str], *, or_list: bool = True) -> str:
+    """The tail of a message about an unknown name: the nearest valid one, `or_list` the choices."""
     names = list(islice(valid, 2000))
     seen = as_seen(name)
     if twin := next((known for known in names if known != name and as_seen(known) == seen), None):
@@ -54,4 +54,4 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     folded = {known.casefold(): known for known in names}
     if nearest := get_close_matches(name.casefold()[:100], folded, n=1):
         return f"; did you mean {folded[nearest[0]]!r}?"
-    return f"; choose from {listing(names, 20)}" if names else ""
+    return f"; choose from {listing(names, 20)}" if names and or_list else ""

@@ -136,8 +136,8 @@ def _check_tables(
         if given is None or not (path or given.dataset or given.rows):
             raise within.error([(place, "it needs a `file`, a `dataset` or `rows`")])
         if path and path != "-" and not Path(path).is_file():
-            hint = suggest(Path(path).name, datasets)
-            raise within.error([(place, f"no such file or data set: {path}{hint if hint.endswith('?') else ''}")])
+            hint = suggest(Path(path).name, datasets, or_list=False)
+            raise within.error([(place, f"no such file or data set: {path}{hint}")])
         name = key if isinstance(key, str) else given.dataset or Path(path or f"table {key + 1}").stem
         return name, TableSource(checked)
 

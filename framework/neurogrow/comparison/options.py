@@ -102,8 +102,7 @@ def give_to_entrant(entrant: CheckedSpec, values: Values) -> tuple[CheckedSpec, 
             if option.path[1] in keys:
                 given[option] = value
             else:
-                hint = suggest(option.path[1], keys)
-                refused[option] = "no entrant has this option" + (hint if hint.endswith("?") else "")
+                refused[option] = f"no entrant has this option{suggest(option.path[1], keys, or_list=False)}"
     return _with(entrant, given), refused
 
 

@@ -91,14 +91,12 @@ class Registry:
         others = (self.known_as(other, word) for other in _OFTEN_CONFUSED if kind in _OFTEN_CONFUSED and other != kind)
         if not meant and (meant := next(filter(None, others), None)):
             return f"; that is a {meant.kind}, so write `{meant.kind}: {meant.written_for(word)}`"
-        hint = suggest(name, self._of(kind))
         known = [*self._of(kind), *(synonym for each, _ in self._of(kind).values() for synonym in each.synonyms)]
         for nearest in get_close_matches(word[:100], known, n=1):
             if (meant := self.known_as(kind, nearest)) and meant.name != nearest:
                 return f"; did you mean {nearest!r}? For that, write `{meant.written_for(nearest)}`"
-        if hint.endswith("?"):
-            return hint
-        return f"{hint}; if it is your own, load it with --plugin FILE (in Python, `plugins`)"
+        advice = "; if it is your own, load it with --plugin FILE (in Python, `plugins`)"
+        return suggest(name, self._of(kind), or_list=False) or suggest(name, self._of(kind)) + advice
 
     def known_as(self, kind: str, word: str) -> type[Component] | None:
         """The component that has this word as a synonym, or as its name."""

@@ -93,8 +93,8 @@ def _explain(fault: Mapping[str, Any], model: type[BaseModel], also: Any) -> str
     if kind == "union_tag_not_found":
         return f"the key {context['discriminator']} is required"
     if kind == "literal_error" and isinstance(given, str):
-        hint = suggest(given, context["expected"].replace(" or ", ", ").replace("'", "").split(", "))
-        return f"expected {context['expected']}, not {shown}" + (hint if hint.endswith("?") else "")
+        choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
+        return f"expected {context['expected']}, not {shown}{suggest(given, choices, or_list=False)}"
     expected = _EXPECTED.get(kind) or fault["msg"].removeprefix("Input should be ")
     if expected == fault["msg"]:
         return expected[0].lower() + expected[1:]

@@ -73,9 +73,9 @@ def _not_found(name: str, sought: str, known: Iterable[str]) -> SpecError:
     if path.is_dir():
         return SpecError(f"{name}: this is a folder, not a file")
     nearby = [str(other) for other in path.parent.glob("*")]
-    hint = suggest(name, nearby if path.suffix else [*known, *nearby])
+    hint = suggest(name, nearby if path.suffix else [*known, *nearby], or_list=False)
     what = "file" if path.suffix else f"{sought} (see `neurogrow examples`)"
-    return SpecError(f"{name}: no such {what}{hint if hint.endswith('?') else ''}")
+    return SpecError(f"{name}: no such {what}{hint}")
 
 
 def read_document(path: str | os.PathLike[str]) -> Document:
