@@ -2,7 +2,7 @@
 
 import inspect
 import textwrap
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument
 
@@ -10,10 +10,6 @@ import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.terminal import show, show_table
 from neurogrow.errors import SpecError, suggest
-
-if TYPE_CHECKING:
-    from neurogrow.components.base import Component
-    from neurogrow.components.registry import Registry
 
 _PLURALS = {"strategy": "strategies", "criterion": "criteria", "dataset": "data sets", "column": "kinds of column"}
 
@@ -42,7 +38,7 @@ def plugins(
         _describe(component, registry)
 
 
-def _describe(component: "type[Component]", registry: "Registry") -> None:
+def _describe(component: "type[ng.toolkit.Component]", registry: "ng.Registry") -> None:
     from neurogrow.spec.schema import options_of
 
     show(f"{component.name}: {component.kind}, from {registry.provider(component)}")

@@ -117,7 +117,7 @@ def fit(
             film.save(animation)
             written.append(animation)
     finally:
-        Summary(fitted, linear, unseen, validation, written).show(json)
+        Summary(fitted, linear, unseen, validation).show(written, json)
     if history.exact and history.stop_reason not in ("exact", "max_error"):
         raise typer.Exit(NOT_EXACT)
 

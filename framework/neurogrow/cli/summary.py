@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,12 +15,11 @@ from neurogrow.model.graphs import hierarchy
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
 from neurogrow.model.scores import is_unbalanced, score_outputs
-from neurogrow.results.findings import Metrics, SecondScore
+from neurogrow.results.findings import Metrics
 from neurogrow.tables.table import Table
 from neurogrow.text import MEASURES, count, format_score, shorten
 from neurogrow.training.assessment import outputs_on
 from neurogrow.training.fitting import Fit
-from neurogrow.training.setup import Setup
 from neurogrow.views.captions import Captions
 
 MAX_BRANCHES = 40
@@ -44,28 +42,18 @@ class Scored(NamedTuple):
     constant: Metrics | None = None
 
 
-@dataclass(frozen=True)
 class Summary:
-    fit: Fit
-    linear: Model | None
-    test: Table | None
-    validation: str | None
-    written: list[Path]
+    def __init__(self, fit: Fit, linear: Model | None, test: Table | None, validation: str | None) -> None:
+        assert fit.model.history is not None
+        self.fit, self.linear, self.test, self.validation = fit, linear, test, validation
+        self.model, self.history, self.setup = fit.model, fit.model.history, fit.result.setup
+        self._second = fit.model.findings.held_out.second if fit.model.findings.held_out else []
 
-    @property
-    def model(self) -> Model:
-        return self.fit.model
-
-    @property
-    def setup(self) -> Setup:
-        return self.fit.result.setup
-
-    def show(self, as_json: bool) -> None:
-        model, history = self.model, self.model.history
-        assert history is not None
+    def show(self, written: list[Path], as_json: bool) -> None:
+        model, history = self.model, self.history
         parts = self._scored() if model.encoding.targets else {}
         if as_json:
-            show_json(self._facts() | self._figures(parts))
+            show_json(self._facts() | {"files": list(map(str, written))} | self._figures(parts))
             return
         network, recipe = model.network, self.setup.recipe
         method = recipe.strategy.name
@@ -83,7 +71,7 @@ class Summary:
                 *(("Holds", promise) for promise in model.encoding.promises),
                 *self._threshold(),
                 *self._importance(),
-                ("Wrote", ", ".join(map(str, self.written))),
+                ("Wrote", ", ".join(map(str, written))),
             ]
         )
         if parts:
@@ -110,8 +98,7 @@ class Summary:
         return [("Relies on", f"{listing(names, MAX_NAMED_COLUMNS)} (see `neurogrow explain`)")] if names else []
 
     def _facts(self) -> dict[str, Any]:
-        model, history = self.model, self.model.history
-        assert history is not None
+        model, history = self.model, self.history
         kinds = Counter(Captions(model).kinds.values())
         return {
             "rows": history.rows,
@@ -128,7 +115,6 @@ class Summary:
             "stop_message": history.stop_message,
             "threshold": model.threshold,
             "notes": worded(self.fit.notes),
-            "files": list(map(str, self.written)),
         }
 
     def _task(self) -> str:
@@ -143,11 +129,6 @@ class Summary:
         return what[encoding.task] + (
             "" if self.setup.checked.task or encoding.loss else " (inferred; --task overrides)"
         )
-
-    @property
-    def _second(self) -> list[SecondScore]:
-        held_out = self.model.findings.held_out
-        return held_out.second if held_out else []
 
     def _scored(self) -> dict[str, Scored]:
         """By the names that the JSON gives the sets of rows."""
@@ -180,8 +161,7 @@ class Summary:
         return Scored(f"{table.source} (untouched)", scores, linear, constant)
 
     def _held_out_title(self) -> str:
-        history, source = self.model.history, self.setup.rows.table
-        assert history is not None
+        history, source = self.history, self.setup.rows.table
         which = "rows" if source.groups is None else "groups"
         which = f"held-out {which}" if source.times is None else f"latest {which}"
         title = self.validation or f"{which}, {count(history.folds, 'fold')}"

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import Literal
 
 import numpy as np
 
@@ -47,12 +47,6 @@ _TIME_NAME = re.compile(
 _CODE = re.compile(r"([^\W\d]+[-_ #]?)\d+")
 
 
-class Suggested(NamedTuple):
-    split: Literal["time", "group"]
-    column: str
-    table: Table
-
-
 def with_second_scores(model: Model, result: Result, splits: Collection[str]) -> Model:
     """With the scores for these splits, "time" or "group", if shuffled rows chose its size and it lacks them."""
     setup, held_out, encoding = result.setup, model.findings.held_out, model.encoding
@@ -88,8 +82,8 @@ def _trial_on(fold: Fold, result: Result) -> Trial | None:
     return None
 
 
-def _suggested(rows: Rows, splits: Collection[str]) -> Iterator[Suggested]:
-    """The column with the most ids, and the one with the latest dates: an order's, say, and not a birth's.
+def _suggested(rows: Rows, splits: Collection[str]) -> Iterator[tuple[Literal["time", "group"], str, Table]]:
+    """Each split with its column and table: by the most ids, and by the latest dates (an order's, not a birth's).
 
     Where there are no dates, a counter stands for the time.
     """
@@ -99,16 +93,16 @@ def _suggested(rows: Rows, splits: Collection[str]) -> Iterator[Suggested]:
     ids = {name: groups for name in candidates if (groups := _ids(table, name)) is not None}
     if ids:
         name = max(ids, key=lambda name: ids[name].max())
-        yield Suggested("group", name, table.replace(groups=ids[name]))
+        yield "group", name, table.replace(groups=ids[name])
     named = list(zip(encoding.used_columns(table), encoding.used, strict=True)) if "time" in splits else []
     days = {name: column.read(table, name) for name, column in named if column.kind == "date"}
     if days := {name: times for name, times in days.items() if _are_times(times)}:
         name = max(days, key=lambda name: np.median(days[name]))
-        yield Suggested("time", name, table.replace(times=days[name]))
+        yield "time", name, table.replace(times=days[name])
         return
     for name, column in named:
         if not column.takes_text and _is_counter(name, times := column.read(table, name), alone=len(named) == 1):
-            yield Suggested("time", name, table.replace(times=times))
+            yield "time", name, table.replace(times=times)
             return
 
 
