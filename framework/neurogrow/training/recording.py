@@ -1,10 +1,13 @@
 """What is recorded of a run as it goes: a growing strategy's events, and a rule's error by epoch."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
 
+from neurogrow.arrays import Array
 from neurogrow.components.hooks import Epoch, Event
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError
@@ -60,19 +63,17 @@ def _plain(value: Any) -> Any:
 
 
 class LearningCurve:
-    """The error by epoch, thinned as it comes. Units that are trained one by one are averaged."""
+    """An observer of epochs. Units that are trained one by one are averaged."""
 
     def __init__(self) -> None:
-        self._units: dict[str | None, _Thinned] = {}
+        self._units: dict[str | None, array[float]] = defaultdict(lambda: array("d"))
 
     def __call__(self, epoch: Epoch) -> None:
-        if epoch.unit not in self._units:
-            self._units[epoch.unit] = _Thinned()
-        self._units[epoch.unit].add((epoch.number, epoch.error))
+        self._units[epoch.unit].extend((epoch.number, epoch.error))
 
     def points(self) -> list[list[float]]:
         """Each is [epoch, error]. The first and the last epoch are among them."""
-        curves = [np.array(thinned.points()).T for thinned in self._units.values()]
+        curves = [_thinned(np.reshape(points, (-1, 2))).T for points in self._units.values()]
         if not curves:
             return []
         epochs = max((epochs for epochs, _ in curves), key=np.max)
@@ -80,19 +81,8 @@ class LearningCurve:
         return [[round(float(epoch), 2), float(f"{error:.6g}")] for epoch, error in zip(epochs, errors, strict=True)]
 
 
-class _Thinned:
-    """Keeps every point, then every second, then every fourth."""
-
-    def __init__(self) -> None:
-        self._kept: list[tuple[float, float]] = []
-        self._seen, self._stride = 0, 1
-
-    def add(self, point: tuple[float, float]) -> None:
-        if self._seen % self._stride == 0:
-            self._kept.append(point)
-        if len(self._kept) == MAX_POINTS:
-            self._kept, self._stride = self._kept[::2], 2 * self._stride
-        self._seen, self._last = self._seen + 1, point
-
-    def points(self) -> list[tuple[float, float]]:
-        return self._kept if self._kept[-1] is self._last else [*self._kept, self._last]
+def _thinned(points: Array) -> Array:
+    """Every point, or every second, fourth and so on, and the last: at most `MAX_POINTS`."""
+    last = len(points) - 1
+    stride = 2 ** (last // (MAX_POINTS - 1)).bit_length()
+    return points[[*range(0, last, stride), last]]
