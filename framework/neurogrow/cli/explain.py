@@ -61,7 +61,17 @@ def explain(
             show()
             show_clusters(loaded, rows)
     if output:
-        _plot(loaded, rows, facts, pair, of, output)
+        from neurogrow.views import explanations
+        from neurogrow.views.figures import encoded
+
+        if row is not None:
+            figure = explanations.waterfall(facts)
+        elif pair:
+            figure = explanations.pair(loaded, *pair, rows, of)
+        else:
+            figure = explanations.effects(loaded, rows, list(facts["importance"])[: explanations.MAX_EFFECTS])
+        write_atomically(output, encoded(figure, format_of(output, PLOT)))
+        tell(f"Wrote {output}")
 
 
 def show_clusters(model: ng.Model, table: Table | None = None) -> None:
@@ -154,24 +164,3 @@ def _show_row(facts: dict[str, Any]) -> None:
     show()
     show(f"The base is {facts['base_is']}.")
     show("The contributions are exact." if facts["exact"] else "The contributions are sampled Shapley values.")
-
-
-def _plot(
-    model: ng.Model,
-    table: Table | None,
-    facts: dict[str, Any],
-    pair: tuple[str, str] | None,
-    of: str | None,
-    path: Path,
-) -> None:
-    from neurogrow.views import explanations
-    from neurogrow.views.figures import encoded
-
-    if "row" in facts:
-        figure = explanations.waterfall(facts)
-    elif pair:
-        figure = explanations.pair(model, *pair, table, of)
-    else:
-        figure = explanations.effects(model, table, list(facts["importance"])[: explanations.MAX_EFFECTS])
-    write_atomically(path, encoded(figure, format_of(path, PLOT)))
-    tell(f"Wrote {path}")

@@ -1,6 +1,5 @@
 """The growth curve: the score that chose the size, at each step."""
 
-from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -9,7 +8,7 @@ from matplotlib.figure import Figure
 
 from neurogrow.errors import DataError
 from neurogrow.model.model import Model
-from neurogrow.results.history import History, Step
+from neurogrow.results.history import Step
 from neurogrow.text import count
 from neurogrow.views.figures import OKABE_ITO, axes_or_new, mark_counts, plain
 
@@ -19,25 +18,14 @@ MIN_SPAN = 0.1
 """The axis of a score spans at least this share of it, so that a small change looks small."""
 
 
-@dataclass(frozen=True)
 class GrowthCurve:
-    model: Model
-    history: History
-
-    @classmethod
-    def of(cls, model: Model) -> "GrowthCurve":
+    def __init__(self, model: Model) -> None:
         if model.history is None or not (model.history.search or model.history.steps):
             raise DataError("this model was not grown, so it has no growth curve")
-        return cls(model, model.history)
-
-    @property
-    def judged(self) -> list[Step]:
+        self.model, self.history = model, model.history
+        self.judged = model.history.search or model.history.steps
         """The steps among which one was chosen."""
-        return self.history.search or self.history.steps
-
-    @property
-    def chosen(self) -> int:
-        return min(self.history.chosen, len(self.judged) - 1)
+        self.chosen = min(model.history.chosen, len(self.judged) - 1)
 
     @property
     def grown(self) -> int:
@@ -107,7 +95,7 @@ def growth(model: Model, axes: Axes | None = None) -> Figure:
     """
     if model.history is not None and model.history.learning_curve:
         return learning_curve(model, axes)
-    curve = GrowthCurve.of(model)
+    curve = GrowthCurve(model)
     figure, axes = axes_or_new(axes, SIZE)
     history, places = curve.history, curve.places
     rows = "held-out" if history.search else "training"

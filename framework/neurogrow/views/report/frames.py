@@ -44,7 +44,7 @@ class Replay:
         self.model, self.given, self.history = model, given, model.history
         self.table = given.table if given else None
         self.steps = self.history.steps if self.history else []
-        self.curve = GrowthCurve.of(model) if self.history and len(self.history.search or self.steps) > 1 else None
+        self.curve = GrowthCurve(model) if self.history and len(self.history.search or self.steps) > 1 else None
         self.frames: list[ReplayFrame] = []
         for step, network in self._models().items():
             self.frames.append(self._frame(step, network))

@@ -57,6 +57,7 @@ def _contents(model: Model, given: GivenRows | None, notes: list[Note]) -> dict[
     replay, trials = Replay(model, given), trials_of(model, given)
     table = given.table if given else None
     explanation, others = Explanation(model, table), 1 / len(replay.frames)
+    shows_pixels = table is not None and pixel_names(model.encoding) is not None
     recipe = {"version": 1, **(model.trained_with or {}), "seed": model.seed}
     return {
         "model": model,
@@ -69,7 +70,7 @@ def _contents(model: Model, given: GivenRows | None, notes: list[Note]) -> dict[
         "data": [frame.diagram.as_data(1 if frame.kept else others) for frame in replay.frames],
         "trials": trials,
         "explanation": explanation,
-        "pixels": _pixels(model, table),
+        "pixels": data_url(encoded(pixels(model, table), "png")) if shows_pixels else None,
         "notes": list(dict.fromkeys([*map(str, notes), *(model.history.notes if model.history else ())])),
         "spec": format_yaml(recipe).splitlines() if model.trained_with else None,
     }
@@ -78,12 +79,6 @@ def _contents(model: Model, given: GivenRows | None, notes: list[Note]) -> dict[
 def _without_folder(table: Table) -> Table:
     """A page that is passed on should not tell where its author keeps files."""
     return replace(table, source=Path(table.source).name)
-
-
-def _pixels(model: Model, table: Table | None) -> str | None:
-    if table is None or pixel_names(model.encoding) is None:
-        return None
-    return data_url(encoded(pixels(model, table), "png"))
 
 
 def _template() -> jinja2.Template:
