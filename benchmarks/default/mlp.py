@@ -108,10 +108,11 @@ def on_unseen_half(problem, seed):
     return 100 * ng.GrowingClassifier(random_state=seed).fit(X[:half], y[:half]).score(X[half:], y[half:])
 
 
-def stays_linear(seed):
+def on_random_labels(seed):
+    """The log loss on fresh rows, and whether the model stays linear."""
     rng = np.random.default_rng(seed)
     model = ng.GrowingClassifier(random_state=seed).fit(rng.normal(size=(500, 10)), rng.integers(2, size=500))
-    return not model.network_.hidden
+    return -np.log(model.predict_proba(rng.normal(size=(5000, 10)))).mean(), not model.network_.hidden
 
 
 def figures(results, label, field):
@@ -142,9 +143,10 @@ def puzzles():
         scores = [on_unseen_half(problem, seed) for seed in range(DRAWS)]
         report(title, np.mean(scores), least=least)
         yield title, f"{np.mean(scores):.1f} % right on fresh rows ({min(scores):.1f}–{max(scores):.1f})"
-    linear = sum(map(stays_linear, range(DRAWS)))
+    losses, straight = zip(*map(on_random_labels, range(DRAWS)), strict=True)
+    linear = sum(straight)
     report("random labels: runs that stay linear", linear, least=DRAWS)
-    yield "random labels, 500 × 10", f"stays linear in {linear} of {DRAWS}"
+    yield "random labels, 500 × 10", f"log loss {np.mean(losses):.3f} (a coin has 0.693); linear in {linear} of {DRAWS}"
 
 
 def sections(folder):

@@ -87,9 +87,9 @@ def test_the_manuals_examples_give_the_models_answer(cli, capsys, tables, here):
     assert subprocess.check_output(["./main"], text=True) == expected + "\n"
     for code in examples("python")[:-1]:
         exec(code, {})
-    sizes, answer, inputs = capsys.readouterr().out.splitlines()
+    sizes, answer = capsys.readouterr().out.splitlines()
     assert re.fullmatch(r"\d+ \d+ \[\]", sizes)
-    assert (answer, inputs) == (expected, str(model.encoding.features))
+    assert answer == expected
 
 
 @pytest.mark.parametrize("run", [run_c, run_onnx])
