@@ -31,13 +31,13 @@ def test_control_characters_do_not_reach_the_terminal(cli, here):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="Windows reports a closed pipe as an invalid argument")
-def test_a_closed_pipe_is_said_and_has_its_own_exit_code(here):
+def test_a_closed_pipe_is_quiet_and_has_its_own_exit_code(here):
     (here / "t.csv").write_text("x1,x2\n" + "0,1\n" * 100_000)
     command = [sys.executable, "-m", "neurogrow", "predict", "xor", "t.csv"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as running:
         assert running.stdout.readline() == b"y\n"
         running.stdout.close()
-        assert running.stderr.read() == b"error: cannot write the output: Broken pipe\n"
+        assert running.stderr.read() == b""
         assert running.wait() == 141
 
 

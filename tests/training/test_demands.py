@@ -1,5 +1,7 @@
 """Other losses, exposures, and additive and monotone models."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -226,3 +228,36 @@ def test_the_interval_of_a_count_follows_its_exposure(claims, times):
     counts = np.random.default_rng(0).poisson(claims.predict(rows))
     lower, upper = claims.predict_interval(rows, 0.9)
     assert 0.88 < np.mean((lower <= counts) & (counts <= upper)) < 0.985
+
+
+@pytest.mark.parametrize(
+    ("settings", "measure"),
+    [(POISSON, "poisson_deviance"), ({"data.loss": "quantile", "data.quantile": 0.9}, "pinball_loss")],
+)
+def test_a_comparison_keeps_to_the_loss(settings, measure):
+    table = CLAIMS[:1500] if settings is POISSON else wavy(600)
+    comparison = ng.compare(table, settings=settings | {"stop.max_neurons": 8}, folds=2)
+    results = {result["name"]: result for result in comparison.results}
+    assert comparison.measure == measure and not any(result["error"] for result in results.values())
+    assert results.keys() >= {"widen", "gradient boosting"} and not results.keys() & {"sgnt", "MLP"}
+    losses = [result[measure] for result in comparison.results]
+    assert losses == sorted(losses)
+    assert results["gradient boosting"].get("share_below", 1) > 0.7
+
+
+def test_the_constant_answer_is_one_rate(cli):
+    CLAIMS.to_csv("claims.csv", index=False)
+    flags = "--loss poisson --exposure exposure --test claims.csv --json".split()
+    facts, counts = json.loads(cli("fit", "claims.csv", *flags).out), CLAIMS.iloc[:, -1]
+    expected = metrics.mean_poisson_deviance(counts, CLAIMS.exposure * counts.sum() / CLAIMS.exposure.sum())
+    assert facts["constant"]["test_poisson_deviance"] == pytest.approx(expected, rel=1e-3)
+
+
+def test_a_report_tells_the_loss_the_constraints_and_the_threshold(cli, here):
+    CLAIMS.to_csv("claims.csv", index=False)
+    cli("fit", "claims.csv", "--loss", "poisson", "--exposure", "exposure", "--report", "claims.html")
+    page = (here / "claims.html").read_text()
+    assert "loss: poisson" in page and "exposure: exposure" in page and "% of the Poisson deviance." in page
+    cli("fit", "loans", "--decreasing", "income", "--threshold", "0.3", "--report", "loans.html")
+    page = (here / "loans.html").read_text()
+    assert "decreasing: [income]" in page and "threshold: 0.3" in page and "from a probability of 0.3." in page

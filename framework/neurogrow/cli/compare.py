@@ -21,7 +21,7 @@ CACHE = Path(".neurogrow_cache")
 ALL_FAILED = 1
 
 
-@o.with_flags(o.BUDGETS | o.COLUMNS | o.READING)
+@o.with_flags(o.BUDGETS | o.COLUMNS | o.DEMANDS | o.READING)
 def compare(
     context: typer.Context,
     sources: Annotated[

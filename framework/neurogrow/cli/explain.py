@@ -120,6 +120,7 @@ def _show_interactions(model: ng.Model, interactions: list[dict[str, Any]]) -> N
 
 
 def _show_pair(model: ng.Model, pair: dict[str, Any]) -> None:
+    from neurogrow.explanation.response import response_of
     from neurogrow.explanation.wording import format_answer
 
     lines = [
@@ -129,6 +130,9 @@ def _show_pair(model: ng.Model, pair: dict[str, Any]) -> None:
     show(f"The mean {shorten(pair['answer'], 50)}:")
     show()
     show_table([[*map(shorten, [pair["column"], *pair["levels"]])], *lines], "<" + ">" * len(pair["levels"]))
+    if response_of(model).additive:
+        show()
+        show("The model is additive, so these columns do not act together.")
 
 
 def _show_words(column: str, words: list[dict[str, Any]]) -> None:
@@ -151,7 +155,7 @@ def _show_row(facts: dict[str, Any]) -> None:
 
     prediction = facts["prediction"]
     answers = prediction if isinstance(prediction, list) else [prediction]
-    answer = ", ".join(format_number(each) if facts["unit"] == "value" else str(each) for each in answers)
+    answer = ", ".join(format_number(each) if facts["probability"] is None else str(each) for each in answers)
     chance = format_score("accuracy", facts["probability"])
     show(f"Row {facts['row']}: {answer}" + (f" (the probability of {facts['of']} is {chance})" if chance else ""))
     show()

@@ -133,9 +133,11 @@ def main(arguments: list[str] | None = None) -> None:
         if error.filename is not None or error.errno not in _WRITE_FAILURES:
             raise
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # or Python would complain as it exits
-        with suppress(OSError):  # standard error may be the same pipe or disk
+        if error.errno == errno.EPIPE:  # the reader, such as `head`, has had enough
+            sys.exit(CLOSED_PIPE)
+        with suppress(OSError):  # standard error may be on the same disk
             tell(f"error: cannot write the output: {error.strerror}")
-        sys.exit(CLOSED_PIPE if error.errno == errno.EPIPE else BAD_INPUT)
+        sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
     finally:

@@ -56,6 +56,7 @@ COLUMNS = {
     "class_weight": _flag(str, "`balanced` makes every class weigh the same.", "balanced"),
 }
 DEMANDS = {
+    "additive": _flag(bool, "Keep to one curve or look-up for each column.", names=["--additive"]),
     "loss": _flag(str, "For values: poisson, tweedie or quantile. Default: squared."),
     "quantile": _flag(float, "For --loss quantile. Default: 0.5, the median.", "Q"),
     "exposure": _flag(str, "For poisson or tweedie: what multiplies the prediction, such as years.", "COLUMN"),
@@ -74,8 +75,8 @@ READING = {
 }
 _KEYS = {
     **{name: name for name in ("strategy", "rule", "refine", "threshold", "seed")},
-    **{name: f"strategy.{name}" for name in ("clusters", "additive")},
     **{name: f"data.{name}" for name in ("target", "task", *COLUMNS, *DEMANDS, *READING)},
+    **{name: f"strategy.{name}" for name in ("clusters", "additive")},
     **{name: f"stop.{name}" for name in ("exact", "criterion", "max_error", *BUDGETS)},
 }
 """The key of the spec that each flag sets, in the order in which they apply."""

@@ -151,14 +151,16 @@ class Summary:
 
         own, linear = predict(self.model), predict(self.linear).scores() if self.linear else None
         scores = score_outputs(own.encoding, rows.table, own.outputs)
-        return Scored("training rows", scores, linear, own.scores_of_constant(rows.distinct.best_constant()))
+        return Scored("training rows", scores, linear, self._constant(own))
 
     def _on_test(self, table: Table) -> Scored:
         scores = self.model.evaluate(table)
         tell_notes(f"{table.source}: {note}" for note in scores.notes)
         linear = self.linear.evaluate(table) if self.linear else None
-        constant = Predictions.on(self.model, table).scores_of_constant(self.setup.rows.distinct.best_constant())
-        return Scored(f"{table.source} (untouched)", scores, linear, constant)
+        return Scored(f"{table.source} (untouched)", scores, linear, self._constant(Predictions.on(self.model, table)))
+
+    def _constant(self, predictions: Predictions) -> Metrics:
+        return predictions.scores_of_constant(self.setup.rows.distinct.best_constant(), self.setup.rows.table)
 
     def _held_out_title(self) -> str:
         history, source = self.history, self.setup.rows.table

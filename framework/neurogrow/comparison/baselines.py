@@ -12,6 +12,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from neurogrow.arrays import Array
 from neurogrow.components.base import TaskKind
 from neurogrow.data.task import Task
+from neurogrow.encoding.losses import Pinball
 
 ROUNDING = 1e-14
 ESTIMATORS = {
@@ -20,7 +21,9 @@ ESTIMATORS = {
 }
 
 
-def baseline_names(tasks: Collection[TaskKind]) -> list[str]:
+def baseline_names(tasks: Collection[TaskKind], demands: Collection[str]) -> list[str]:
+    if "loss" in demands:
+        return ["gradient boosting"]
     linear = {"linear regression" if task == "regression" else "logistic regression" for task in tasks}
     return [linear.pop() if len(linear) == 1 else "linear model", *ESTIMATORS]
 
@@ -33,7 +36,7 @@ class Baseline:
         columns = [task.classes] if task.kind == "classification" else list(task.targets.T)
         weights = None if (task.weights == 1).all() else task.weights
         self._estimators = [
-            _estimator(name, task.kind, seed).fit(task.inputs, column, sample_weight=weights) for column in columns
+            _estimator(name, task, seed).fit(task.inputs, column, sample_weight=weights) for column in columns
         ]
 
     def outputs(self, inputs: Array) -> Array:
@@ -69,11 +72,16 @@ def _tree_nodes(boosted: Any, inputs: Array) -> int:
     return nodes
 
 
-def _estimator(name: str, kind: TaskKind, seed: int) -> Any:
+def _estimator(name: str, task: Task, seed: int) -> Any:
+    kind, seed = task.kind, seed % 2**32
+    if isinstance(task.loss, Pinball):
+        return HistGradientBoostingRegressor("quantile", quantile=task.loss.quantile, random_state=seed)
+    if task.loss:  # it has no Tweedie loss, and this one predicts a mean too
+        return HistGradientBoostingRegressor("poisson", random_state=seed)
     if name not in ESTIMATORS:
         return LinearRegression() if kind == "regression" else LogisticRegression()
     classifier, regressor = ESTIMATORS[name]
-    return (regressor if kind == "regression" else classifier)(random_state=seed % 2**32)
+    return (regressor if kind == "regression" else classifier)(random_state=seed)
 
 
 def _probabilities(estimator: Any, inputs: Array, classes: ArrayLike) -> Array:

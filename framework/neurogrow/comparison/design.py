@@ -57,9 +57,10 @@ class Design:
         varied = vary(specs, [option for option in self.options if option.of_tables], give_to_table)
         return {name: TableSource(spec, self.sources[origin].table) for name, (origin, spec) in varied.items()}
 
-    def entrants(self, tasks: Collection[TaskKind]) -> dict[str, CheckedSpec]:
+    def entrants(self, tasks: Collection[TaskKind], demands: Collection[str] = ()) -> dict[str, CheckedSpec]:
         """With their options. One that cannot do all the tasks is refused."""
-        suitable = [name for name, strategy in self.registry.all(Strategy).items() if strategy.tasks >= set(tasks)]
+        strategies = self.registry.all(Strategy).items()
+        suitable = [name for name, each in strategies if each.tasks >= set(tasks) and each.honours >= set(demands)]
         chosen = self.chosen or check_entrants(suitable, self.registry)
         varied = vary(chosen, [option for option in self.options if not option.of_tables], give_to_entrant)
         entrants = {name: entrant for name, (_, entrant) in varied.items()}

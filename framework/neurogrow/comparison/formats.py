@@ -86,7 +86,7 @@ def as_latex(comparison: Comparison) -> str:
 
 def _one_table(comparison: Comparison) -> list[list[str]]:
     measure, sizes = comparison.measure, _sizes(comparison)
-    beside = "r2" if measure == "rmse" else "accuracy"
+    beside = "r2" if comparison.task == "regression" else "accuracy"
     rows = [["", MEASURES[measure], "spread", MEASURES[beside], *sizes, "seconds"]]
     for result in comparison.results:
         if result["error"]:

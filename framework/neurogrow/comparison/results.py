@@ -18,7 +18,7 @@ from neurogrow.notes import Note
 Row = dict[str, Any]
 
 SIZES = ("neurons", "patches", "parameters", "seconds")
-LOSSES = ("rmse", "mae", "log_loss")
+LOSSES = ("rmse", "mae", "log_loss", "poisson_deviance", "tweedie_deviance", "pinball_loss")
 """The scores of which less is better."""
 
 
@@ -28,7 +28,7 @@ def ranking_measure(table: SplitTable) -> str:
     Where a class is rare, most entrants never predict it, and only the AUC tells them apart.
     """
     if table.task == "regression":
-        return "rmse"
+        return loss.measure if (loss := table.rows.encoding.loss) else "rmse"
     rows = table.rows.table
     truth = true_answers(table.rows.encoding, rows)
     parts = [split.held_out > 0 for splits in table.splits.values() for split in splits]

@@ -15,6 +15,7 @@ from neurogrow.comparison.results import Comparison, summarise
 from neurogrow.comparison.workers import WorkersGoneError, run_locally, run_on_cluster
 from neurogrow.components.registry import Registry
 from neurogrow.components.strategy import Strategy
+from neurogrow.data.demands import demands_of
 from neurogrow.data.preparation import choose_targets, learn_rows
 from neurogrow.errors import DataError, SpecError, TrainingError
 from neurogrow.notes import Note, Override, warn_of
@@ -111,9 +112,10 @@ def run(
 def _prepare(design: Design, plugins: Sequence[object]) -> CrossValidation:
     tables = {name: _split(source, design) for name, source in design.tables().items()}
     tasks = {table.task for table in tables.values()}
+    demands = {demand for table in tables.values() for demand in demands_of(table.rows.encoding)}
     entrants: dict[str, Mapping[str, Any] | None]
-    entrants = {name: entrant.document.data for name, entrant in design.entrants(sorted(tasks)).items()}
-    for name in baseline_names(tasks) if design.baselines else ():
+    entrants = {name: entrant.document.data for name, entrant in design.entrants(sorted(tasks), demands).items()}
+    for name in baseline_names(tasks, demands) if design.baselines else ():
         if entrants.setdefault(name, None) is not None:
             raise SpecError(f"an entrant cannot be called {name!r}, which is a baseline's name")
     return CrossValidation(tables, entrants, list(map(_portable, plugins)))

@@ -27,6 +27,30 @@ def loss_of(options: TableOptions) -> TargetLoss | None:
     return None if power is None else Deviance(power=power)
 
 
+def demands_of(encoding: Encoding) -> dict[str, str]:
+    """In words, each under the name by which a strategy `honours` it."""
+    demands = {
+        "loss": encoding.loss and f"the {encoding.loss.name} loss",
+        "monotone": encoding.monotone and "increasing or decreasing columns",
+        "exposure": encoding.exposure and "an exposure",
+    }
+    return {key: words for key, words in demands.items() if isinstance(words, str)}
+
+
+def as_options(encoding: Encoding) -> dict[str, object]:
+    """The keys of a spec's `data` that ask for this encoding's loss and constraints."""
+    loss, up = encoding.loss, -1 if encoding.two_classes and not encoding.targets[0].rarer else 1
+    options = {
+        "loss": loss and loss.name,
+        "quantile": isinstance(loss, Pinball) and loss.quantile,
+        "tweedie_power": isinstance(loss, Deviance) and loss.power > 1 and loss.power,
+        "exposure": encoding.exposure,
+        "increasing": [name for name, direction in encoding.monotone.items() if direction == up],
+        "decreasing": [name for name, direction in encoding.monotone.items() if direction != up],
+    }
+    return {key: value for key, value in options.items() if value}
+
+
 def with_constraints(encoding: Encoding, table: Table, options: TableOptions) -> Encoding:
     """With the exposure and the monotone columns, each as the one input that the network is held to."""
     if not (options.increasing or options.decreasing or options.exposure):

@@ -29,6 +29,11 @@ class Deviance(Tagged):
         """What a spec calls it."""
         return "poisson" if self.power == 1 else "tweedie"
 
+    @property
+    def measure(self) -> str:
+        """The name of its score."""
+        return f"{self.name}_deviance"
+
     def __str__(self) -> str:
         return "the Poisson deviance" if self.power == 1 else f"the Tweedie deviance of power {self.power:g}"
 
@@ -66,7 +71,7 @@ class Deviance(Tagged):
 
     def scores(self, predicted: Array, truth: Array, weights: Array) -> dict[str, float]:
         """Its own measures, in the targets' units."""
-        return {f"{self.name}_deviance": 2 * float(np.average(self(predicted, truth)[0], weights=weights))}
+        return {self.measure: 2 * float(np.average(self(predicted, truth)[0], weights=weights))}
 
 
 class Pinball(Tagged):
@@ -81,6 +86,8 @@ class Pinball(Tagged):
 
     name: ClassVar[str] = "quantile"
     """What a spec calls it."""
+    measure: ClassVar[str] = "pinball_loss"
+    """The name of its score."""
     output_activation: ClassVar[str] = "linear"
     """The inverse of its link."""
 
@@ -103,7 +110,7 @@ class Pinball(Tagged):
     def scores(self, predicted: Array, truth: Array, weights: Array) -> dict[str, float]:
         """Its own measures, in the targets' units."""
         loss, below = (np.average(each, weights=weights) for each in (self(predicted, truth)[0], truth <= predicted))
-        return {"pinball_loss": float(loss), "share_below": float(below)}
+        return {self.measure: float(loss), "share_below": float(below)}
 
 
 TargetLoss: TypeAlias = Annotated[Deviance | Pinball, Field(discriminator="kind")]

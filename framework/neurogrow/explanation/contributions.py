@@ -136,10 +136,11 @@ def contributions(model: Model, rows: Any, of: str | None = None) -> "pd.DataFra
     import pandas as pd
 
     table, walks = model.table_of(rows), Walks(model)
-    credits = walks.contributions(table, model.outputs(table), of).columns
+    credits, places, _ = walks.contributions(table, model.outputs(table), of)
     frame = pd.DataFrame(credits, rows.index if isinstance(rows, pd.DataFrame) else None, list(model.encoding.spans))
     frame.attrs = {
         "unit": walks.response.unit,
+        "of": walks.response.names[places[0]] if len(set(places)) == 1 else "each row's predicted class",
         "base": dict(zip(walks.response.names, walks.base.tolist(), strict=True)),
     }
     return frame

@@ -179,7 +179,7 @@ class Model:
         return explain(self, table, row, of, pair)
 
     def contributions(self, rows: Any, *, of: str | None = None) -> pd.DataFrame:
-        """What each column adds to each row's answer. The frame's `attrs` have the `unit`, and the `base` by name."""
+        """What each column adds to each row's answer. Its `attrs` have the `unit`, what it is `of`, and the `base`."""
         from neurogrow.explanation.contributions import contributions
 
         return contributions(self, rows, of)

@@ -56,8 +56,14 @@ class Predictions:
     def scores(self) -> Metrics:
         return score(self.encoding, self.outputs, self.truth, self.weights)
 
-    def scores_of_constant(self, outputs: Array) -> Metrics:
-        """Those of giving every row these outputs. The classes' shares then predict the commonest class."""
+    def scores_of_constant(self, outputs: Array, seen: Table) -> Metrics:
+        """Those of giving every row the best outputs for the `seen` rows, in proportion to any exposure.
+
+        The classes' shares predict the commonest class.
+        """
+        if name := self.encoding.exposure:
+            usual, *own = (raw_columns(self.encoding, table, [name])[name].values for table in (seen, *self.tables))
+            outputs = outputs * np.concatenate(own)[:, None] / np.average(usual, weights=seen.row_weights)
         encoding = self.encoding.with_threshold(0.5) if self.encoding.two_classes else self.encoding
         figures = score(encoding, np.broadcast_to(outputs, self.outputs.shape), self.truth, self.weights)
         return figures.model_copy(update={"confusion": None})

@@ -92,7 +92,7 @@ def _held_out(predictions: Predictions, rows: Rows) -> HeldOut:
     return HeldOut(
         scores=scores_to_save(predictions),
         split="time" if table.times is not None else "group" if table.groups is not None else None,
-        constant=predictions.scores_of_constant(rows.distinct.best_constant()),
+        constant=predictions.scores_of_constant(rows.distinct.best_constant(), rows.table),
         roc=predictions.roc,
         bins=predictions.bins,
         residuals=predictions.residuals(),

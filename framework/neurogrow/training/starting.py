@@ -10,6 +10,7 @@ from neurogrow.components.exporter import Exporter
 from neurogrow.components.hooks import Monitor
 from neurogrow.components.rule import Rule
 from neurogrow.components.strategy import Steps, Strategy
+from neurogrow.data.demands import demands_of
 from neurogrow.data.rows import Rows
 from neurogrow.data.task import Task
 from neurogrow.encoding.encoding import Encoding
@@ -49,7 +50,7 @@ class NoStep(TrainingError):
 def check_start(setup: Setup) -> None:
     """Refuse what the strategy could not take a first step on. Nothing is trained or compiled."""
     recipe, task = setup.recipe, setup.task(setup.rows)
-    _check_demands(recipe, task)
+    _check_demands(recipe, setup.rows.encoding)
     network = outlined_network(setup)
     may_shrink = setup.checked.spec.encoding is not None or recipe.refiners  # by pruning, or behind a coder
     if not may_shrink:
@@ -62,17 +63,12 @@ def check_start(setup: Setup) -> None:
     _check_threshold(setup)
 
 
-def _check_demands(recipe: Recipe, task: Task) -> None:
-    demands = {
-        "loss": task.loss and f"the {task.loss.name} loss",
-        "monotone": task.monotone and "increasing or decreasing columns",
-        "exposure": task.exposure is not None and "an exposure",
-    }
-    for key, demand in demands.items():
-        if demand and key not in recipe.strategy.honours:
+def _check_demands(recipe: Recipe, encoding: Encoding) -> None:
+    for key, demand in demands_of(encoding).items():
+        if key not in recipe.strategy.honours:
             able = listing(name for name, other in recipe.registry.all(Strategy).items() if key in other.honours)
             raise TrainingError(f"{recipe.strategy.name} cannot keep to {demand}; these can: {able or 'none'}")
-        if demand and (lossy := [refiner.name for refiner in recipe.refiners if not refiner.preserves_function]):
+        if lossy := [refiner.name for refiner in recipe.refiners if not refiner.preserves_function]:
             raise TrainingError(f"the refiner {lossy[0]} cannot keep to {demand}; for less size, give max_parameters")
 
 

@@ -207,7 +207,8 @@ def _encoded(column: NumberColumn | CategoryColumn) -> str:
         return "each category has a number" if column.indexed else "each category is an input of 0 or 1"
     if column.two_valued:
         return f"{column.offset - column.scale:g} is −1 and {column.offset + column.scale:g} is +1"
-    return f"x is (x − {column.offset:g}) / {column.scale:g}" if (column.offset, column.scale) != (0, 1) else ""
+    shift = f"{'−' if column.offset >= 0 else '+'} {abs(column.offset):g}"
+    return f"x is (x {shift}) / {column.scale:g}" if (column.offset, column.scale) != (0, 1) else ""
 
 
 def _source_names(network: Network, sources: Sequence[str], features: Sequence[str]) -> list[str]:

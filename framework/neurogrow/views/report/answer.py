@@ -4,7 +4,7 @@ from neurogrow.encoding.losses import Pinball
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
 from neurogrow.text import count, format_number, format_score, shorten
-from neurogrow.views.report.evidence import ScoredRows
+from neurogrow.views.report.evidence import CONSTANT, ScoredRows
 from neurogrow.views.report.explanation import Explanation
 
 MAX_NAMES = 3
@@ -18,6 +18,10 @@ def heading(model: Model, table: str | None) -> str:
 
 def sentences(model: Model, trial: ScoredRows | None, explanation: Explanation) -> list[str]:
     found = [_how_good(model, trial)] if trial else []
+    if model.threshold not in (None, 0.5):
+        target = model.encoding.targets[0]
+        label = shorten(str((target.labels or [])[target.rarer]))
+        found.append(f"It answers “{label}” from a probability of {model.threshold:g}.")
     if len(model.encoding.used) > 2 and (drivers := explanation.drivers[:MAX_NAMES]):
         words = f"Of {count(len(model.encoding.used), 'column')}, it relies most on {_joined(drivers)}"
         pairs = [f"; {_joined(each.columns)} act together" for each in explanation.interactions[:1]]
@@ -30,6 +34,8 @@ def _how_good(model: Model, trial: ScoredRows) -> str:
     own, start, loss = trial.own, f"On {trial.rows}, it", model.encoding.loss
     if isinstance(loss, Pinball) and own.share_below is not None:
         return f"{start} is above {own.share_below:.0%} of the true values, and aims at {loss.quantile:.0%}."
+    if loss and (constant := trial.scores.get(CONSTANT)) and (least := getattr(constant, loss.measure)):
+        return f"{start} explains {1 - getattr(own, loss.measure) / least:.0%} of {loss}."
     if own.accuracy is None:
         is_one = own.mae is not None and not own.targets
         return f"{start} is usually off by about {format_number(float(f'{own.mae:.2g}'))}." if is_one else ""

@@ -200,7 +200,7 @@ def _against_truth(target: str, bins: list[Bin]) -> Markup:
     def draw(axes: Axes) -> None:
         axes.vlines(predicted, low, high, color=OKABE_ITO[0], alpha=0.35, linewidth=3, label="the middle 80%")
         axes.plot(predicted, true, "o", color=OKABE_ITO[0], markersize=4, label="mean of rows predicted alike")
-        axes.axline((true[0], true[0]), slope=1, linestyle=":", color="0.45", label="a perfect prediction")
+        axes.axline((true[0], true[0]), slope=1, linestyle=":", color="0.45", label="equal")
         axes.set(xlabel=f"predicted {plain(target)}", ylabel=f"true {plain(target)}")
         _finish(axes, "Predicted against true", "upper left", percent=False)
 

@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from neurogrow.data.demands import as_options
 from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
 from neurogrow.notes import Note
@@ -58,7 +59,9 @@ def _contents(model: Model, given: GivenRows | None, notes: list[Note]) -> dict[
     table = given.table if given else None
     explanation, others = Explanation(model, table), 1 / len(replay.frames)
     shows_pixels = table is not None and pixel_names(model.encoding) is not None
-    recipe = {"version": 1, **(model.trained_with or {}), "seed": model.seed}
+    asked = {"data": as_options(model.encoding), "threshold": model.threshold != 0.5 and model.threshold}
+    recipe = {"version": 1, **{key: value for key, value in asked.items() if value}}
+    recipe |= {**(model.trained_with or {}), "seed": model.seed}
     return {
         "model": model,
         "heading": heading(model, given.name if given else None),

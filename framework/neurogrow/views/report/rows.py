@@ -45,7 +45,7 @@ class GivenRows:
         else:
             coded = truth == (np.arange(encoding.n_outputs) if encoding.targets[0].width > 1 else 1)
         best = encoding.loss.best_constant(coded, weights) if encoding.loss else np.average(coded, 0, weights)
-        return self.predictions.scores_of_constant(best)
+        return self.predictions.scores_of_constant(best, *self.predictions.tables)
 
     def notes(self) -> list[Note]:
         """What the reader should know about it. Of the training table, the model's history tells."""
