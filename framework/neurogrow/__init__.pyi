@@ -48,7 +48,7 @@ from .kernels import kernel as kernel
 from .model.criteria import Estimate as Estimate
 from .model.criteria import estimate_error as estimate_error
 from .model.exporting import Exported as Exported
-from .model.hierarchy import hierarchy as hierarchy
+from .model.graphs import hierarchy as hierarchy
 from .model.loading import load as load
 from .model.model import Model as Model
 from .model.scores import Scores as Scores
