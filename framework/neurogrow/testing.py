@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from neurogrow.arrays import Array
-from neurogrow.components.activation import Activation
+from neurogrow.components.activation import Activation, Shape
 from neurogrow.components.base import Component, TaskKind
 from neurogrow.components.registry import Registry
 from neurogrow.components.rule import Rule
@@ -88,8 +88,9 @@ def check_activation(activation: Activation | type[Activation]) -> None:
         _require(
             subject.value(np.asarray(field, dtype=np.float32)).dtype == np.float32, "`value` does not keep float32"
         )
+        large = field * (50 if subject.known_shape == Shape("exp") else 1000)  # beyond that, exp itself is too large
         with np.errstate(all="ignore"):
-            _require(np.isfinite(subject.value(field * 1000)).all(), "`value` is not finite for large fields")
+            _require(np.isfinite(subject.value(large)).all(), "`value` is not finite for large fields")
         part = np.s_[:7, :] if subject.joint else np.s_[:7, :1]
         _require(np.allclose(subject.value(field[part]), value[part]), "an output depends on other rows or neurons")
         _require(subject.levels[0] < subject.levels[1], "its `levels` must be in rising order")
