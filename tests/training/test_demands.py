@@ -247,7 +247,7 @@ def test_a_comparison_keeps_to_the_loss(settings, measure):
 
 def test_the_constant_answer_is_one_rate(cli):
     CLAIMS.to_csv("claims.csv", index=False)
-    flags = "--loss poisson --exposure exposure --test claims.csv --json".split()
+    flags = ["--loss", "poisson", "--exposure", "exposure", "--test", "claims.csv", "--json"]
     facts, counts = json.loads(cli("fit", "claims.csv", *flags).out), CLAIMS.iloc[:, -1]
     expected = metrics.mean_poisson_deviance(counts, CLAIMS.exposure * counts.sum() / CLAIMS.exposure.sum())
     assert facts["constant"]["test_poisson_deviance"] == pytest.approx(expected, rel=1e-3)

@@ -20,7 +20,8 @@ from neurogrow.data.preparation import choose_targets, learn_rows
 from neurogrow.errors import DataError, SpecError, TrainingError
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import cores
-from neurogrow.training.setup import generator, load_data
+from neurogrow.training.loading import load_data
+from neurogrow.training.setup import generator
 
 
 class ComparisonInterrupted(KeyboardInterrupt):

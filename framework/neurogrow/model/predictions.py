@@ -13,9 +13,10 @@ from neurogrow.arrays import Array, Mask
 from neurogrow.data.preparation import keep_labelled, weighted_as_in_training
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.tally import Tally
-from neurogrow.model.intervals import at_ranks, bins_of, learn_residuals, means_in, raw_columns
+from neurogrow.model.intervals import learn_residuals, raw_columns
 from neurogrow.model.model import Model
 from neurogrow.model.scores import Ranking, score, too_large_to_score, true_answers
+from neurogrow.model.spread import at_ranks, bins_of, means_in
 from neurogrow.results.findings import Bin, Metrics, Reliability, Residuals
 from neurogrow.tables.table import Table
 

@@ -1,6 +1,5 @@
 """Validating plain data against a pydantic model, with each fault put in the user's terms."""
 
-import re
 import reprlib
 from collections.abc import Iterator, Mapping
 from typing import Any, TypeVar, get_args
@@ -12,7 +11,7 @@ from neurogrow.components.registry import Registry
 from neurogrow.errors import SpecError, suggest
 from neurogrow.network.declaration import Choice
 from neurogrow.spec.document import Document, KeyPath, Problem
-from neurogrow.text import DASHES, as_seen, difference
+from neurogrow.spec.slips import advice_on_colon, advice_on_list, advice_on_number
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -27,9 +26,6 @@ _EXPECTED = {
     "bool_type": "true or false",
     "string_type": "text",
 }
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-PASTED_BULLET = re.compile(rf"\s*([{DASHES}•])\s")
-UNSPACED_COLON = re.compile(r"(\w[\w.-]*):([^\s:]+)")
 
 
 def validate(model: type[M], data: Any, path: KeyPath, problems: list[Problem], also: Any = ()) -> M | None:
@@ -62,7 +58,7 @@ def build_component(registry: Registry, kind: str, choice: Choice, path: KeyPath
     try:
         component: type[Component] = registry.find(kind, choice.name)
     except SpecError as error:
-        problems.append((path, f"{error}{_advice_on_colon(choice.name)}"))
+        problems.append((path, f"{error}{advice_on_colon(choice.name)}"))
         return None
     return validate(component, choice.model_extra or {}, path, problems)
 
@@ -83,7 +79,7 @@ def _explain(fault: Mapping[str, Any], model: type[BaseModel], also: Any) -> str
     if kind == "extra_forbidden":
         keys = [key for owner in _owners(model, fault["loc"][:-1]) for key in owner.model_fields] + list(also)
         key = str(fault["loc"][-1])
-        return f"unknown key {key!r}{_advice_on_colon(key) or suggest(key, keys) or '; there are no options'}"
+        return f"unknown key {key!r}{advice_on_colon(key) or suggest(key, keys) or '; there are no options'}"
     if kind == "missing":
         return "this key is required"
     if kind == "value_error":
@@ -106,52 +102,13 @@ def _explain(fault: Mapping[str, Any], model: type[BaseModel], also: Any) -> str
 
 
 def _advice(kind: str, given: Any) -> str:
-    """For a slip of typing or pasting. Advice is a message's tail, or else empty."""
     if kind in ("int_type", "float_type"):
-        return _advice_on_number(given, whole=kind == "int_type")
+        return advice_on_number(given, whole=kind == "int_type")
     if kind == "list_type":
-        return _advice_on_list(given)
+        return advice_on_list(given)
     if kind in ("model_type", "dict_type", "model_attributes_type"):
-        return _advice_on_colon(given)
+        return advice_on_colon(given)
     return "; put it in quotes" if kind == "string_type" else ""
-
-
-def _advice_on_number(given: Any, whole: bool) -> str:
-    """Why a value that was meant as a number is none."""
-    if isinstance(given, float) and whole and given.is_integer():
-        return f"; write {given:.0f}"
-    if not isinstance(given, str) or len(given) > 40:
-        return ""
-    seen = as_seen(given)
-    if whole and re.fullmatch(r"\d{1,3}(?:[, ]\d{3})+", seen):
-        return f"; write {re.sub('[, ]', '', seen)}"
-    if not _NUMBER.fullmatch(meant := seen.replace(",", ".")):
-        return ""
-    causes = [] if seen == given else [difference(given, seen)]
-    if "," in given:
-        causes.append("it has a decimal comma")
-    return f"; {', and '.join(causes)}; write {meant}" if causes else "; remove the quotes"
-
-
-def _advice_on_list(given: Any) -> str:
-    """A list whose dashes a word processor has replaced is read as text, or as a mapping."""
-    first = next(iter(given), None) if isinstance(given, dict) else given
-    bullet = PASTED_BULLET.match(first) if isinstance(first, str) else None
-    return f"; {about_bullet(bullet[1])}" if bullet else ""
-
-
-def _advice_on_colon(given: Any) -> str:
-    """`key:value` is read as one word."""
-    pair = UNSPACED_COLON.match(given) if isinstance(given, str) else None
-    return f"; {about_colon(pair[1])}" if pair else ""
-
-
-def about_colon(key: str) -> str:
-    return f"put a space after the colon of {key[:40] + ':'!r}"
-
-
-def about_bullet(bullet: str) -> str:
-    return f"a list's items start with a plain '-', not the typographic {'dash ' if bullet in DASHES else ''}{bullet!r}"
 
 
 def _owners(model: type[BaseModel], location: KeyPath) -> list[type[BaseModel]]:

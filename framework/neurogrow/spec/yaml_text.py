@@ -14,7 +14,7 @@ from ruamel.yaml.representer import SafeRepresenter
 from neurogrow import limits
 from neurogrow.errors import SpecError
 from neurogrow.spec.document import TOO_DEEP, Document, KeyPath
-from neurogrow.spec.problems import PASTED_BULLET, UNSPACED_COLON, about_bullet, about_colon
+from neurogrow.spec.slips import PASTED_BULLET, UNSPACED_COLON, about_bullet, about_colon
 from neurogrow.text import count
 
 _CORE = "tag:yaml.org,2002:"

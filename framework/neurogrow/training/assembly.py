@@ -1,30 +1,25 @@
 """Putting the model together, with the record of its fit that is saved in it."""
 
-import heapq
 from collections.abc import Sequence
 
 import numpy as np
 
-from neurogrow.arrays import Array, Index
-from neurogrow.components.activation import first_best
 from neurogrow.data.distinct import distinct_rows
-from neurogrow.data.rows import Rows
 from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError, listing
-from neurogrow.executor.field import field_of
 from neurogrow.model.criteria import estimate_on
 from neurogrow.model.model import Model
 from neurogrow.network.budget import Budget
 from neurogrow.network.declaration import NetworkSpec
 from neurogrow.network.network import Network
-from neurogrow.network.neuron import Neuron, Snapshot
-from neurogrow.network.tree import branches_of
+from neurogrow.network.neuron import Snapshot
 from neurogrow.notes import Note
 from neurogrow.results.history import History, Step, StopReason
 from neurogrow.spec.models import StopSpec
 from neurogrow.spec.networks import describe_network
 from neurogrow.tables.table import Table
 from neurogrow.text import count
+from neurogrow.training.reach import count_reach
 from neurogrow.training.result import Result
 from neurogrow.training.resuming import checksum
 from neurogrow.training.setup import Setup
@@ -32,7 +27,6 @@ from neurogrow.training.starting import criterion_limit, with_bytes
 
 REPLAY_PARAMETERS = 10_000
 """The networks of earlier steps are saved up to this many parameters in all."""
-MAX_REACHED_NODES = 128
 
 
 def assemble(result: Result) -> tuple[Model, list[Note]]:
@@ -69,7 +63,7 @@ def assemble(result: Result) -> tuple[Model, list[Note]]:
         folds=len(result.trials) if setup.sizing.holds_out or result.refinements else 0,
         refinements=list(result.refinements),
         learning_curve=result.learning_curve,
-        reach=_count_reach(network, training),
+        reach=count_reach(network, training),
         roles={role: meaning for role, meaning in meanings.items() if role in roles},
         notes=list(map(str, notes)),
     )
@@ -189,34 +183,3 @@ def _with_networks(replay: Sequence[tuple[Step, Snapshot]]) -> list[Step]:
         step if n % stride else step.model_copy(update={"network": NetworkSpec(**describe_network(snapshot))})
         for n, (step, snapshot) in enumerate(replay)
     ]
-
-
-def _count_reach(network: Network, rows: Rows) -> dict[str, int]:
-    """The rows that each node wins, for about `MAX_REACHED_NODES` nodes. Empty unless the network is one tree."""
-    branches = branches_of(network)
-    if not branches:
-        return {}
-    inputs = rows.in_order().inputs
-    reach: dict[str, int] = {}
-    waiting: list[tuple[int, str, Index]] = []
-
-    def divide(children: list[str], arrived: Index) -> None:
-        seen = inputs[arrived]
-        winners = first_best(np.column_stack([_competing_field(network[child], seen) for child in children]))
-        for number, child in enumerate(children):
-            won = arrived[winners == number]
-            reach[child] = len(won)
-            if child in branches:
-                heapq.heappush(waiting, (-len(won), child, won))
-
-    divide(branches[None], np.arange(len(inputs)))
-    while waiting and len(reach) < MAX_REACHED_NODES:
-        _, busiest, arrived = heapq.heappop(waiting)
-        divide(branches[busiest], arrived)
-    return reach
-
-
-def _competing_field(node: Neuron, inputs: Array) -> Array:
-    """What the node competes with: its sum, or minus its distance."""
-    field = field_of(node, inputs if node.sources else inputs[:, :0])
-    return field if node.centre is None else -field

@@ -1,4 +1,4 @@
-"""A diagram as a `graphviz.Digraph`, and what is read back by its ids: the room that it takes, and its SVG."""
+"""A diagram as a `graphviz.Digraph`, and the room that Graphviz says it takes."""
 
 import json
 import re
@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, cast
-from xml.etree import ElementTree
 
 import graphviz
 
 from neurogrow.errors import OutputError
 from neurogrow.text import printable
-from neurogrow.views.captions import Captions, number
+from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.diagram import INK, MUTED, NEUTRAL, WHITE, Attributes, Diagram, Enclosure, Options, Vertex
 from neurogrow.views.diagram.engine import InProcessDigraph, run_graphviz
 from neurogrow.views.diagram.markup import SMALL, text
@@ -22,7 +21,6 @@ FONT = "DejaVu Sans,Verdana,sans-serif"
 INCH = 72
 """Graphviz gives sizes in inches and positions in points. A point is a pixel of our SVG."""
 MAX_NODES = 1000
-NAMESPACE = "http://www.w3.org/2000/svg"
 
 
 def digraph_of(diagram: Diagram) -> graphviz.Digraph:
@@ -69,26 +67,6 @@ def _measure(source: str) -> dict[str, dict[str, Any]]:
     graph = json.loads(run_graphviz(source, "json0")[0], strict=False)
     parts = [*graph.get("objects", ()), *graph.get("edges", ())]
     return {"graph": graph} | {part["id"]: part for part in parts if "id" in part}
-
-
-def annotate(svg: bytes, diagram: Diagram) -> bytes:
-    """Graphviz's SVG, made ready for a web page: sized in pixels, with data attributes, and without ids."""
-    root = ElementTree.fromstring(svg)
-    for element in root.iter():
-        element.tag = element.tag.removeprefix(f"{{{NAMESPACE}}}")
-    root.set("xmlns", NAMESPACE)
-    for side in ("width", "height"):
-        root.set(side, root.attrib[side].removesuffix("pt"))
-    parts = {f"node{place}": (node.tip, node.data) for place, node in enumerate(diagram.nodes.values())}
-    parts |= {f"edge{n}": (number(edge.weight), {}) for n, edge in enumerate(diagram.edges) if edge.weight is not None}
-    for group in root.iter("g"):
-        tip, data = parts.get(group.attrib.pop("id", ""), ("", {}))
-        group.attrib |= {f"data-{key}": printable(value) for key, value in data.items()}
-        for title in group.findall("title"):
-            title.text = printable(tip)
-            if not tip:
-                group.remove(title)
-    return f"{ElementTree.tostring(root, encoding='unicode')}\n".encode()
 
 
 def _group(graph: graphviz.Digraph, nodes: Sequence[Vertex], ranks: Sequence[Sequence[Vertex]], depth: int) -> None:
