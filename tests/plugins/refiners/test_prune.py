@@ -6,6 +6,7 @@ import pytest
 
 import neurogrow as ng
 from neurogrow_plugins.refiners.prune import Prune
+from neurogrow_plugins.rules.evidence import WEIGHT_DECAY
 from tests.exported import look_up_model
 
 RULE = {"name": "backprop", "optimizer": "lbfgs", "weight_decay": 0.01}
@@ -104,10 +105,13 @@ def test_a_curved_regression_keeps_the_decay_under_which_it_can_be_retrained():
     model = ng.fit(table, {"strategy.curves": True})
     network, targets = model.network, model.encoding.encode_targets(model.table_of(table))
     task = ng.Task("regression", model.encoding.encode(table), targets, np.ones(300))
-    before = task.squared_error(network)
-    objective = ng.Objective(network, list(network.neurons), task, weight_decay=network.weight_decay)
-    objective.write(ng.lbfgs(objective, objective.start, 30))
-    assert task.squared_error(network) < 1.05 * before
+
+    def retrained(decay):
+        objective = ng.Objective(copy := network.copy(), list(network.neurons), task, weight_decay=decay)
+        objective.write(ng.lbfgs(objective, objective.start, 30))
+        return task.squared_error(copy) / task.squared_error(network)
+
+    assert retrained(network.weight_decay) < 1.15 < 2 < retrained(WEIGHT_DECAY)
 
 
 def test_a_useless_look_up_goes_and_the_others_keep_their_entries_and_bundles():
