@@ -91,7 +91,7 @@ def test_a_linear_model_s_contributions_are_its_terms_less_their_training_means(
     found, predicted = shop.contributions(SHOP), shop.predict(SHOP)
     slope = np.diff(shop.predict({"size": [40, 41], "town": ["Ayr"] * 2}))[0]
     np.testing.assert_allclose(found["size"], slope * (SHOP["size"] - SHOP["size"].mean()), atol=0.5)
-    assert found.attrs == {"unit": "value", "base": {"price": pytest.approx(predicted.mean(), abs=1)}}
+    assert found.attrs == {"unit": "value", "of": "price", "base": {"price": pytest.approx(predicted.mean(), abs=1)}}
     np.testing.assert_allclose(found.attrs["base"]["price"] + found.sum(axis=1), predicted)
     assert shop.explain(SHOP, 3)["exact"]
 

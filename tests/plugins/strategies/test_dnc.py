@@ -18,7 +18,7 @@ def test_it_ends_within_three_units_of_the_usual_minimum_as_ash_reports(data, us
 
 def test_a_unit_is_added_only_once_a_window_gains_little_of_the_error_at_the_last_addition(monkeypatch):
     errors = iter([1.0, 0.5, 0.2, 0.16, 0.2, 0.1, 0.06, 0.059])  # the fall of 0.04 is small first, and large later
-    monkeypatch.setattr(ng.Task, "squared_error", lambda task, network: next(errors))
+    monkeypatch.setattr(ng.Task, "mean_loss", lambda task, network: next(errors))
     trained = []
 
     class Recorder(ng.Rule):
