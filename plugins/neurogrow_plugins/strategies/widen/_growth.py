@@ -1,7 +1,9 @@
 """The method: widen, train, prune, and go on from what is left."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
+import numpy as np
 from numpy.random import Generator
 
 from neurogrow import Network, Rule, Steps, Task
@@ -29,8 +31,8 @@ DEEPEST_CUT = 0.4
 """A cut keeps at least this part of the parameters, since saliency holds only for small changes."""
 FORCING, MIN_FORCE = 0.7, 0.05
 """A cut that frees nothing, as when it sets only a curve's end to 0, is made again with this much less kept."""
-SAMPLE_ROWS = 2000
-"""A plateau is judged on at most this many rows."""
+SAMPLE_ROWS, NEIGHBOURS = 2000, 1000
+"""A plateau is judged on at most the first number of rows, and the noise between neighbours on the second."""
 EXACT_DECAY, EXACT_EFFORT, EXACT_WIDTHS = 0.01, 4, [2**step for step in range(1, 10)]
 """An exact fit has a slight penalty, and no pruning. It trains for longer, so that fewer units will do."""
 
@@ -129,7 +131,19 @@ class Growth:
 
     def _dropout(self, unexplained: float) -> dict[str, float]:
         is_set = isinstance(self.rule, Evidence) and self.rule.dropout is not None
-        return {} if is_set else {"dropout": min(DROPOUT_A_NOISE * unexplained**0.5, MAX_DROPOUT)}
+        noise = min(unexplained, self._unexplained_by_neighbours)
+        return {} if is_set else {"dropout": min(DROPOUT_A_NOISE * noise**0.5, MAX_DROPOUT)}
+
+    @cached_property
+    def _unexplained_by_neighbours(self) -> float:
+        """The delta test (Pi and Peterson 1994). It tells noise from a shape that is not yet learned, as a spiral's."""
+        rows = self.task.thinned(NEIGHBOURS)
+        if len(rows) < 2 or not (variance := rows.targets.var(axis=0).sum()):
+            return 1.0
+        distances = np.square(rows.inputs).sum(axis=1) - 2 * rows.inputs @ rows.inputs.T
+        np.fill_diagonal(distances, np.inf)
+        differences = rows.targets - rows.targets[distances.argmin(axis=1)]
+        return float(np.square(differences).sum(axis=1).mean() / 2 / variance)
 
     def _unexplained(self) -> float:
         """The part of a constant answer's loss that the network leaves."""
