@@ -28,6 +28,7 @@ ABLATIONS = {
     "no pruning": {f"{RULE}.PRUNINGS": {}},
     "edges get their whole learned penalty": {f"{PRIOR}.EDGE_LENIENCY": 1},
     "dropout ignores the noise": {f"{WIDEN}._growth.DROPOUT_A_NOISE": 1e9},
+    "dropout ignores the neighbours": {f"{WIDEN}._growth.NEIGHBOURS": 1},
     "no label smoothing": {f"{RULE}.SMOOTHING": 0},
     "no L-BFGS at the end": {f"{RULE}.POLISHED_ROWS": 0},
     "short tables get ten epochs only": {f"{RULE}.MIN_UPDATES": 0},

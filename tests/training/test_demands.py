@@ -243,6 +243,16 @@ def test_a_comparison_keeps_to_the_loss(settings, measure):
     losses = [result[measure] for result in comparison.results]
     assert losses == sorted(losses)
     assert results["gradient boosting"].get("share_below", 1) > 0.7
+    assert results["gradient boosting"]["parameters"] <= 100 * 61  # trees of at most 31 leaves
+
+
+def test_a_comparison_takes_the_exposure_as_an_offset():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.normal(size=2000), "exposure": rng.uniform(0.1, 30, 2000)})
+    mean = table.exposure * np.exp(table.x / 2)
+    table["n"] = rng.poisson(mean)
+    (result,) = ng.compare(table, ["widen"], POISSON, folds=2, baselines=False).results
+    assert result["poisson_deviance"] < 1.05 * metrics.mean_poisson_deviance(table.n, mean)
 
 
 def test_the_constant_answer_is_one_rate(cli):

@@ -49,6 +49,7 @@ def fit(
     validation: Annotated[str | None, Option(metavar="TABLE", help="A table that chooses the size.")] = None,
     test: Annotated[str | None, Option(metavar="TABLE", help="A table that is only scored, at the end.")] = None,
     baseline: Annotated[bool, Option(help="Whether to score a linear model too.")] = True,
+    additive: Annotated[bool | None, Option("--additive", help="Keep to one curve or look-up for each column.")] = None,
     seed: o.Seed = None,
     sets: o.Sets = None,
     jobs: o.Jobs = 1,

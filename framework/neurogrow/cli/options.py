@@ -56,7 +56,6 @@ COLUMNS = {
     "class_weight": _flag(str, "`balanced` makes every class weigh the same.", "balanced"),
 }
 DEMANDS = {
-    "additive": _flag(bool, "Keep to one curve or look-up for each column.", names=["--additive"]),
     "loss": _flag(str, "For values: poisson, tweedie or quantile. Default: squared."),
     "quantile": _flag(float, "For --loss quantile. Default: 0.5, the median.", "Q"),
     "exposure": _flag(str, "For poisson or tweedie: what multiplies the prediction, such as years.", "COLUMN"),

@@ -65,7 +65,7 @@ def _tree_nodes(boosted: Any, inputs: Array) -> int:
     """scikit-learn does not show its trees, so their leaves are counted as the distinct amounts that each adds."""
     stages = getattr(boosted, "staged_decision_function", boosted.staged_predict)(inputs)
     before, nodes = 0.0, 0
-    for scores in stages:
+    for scores in map(np.log, stages) if boosted.loss == "poisson" else stages:
         added = np.sort((scores - before).reshape(len(inputs), -1), axis=0)
         splits = np.count_nonzero(np.diff(added, axis=0) > ROUNDING * np.abs(scores).max())
         before, nodes = scores, nodes + 2 * int(splits) + added.shape[1]

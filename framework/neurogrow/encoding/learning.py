@@ -40,10 +40,13 @@ class EncodingLearner:
     columns: Mapping[str, tuple[ColumnKind, Sample]]
 
     def relearn(self, encoding: Encoding, table: Table) -> Encoding:
-        """The encoding of a fold. The columns keep their kinds, and the targets their coding, so that scores pool."""
+        """The encoding of a fold. The columns keep their kinds, and the targets their coding, so that scores pool.
+
+        A constrained column keeps the one input that the constraint is on.
+        """
 
         def relearned(column: Column) -> Column:
-            if isinstance(column, UnusedColumn):
+            if isinstance(column, UnusedColumn) or column.name in (encoding.exposure, *encoding.monotone):
                 return column
             kind, sample = self.columns[column.name]
             if isinstance(kind, AsDeclared) and isinstance(column, CategoryColumn):

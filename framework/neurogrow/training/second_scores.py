@@ -85,7 +85,7 @@ def _trial_on(fold: Fold, result: Result) -> Trial | None:
 def _suggested(rows: Rows, splits: Collection[str]) -> Iterator[tuple[Literal["time", "group"], str, Table]]:
     """Each split with its column and table: by the most ids, and by the latest dates (an order's, not a birth's).
 
-    Where there are no dates, a counter stands for the time.
+    Undated rows count as the earliest. Where there are no dates, a counter stands for the time.
     """
     table, encoding = rows.table, rows.encoding
     targets = encoding.target_columns(table)
@@ -96,9 +96,10 @@ def _suggested(rows: Rows, splits: Collection[str]) -> Iterator[tuple[Literal["t
         yield "group", name, table.replace(groups=ids[name])
     named = list(zip(encoding.used_columns(table), encoding.used, strict=True)) if "time" in splits else []
     days = {name: column.read(table, name) for name, column in named if column.kind == "date"}
-    if days := {name: times for name, times in days.items() if _are_times(times)}:
-        name = max(days, key=lambda name: np.median(days[name]))
-        yield "time", name, table.replace(times=days[name])
+    dated = {name: times[~np.isnan(times)] for name, times in days.items()}
+    if dated := {name: times for name, times in dated.items() if 2 * len(times) > len(table) and _are_times(times)}:
+        name = max(dated, key=lambda name: (len(dated[name]), np.median(dated[name])))
+        yield "time", name, table.replace(times=np.fmax(days[name], dated[name].min()))
         return
     for name, column in named:
         if not column.takes_text and _is_counter(name, times := column.read(table, name), alone=len(named) == 1):

@@ -196,3 +196,22 @@ def test_one_seed_gives_one_model_for_any_jobs_and_order_of_rows():
     one, other = ng.fit({"version": 1}, table=table), ng.fit({"version": 1}, table=table[::-1], jobs=2)
     assert one.as_spec() | {"findings": None} == other.as_spec() | {"findings": None}
     assert one.held_out_score[1] == pytest.approx(other.held_out_score[1])
+
+
+def with_castles(kinds, seed):
+    rng = np.random.default_rng(seed)
+    kind, x = rng.choice(kinds, 5000).astype(object), rng.normal(size=5000)
+    kind[:6] = "castle"
+    return pd.DataFrame({"x": x, "kind": kind, "y": 300 + 40 * x + 5000 * (kind == "castle") + rng.normal(0, 10, 5000)})
+
+
+@pytest.mark.parametrize("kinds", [["flat"], ["flat", "house"]])
+def test_a_rare_category_far_from_the_rest_is_learned_in_the_first_step(kinds):
+    assert ng.fit(with_castles(kinds, 0), {"strategy.additive": True}).evaluate(with_castles(kinds, 1)).rmse < 11
+
+
+@pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
+@pytest.mark.parametrize("additive", [True, False])
+def test_an_unseen_category_is_an_average_row_and_no_average_of_the_categories(additive):
+    model = ng.fit(with_castles(["flat", "house"], 0), {"strategy.additive": additive})
+    assert model.predict({"x": [0, 0], "kind": ["villa", None]}) == pytest.approx([306, 306], abs=15)

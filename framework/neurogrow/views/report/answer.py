@@ -35,7 +35,7 @@ def _how_good(model: Model, trial: ScoredRows) -> str:
     if isinstance(loss, Pinball) and own.share_below is not None:
         return f"{start} is above {own.share_below:.0%} of the true values, and aims at {loss.quantile:.0%}."
     if loss and (constant := trial.scores.get(CONSTANT)) and (least := getattr(constant, loss.measure)):
-        return f"{start} explains {1 - getattr(own, loss.measure) / least:.0%} of {loss}."
+        return f"{start} explains {1 - getattr(own, loss.measure) / least:z.0%} of {loss}."
     if own.accuracy is None:
         is_one = own.mae is not None and not own.targets
         return f"{start} is usually off by about {format_number(float(f'{own.mae:.2g}'))}." if is_one else ""

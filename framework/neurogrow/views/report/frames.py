@@ -128,7 +128,8 @@ class Replay:
         given = self.given if self.given and self.given.scores else None
         parts = [given.errors_of(model)] if given else []
         if step and self.curve and model.encoding.targets and not (given and given.trained_on):
-            parts.insert(0, _training_errors(self.curve, step))
+            halfway = " at a threshold of 0.5" * (model.threshold not in (None, 0.5))
+            parts.insert(0, _training_errors(self.curve, step) + halfway)
         return f"{'; '.join(parts)}." if parts else ""
 
     def _open_blocks(self) -> None:

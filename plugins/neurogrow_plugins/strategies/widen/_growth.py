@@ -11,6 +11,7 @@ from neurogrow.toolkit import Budget, Snapshot
 from neurogrow_plugins.rules.evidence import WEIGHT_DECAY, Evidence
 from neurogrow_plugins.strategies.widen._columns import Columns, without_lone_neutrals
 from neurogrow_plugins.strategies.widen._draft import Draft
+from neurogrow_plugins.strategies.widen._levels import start_far_levels, with_average_unseen
 from neurogrow_plugins.strategies.widen._pruning import without_clips, without_weakest, without_zeros
 
 WIDTHS = (24, 39, 64)
@@ -59,7 +60,11 @@ class Growth:
             self._learn(self._additive_draft(), 0, ADDITIVE_EFFORT, hold=True)
             yield None
         draft = self._draft()
+        is_new = not draft.outputs
         draft.add_linear_model(self.task)
+        if is_new and self.task.n_outputs == 1 and self.task.output_activation == "linear":
+            start_far_levels(linear := draft.network(), self.task, self._columns.flags)
+            draft.neurons = linear.neurons
         if self.curves and self._columns.knots:  # the trend comes first, or the curves would take it up
             draft.neurons = self._trained(draft.network(), 0, TREND_EFFORT, saliency=0.0).neurons
             draft.add_additive_model()
@@ -113,7 +118,7 @@ class Growth:
             self._trained(network, step + 1, SHRINKING_EFFORT, keep=force * max(room, DEEPEST_CUT))
             pruned = without_zeros(network.snapshot())
             force = 1 if pruned.n_parameters < before else force * FORCING
-        self.network.restore(pruned)
+        self.network.restore(pruned if self.task.resumed else with_average_unseen(network, pruned, self.task))
 
     def _trained(self, network: Network, step: int, effort: float, **options: float) -> Network:
         """`options` are for the rule `evidence`. Any other rule trains in its own way, and prunes nothing."""
