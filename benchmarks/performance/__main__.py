@@ -72,8 +72,8 @@ def main():
                 report_target(result)
         blocks += [
             f"## {PARTS[name]}",
-            *(table(*each) for each in tables.items()),
             part.__doc__.split("\n\n")[0].strip(),
+            *(table(*each) for each in tables.items()),
         ]
     write(arguments.output, blocks, partly=bool(arguments.only))
 

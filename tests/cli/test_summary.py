@@ -80,9 +80,11 @@ def test_repeated_ids_get_a_score_on_unseen_ones(cli, tables):
     assert "unseen" not in cli("fit", tables / "subjects.csv", "--group", "subject_id", "--no-baseline").out
 
 
-def test_dates_get_a_score_on_the_latest_rows(cli):
+@pytest.mark.parametrize("undated", [[], [3, 50]])
+def test_dates_get_a_score_on_the_latest_rows(cli, undated):
     x = np.random.default_rng(0).normal(size=200)
     days, shifted = pd.date_range("2020-01-01", periods=200), np.arange(200) >= 160
+    days = days.where(~np.isin(np.arange(200), undated))
     pd.DataFrame({"day": days, "x": x, "y": x + 5 * shifted}).to_csv("t.csv", index=False)
     said = cli("fit", "t.csv", "--no-baseline", "-o", "m.json").out
     found = ng.load("m.json").findings.held_out
