@@ -4,7 +4,7 @@ date's weekday and day of the year. A tree's parameters are its leaves, and two 
 many as ours, with its leaves and rate tuned. CatBoost's fits are kept from run to run.
 
 The default's constants were chosen on folds of these tables' training rows and on made-up tables, starting from a
-sketch that had seen their test rows. The test rows have been scored for three versions of the method.
+sketch that had seen their test rows. The test rows have been scored for four versions of the method.
 """
 
 import numpy as np
