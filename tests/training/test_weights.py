@@ -27,8 +27,8 @@ def test_a_weight_of_two_is_a_repeated_row(counts):
 
 def test_adaboost_whose_weights_sum_to_one_gets_networks_that_have_learned():
     moons = make_moons(200, noise=0.25, random_state=0)
-    boosted = AdaBoostClassifier(ng.GrowingClassifier(), n_estimators=3, random_state=0).fit(*moons)
-    assert len(boosted.estimators_) == 3
+    boosted = AdaBoostClassifier(ng.GrowingClassifier(), n_estimators=2, random_state=0).fit(*moons)
+    assert max(boosted.estimator_errors_) < 0.3  # the second is on rows where the first has 0.5
     assert boosted.score(*moons) > 0.93  # no line reaches 0.88
 
 
