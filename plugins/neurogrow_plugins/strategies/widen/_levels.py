@@ -46,14 +46,14 @@ def with_average_unseen(network: Network, snapshot: Snapshot, task: Task) -> Sna
     """
     neurons, means = dict(snapshot.neurons), {}
     for name, neuron in snapshot.neurons.items():
-        values = _cells(network, task, neuron.sources[0]) if neuron.look_up and not neuron.frozen else None
+        values = _cells(network, task, neuron.sources[0]) if neuron.look_up and neuron.role == "look-up" else None
         if values is not None and 0 <= values.min() <= values.max() < len(neuron.weights):
             means[name] = np.average(neuron.weights[values.astype(np.intp)], weights=task.weights)
             neurons[name] = replace(neuron, weights=neuron.weights - means[name])
     for name, neuron in snapshot.neurons.items():
         if not means.keys().isdisjoint(neuron.sources):
             shift = neuron.weights @ [means.get(source, 0.0) for source in neuron.sources]
-            neurons[name] = replace(neuron, bias=neuron.bias + shift)
+            neurons[name] = replace(neuron, bias=neuron.bias + float(shift))
     return replace(snapshot, neurons=neurons)
 
 
