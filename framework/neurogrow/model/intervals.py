@@ -98,8 +98,9 @@ def bounds(
 def _reach(residuals: list[Residuals], encoding: Encoding, table: Table, predicted: Array, coverage: float) -> Array:
     """Downwards and upwards, (2, rows, targets)."""
     reach = np.empty((2, *predicted.shape))
-    columns = raw_columns(encoding, table, {factor.column for own in residuals for factor in own.factors})
-    unseen = _unseen(encoding, table, {name for own in residuals for name in own.between})
+    needed = {name for own in residuals for name in (*own.between, *(factor.column for factor in own.factors))}
+    columns = raw_columns(encoding, table, needed)
+    unseen = _unseen(encoding, columns)
     for n, own in enumerate(residuals):
         widths = through(own.spread, predicted[:, n])
         for factor in own.factors:
@@ -114,9 +115,8 @@ def _reach(residuals: list[Residuals], encoding: Encoding, table: Table, predict
     return reach
 
 
-def _unseen(encoding: Encoding, table: Table, names: Collection[str]) -> dict[str, Mask]:
-    """For each of these category columns, the rows for which the network has learned nothing."""
-    columns = raw_columns(encoding, table, names)
+def _unseen(encoding: Encoding, columns: Mapping[str, Raw]) -> dict[str, Mask]:
+    """For the category columns among these, the rows for which the network has learned nothing."""
     learned_gaps = {column.name for column in encoding.used if column.flags_gaps}
     return {name: raw.values < 0 if name in learned_gaps else ~(raw.values >= 0) for name, raw in columns.items()}
 

@@ -135,9 +135,10 @@ class Growth:
         return network
 
     def _dropout(self, unexplained: float) -> dict[str, float]:
-        is_set = isinstance(self.rule, Evidence) and self.rule.dropout is not None
+        if not isinstance(self.rule, Evidence) or self.rule.dropout is not None:
+            return {}
         noise = min(unexplained, self._unexplained_by_neighbours)
-        return {} if is_set else {"dropout": min(DROPOUT_A_NOISE * noise**0.5, MAX_DROPOUT)}
+        return {"dropout": min(DROPOUT_A_NOISE * noise**0.5, MAX_DROPOUT)}
 
     @cached_property
     def _unexplained_by_neighbours(self) -> float:

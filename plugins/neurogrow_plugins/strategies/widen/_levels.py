@@ -16,10 +16,10 @@ def start_far_levels(network: Network, task: Task, flags: Container[str]) -> Non
     """In a new linear model of one value, a category or a flag that lies beyond `REACH` starts at its rows' mean."""
     (name,) = network.outputs
     weights, bias = network[name].weights.copy(), network[name].bias
-    errors = task.targets[:, 0] - bias
+    errors, cells = task.targets[:, 0] - bias, _cells(network, task)
     for place, source in enumerate(network[name].sources):
         is_look_up = source in network.neurons
-        values = _cells(network, task, network[source].sources[0] if is_look_up else source)
+        values = cells.get(network[source].sources[0] if is_look_up else source)
         if values is None or not (is_look_up or source in flags):
             continue
         levels, rows = np.unique(values, return_inverse=True)
@@ -44,9 +44,9 @@ def with_average_unseen(network: Network, snapshot: Snapshot, task: Task) -> Sna
 
     Where every row has an entry, only the penalty says what 0 stands for: the mean of the categories, however rare.
     """
-    neurons, means = dict(snapshot.neurons), {}
+    neurons, means, cells = dict(snapshot.neurons), {}, _cells(network, task)
     for name, neuron in snapshot.neurons.items():
-        values = _cells(network, task, neuron.sources[0]) if neuron.look_up and neuron.role == "look-up" else None
+        values = cells.get(neuron.sources[0]) if neuron.look_up and neuron.role == "look-up" else None
         if values is not None and 0 <= values.min() <= values.max() < len(neuron.weights):
             means[name] = np.average(neuron.weights[values.astype(np.intp)], weights=task.weights)
             neurons[name] = replace(neuron, weights=neuron.weights - means[name])
@@ -57,7 +57,7 @@ def with_average_unseen(network: Network, snapshot: Snapshot, task: Task) -> Sna
     return replace(snapshot, neurons=neurons)
 
 
-def _cells(network: Network, task: Task, source: str) -> Array | None:
-    """An input's value in each row, unless it has several, as words do."""
-    span = dict(network.spans(network.inputs))[source]
-    return task.inputs[:, span.start] if span.stop - span.start == 1 else None
+def _cells(network: Network, task: Task) -> dict[str, Array]:
+    """Each input's value in each row, unless it has several, as words do."""
+    spans = network.spans(network.inputs)
+    return {name: task.inputs[:, span.start] for name, span in spans if span.stop - span.start == 1}
