@@ -39,7 +39,7 @@ def demands_of(encoding: Encoding) -> dict[str, str]:
 
 def as_options(encoding: Encoding) -> dict[str, object]:
     """The keys of a spec's `data` that ask for this encoding's loss and constraints."""
-    loss, up = encoding.loss, -1 if encoding.two_classes and not encoding.targets[0].rarer else 1
+    loss, up = encoding.loss, encoding.rarer_sign
     options = {
         "loss": loss and loss.name,
         "quantile": isinstance(loss, Pinball) and loss.quantile,
@@ -86,7 +86,7 @@ def _directions(encoding: Encoding, table: Table, options: TableOptions) -> dict
         raise table.fault(min(both), None, "it cannot be both increasing and decreasing")
     if (rising or falling) and not (encoding.task == "regression" or encoding.two_classes):
         raise DataError(f"{table.source}: increasing and decreasing columns need a numeric target, or two classes")
-    if encoding.two_classes and not encoding.targets[0].rarer:
+    if encoding.rarer_sign < 0:
         rising, falling = falling, rising
     return {name: 1 if name in rising else -1 for name in (*rising, *falling)}
 

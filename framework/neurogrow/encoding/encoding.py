@@ -135,12 +135,17 @@ class Encoding(Strict):
         return self.task == "classification" and len(self.targets[0].labels or ()) == 2
 
     @property
+    def rarer_sign(self) -> Literal[-1, 1]:
+        """−1 if the output falls as the rarer of two classes gets likelier, and otherwise 1."""
+        return -1 if self.two_classes and self.targets[0].rarer == 0 else 1
+
+    @property
     def promises(self) -> list[str]:
         """What holds for every row, in words."""
-        answer, sign = "the prediction", 1
+        answer, sign = "the prediction", self.rarer_sign
         if self.two_classes:
             target = self.targets[0]
-            answer, sign = f"the chance of {(target.labels or [])[target.rarer]!r}", 1 if target.rarer else -1
+            answer = f"the chance of {(target.labels or [])[target.rarer]!r}"
         promises = [f"{answer} is proportional to {self.exposure!r}"] if self.exposure else []
         for verb, direction in {"falls": sign, "rises": -sign}.items():
             if names := [repr(name) for name, own in self.monotone.items() if own == direction]:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neurogrow.arrays import evenly_spaced
 from neurogrow.errors import DataError
 from neurogrow.explanation.background import background_of
 from neurogrow.explanation.effects import Dependence, Effect, Effects
@@ -67,7 +68,7 @@ def pair_effect(model: Model, table: Table | None, pair: Sequence[str], of: str 
     first = len(levels.inputs) - len(levels.values)  # a sweep of words starts with none
     chosen = effect.strongest(MAX_LEVELS)
     if levels.kind != "category" and len(levels.values) > MAX_LEVELS:
-        chosen = np.linspace(0, len(levels.values) - 1, NUMBER_LEVELS).round().astype(int)
+        chosen = np.array(evenly_spaced(range(len(levels.values)), NUMBER_LEVELS))
     rows = [dependence.set_to(other, levels, slice(n, n + 1), dependence.rows)[0] for n in first + chosen]
     found = [[dependence.effect(name, sweep, each) for each in rows] for sweep in sweeps[name]]
     spreads = sum(np.std([each.answers for each in lines], axis=0).mean(axis=0) for lines in found)

@@ -83,7 +83,7 @@ def _scale_of(model: Model, unit: str, steepness: float) -> tuple[Array | float,
         return np.array([target.scale for target in targets]), np.array([target.offset for target in targets])
     if unit == "logarithm":
         return 1.0, np.log([target.scale for target in targets])
-    return -steepness if model.encoding.two_classes and targets[0].rarer == 0 else steepness, 0.0
+    return model.encoding.rarer_sign * steepness, 0.0
 
 
 def _plan_of_fields(plan: Plan) -> Plan | None:

@@ -42,7 +42,7 @@ def assemble(result: Result) -> tuple[Model, list[Note]]:
         notes += recipe.strategy.notes(network, exact=setup.exact)
     if reason == "max_parameters" and (limit := criterion_limit(setup)):
         notes.append(Note("unfinished", f"Growth ended early because {limit[1]}"))
-    if setup.checked.spec.encoding is not None and not setup.seen:
+    if setup.resumed and not setup.seen:
         text = "It went on with these rows alone, and may now do worse on the earlier ones. To keep those, fit all rows"
         notes.append(Note("method", text))
     if training is not setup.rows:

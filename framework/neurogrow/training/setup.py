@@ -52,18 +52,22 @@ class Setup:
     @property
     def by_hand(self) -> bool:
         """Whether the spec names every neuron, is no saved model, and grows nothing. It then trains as on paper."""
-        is_written = self.checked.network is not None and self.checked.spec.encoding is None
+        is_written = self.checked.network is not None and not self.resumed
         return is_written and not self.recipe.strategy.grows
+
+    @property
+    def resumed(self) -> bool:
+        """Whether it goes on from a saved model."""
+        return self.checked.spec.encoding is not None
 
     @property
     def seen(self) -> bool:
         """Whether the starting network was trained on the only rows that there are to judge it."""
-        return self.checked.spec.encoding is not None and not self.sizing.holds_out
+        return self.resumed and not self.sizing.holds_out
 
     def task(self, rows: Rows) -> Task:
         task = _as_on_paper(self.checked, rows) if self.by_hand else rows.task.subset(slice(None))
-        resumed = self.checked.spec.encoding is not None
-        return replace(task, exact=self.exact, seen=self.seen, resumed=resumed, jobs=self.jobs)
+        return replace(task, exact=self.exact, seen=self.seen, resumed=self.resumed, jobs=self.jobs)
 
     def row_numbers(self, task: Task) -> Index:
         """For each of the task's rows, its number in the table, from 1. Merged copies have the first one's."""

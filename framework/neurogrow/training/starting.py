@@ -52,7 +52,7 @@ def check_start(setup: Setup) -> None:
     recipe, task = setup.recipe, setup.task(setup.rows)
     _check_demands(recipe, setup.rows.encoding)
     network = outlined_network(setup)
-    may_shrink = setup.checked.spec.encoding is not None or recipe.refiners  # by pruning, or behind a coder
+    may_shrink = setup.resumed or recipe.refiners  # by pruning, or behind a coder
     if not may_shrink:
         budget = _budget(setup, network, task, copies=1)
         try:

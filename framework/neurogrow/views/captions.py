@@ -233,7 +233,7 @@ class Captions:
 
 def _needs_mirror(model: Model) -> bool:
     """Explanations speak of the rarer class, so a diagram turns a log-odds of the other around."""
-    if not (model.findings.held_out and model.encoding.two_classes and model.encoding.targets[0].rarer == 0):
+    if not (model.findings.held_out and model.encoding.rarer_sign < 0):
         return False
     return response_of(model).unit == "log-odds" and model.network[model.network.outputs[0]].is_sum
 
