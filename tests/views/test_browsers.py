@@ -9,7 +9,7 @@ from PIL import Image
 from pypdf import PdfReader
 
 import neurogrow as ng
-from neurogrow.views.report import write_report
+from neurogrow.views.report.page import write_report
 from tests.conftest import TABLES
 from tests.views.browsers import Chromium, Firefox
 

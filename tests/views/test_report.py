@@ -11,7 +11,8 @@ import pytest
 import neurogrow as ng
 from neurogrow.model.predictions import Predictions
 from neurogrow.text import format_score
-from neurogrow.views.report import diagrams, frames, write_report
+from neurogrow.views.report import diagrams, frames
+from neurogrow.views.report.page import write_report
 from tests.tables import LINEAR
 
 EXACT = {"data": {"dataset": "spirals", "points": 12}, "strategy": "netlines", "stop": {"exact": True}}

@@ -108,7 +108,7 @@ def fit(
             model.render(diagram)
             written.append(diagram)
         if report:
-            from neurogrow.views.report import write_report
+            from neurogrow.views.report.page import write_report
 
             shown = setup.rows.table if unseen is None else unseen
             write_report(model, report, shown, trained_on=unseen is None, linear=linear)

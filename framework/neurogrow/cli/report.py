@@ -22,7 +22,7 @@ def report(
     plugins: o.Plugins = None,
 ) -> None:
     """Write one offline HTML page: scores, plots, and a slider that replays growth."""
-    from neurogrow.views.report import write_report
+    from neurogrow.views.report.page import write_report
 
     output = output or unused_path(o.stem_of(model), ".html")
     o.check_outputs(context, [(output, REPORT)], model, table)

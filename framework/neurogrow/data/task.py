@@ -66,7 +66,12 @@ class Task:
     """None unless someone listens. Then `trace("master", errors=3)` tells of an event, with any facts."""
     row_numbers: Index = field(default_factory=lambda: np.empty(0, np.intp))
     """If there is a `trace`: each row's number in the table, from 1. Merged rows have the first one's."""
-    _activity: ActivationCache | None = field(default=None, repr=False)
+    activity: ActivationCache = field(default=ActivationCache(np.empty((0, 0))), repr=False)
+    """The cache of the neurons' outputs. A task made from another shares it, unless its `inputs` are other ones."""
+
+    def __post_init__(self) -> None:
+        if self.activity.inputs is not self.inputs:
+            object.__setattr__(self, "activity", ActivationCache(self.inputs))
 
     def __len__(self) -> int:
         return len(self.inputs)
@@ -127,11 +132,11 @@ class Task:
         given = np.asarray(targets)
         kind = "classification" if given.dtype == bool and given.ndim == 1 else self.kind
         columns = given.reshape(len(self), -1).astype(float)
-        return replace(self, kind=kind, targets=columns, _activity=self.activity)
+        return replace(self, kind=kind, targets=columns)
 
     def with_weights(self, weights: ArrayLike) -> Task:
         """The same rows with other weights. A rule does not learn the rows of weight 0."""
-        return replace(self, weights=np.asarray(weights, dtype=float), _activity=self.activity)
+        return replace(self, weights=np.asarray(weights, dtype=float))
 
     def subset(self, rows: Index | Mask | slice) -> Task:
         """Some of the rows, with a cache of their own."""
@@ -141,7 +146,6 @@ class Task:
             targets=self.targets[rows],
             weights=self.weights[rows],
             row_numbers=self.row_numbers[rows] if self.trace else self.row_numbers,
-            _activity=None,
         )
 
     def thinned(self, most: int) -> Task:
@@ -170,19 +174,15 @@ class Task:
 
     # A network on these rows
 
-    @cached_property
-    def activity(self) -> ActivationCache:
-        """The cache of the neurons' outputs on these rows."""
-        return self._activity or ActivationCache(self.inputs, self.jobs)
-
     def signals(self, network: Network, names: Sequence[str]) -> Array:
         """The outputs of these inputs and neurons side by side, (rows, their width)."""
-        return np.hstack([self.inputs[:, :0], *self.activity.values(network, names)])
+        return np.hstack([self.inputs[:, :0], *self.activity.values(network, names, self.jobs)])
 
     def augmented(self, network: Network, names: Sequence[str]) -> Array:
         """`signals` after a first column of ones, C-ordered, as `ThresholdRule.fit` takes them."""
         result = np.empty((len(self), 1 + network.width(*names)))
-        return np.concatenate([np.ones((len(self), 1)), *self.activity.values(network, names)], axis=1, out=result)
+        values = self.activity.values(network, names, self.jobs)
+        return np.concatenate([np.ones((len(self), 1)), *values], axis=1, out=result)
 
     def field(self, network: Network, name: str) -> Array:
         """One neuron's field on each row."""
@@ -197,7 +197,7 @@ class Task:
         if self.kind != "clustering" and len(network.outputs) != self.n_outputs:
             raise TrainingError(f"the task needs {self.n_outputs} outputs, but the network has {len(network.outputs)}")
         values = self.signals(network, network.outputs)
-        return as_shares(network, values) if self.has_labels else values
+        return network.from_levels(values) if self.has_labels else values
 
     def wrong(self, network: Network) -> Mask:
         """The rows that the network misclassifies."""
@@ -234,9 +234,3 @@ class Task:
     def map(self, work: Callable[[T], R], items: Iterable[T]) -> list[R]:
         """Do independent work on up to `jobs` threads. Give each item its own generator (`rng.spawn`)."""
         return map_on_threads(work, items, self.jobs)
-
-
-def as_shares(network: Network, values: Array) -> Array:
-    """Output values rescaled so that 0 means no and 1 means yes, whatever their activations."""
-    low, high = np.array([network[name].activation.levels for name in network.outputs]).T
-    return np.asarray((values - low) / (high - low))

@@ -60,6 +60,11 @@ class Tally:
         return low == high or (not whole and high - low <= ROUNDING_ERROR * abs(high))
 
     @cached_property
+    def whole(self) -> bool:
+        """Whether all the values are whole numbers."""
+        return self.median.is_integer() and bool((self.values == self.values.round()).all())
+
+    @cached_property
     def median(self) -> float:
         """The weighted median; the lower one, if there are two."""
         return self.quantile(0.5)

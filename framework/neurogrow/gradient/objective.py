@@ -63,7 +63,7 @@ class Objective:
         self.function = function = Differentiable(network, neurons, skip_frozen=True)
         self.probability = _probability(network, task, loss)
         """The outputs' activation, if the loss is its cross-entropy."""
-        self.targets = task.targets if self.probability or not task.has_labels else _at_levels(network, task.targets)
+        self.targets = task.targets if self.probability or not task.has_labels else network.to_levels(task.targets)
         self._mean_weight, self._is_part = task.weights.mean(), False
 
         self._centre, self._scale = np.zeros(function.plan.n_inputs), np.ones(function.plan.n_inputs)
@@ -258,22 +258,13 @@ class Batches:
 
 
 def _probability(network: Network, task: Task, loss: LossName | None) -> Activation | None:
-    outputs = [network[name] for name in network.outputs]
-    if len(outputs) != task.n_outputs:
-        raise TrainingError(f"the task needs {task.n_outputs} outputs, but the network has {len(outputs)}")
-    first = outputs[0]
-    if isinstance(task.loss, Deviance) and any(n.activation.known_shape != Shape("exp") for n in outputs):
+    if len(network.outputs) != task.n_outputs:
+        raise TrainingError(f"the task needs {task.n_outputs} outputs, but the network has {len(network.outputs)}")
+    shapes = {network[name].activation.known_shape for name in network.outputs}
+    if isinstance(task.loss, Deviance) and shapes != {Shape("exp")}:
         raise TrainingError(f"the {task.loss.name} loss needs outputs with the activation exp")
-    alike = all((n.activation, n.group, n.gate) == (first.activation, first.group, None) for n in outputs)
-    group_size = sum(neuron.group == first.group for neuron in network.neurons.values())
-    whole_group = first.group is None or (task.one_of_many and group_size == len(outputs))
-    suits = task.has_labels and alike and whole_group and first.activation.probabilistic
+    shared = network.output_activation
+    suits = task.has_labels and shared and shared.probabilistic and (task.one_of_many or not shared.joint)
     if loss == "cross-entropy" and not suits:
         raise TrainingError("cross-entropy needs labels, and outputs that are all logistic, tanh or one softmax")
-    return first.activation if suits and loss != "squared" else None
-
-
-def _at_levels(network: Network, labels: Array) -> Array:
-    """The outputs that stand for these 0/1 labels."""
-    low, high = np.array([network[name].activation.levels for name in network.outputs]).T
-    return np.asarray(low + labels * (high - low))
+    return shared if suits and loss != "squared" else None

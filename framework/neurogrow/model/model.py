@@ -72,9 +72,8 @@ class Model:
     @property
     def output_levels(self) -> Array | None:
         """(2, outputs): the values that `outputs` turns into 0 and 1, or None if it changes nothing."""
-        levels = [self.network[name].activation.levels for name in self.network.outputs]
-        rescaled = self.encoding.task != "regression" and any(tuple(pair) != (0, 1) for pair in levels)
-        return np.array(levels).T if rescaled else None
+        levels = self.network.levels
+        return levels if self.encoding.task != "regression" and (levels.T != (0, 1)).any() else None
 
     @property
     def datasets(self) -> Datasets:
@@ -155,8 +154,7 @@ class Model:
 
     def on_targets_scale(self, values: Array) -> Array:
         """What `outputs` gives for these values of the output neurons."""
-        levels = self.output_levels
-        return values if levels is None else (values - levels[0]) / (levels[1] - levels[0])
+        return values if self.output_levels is None else self.network.from_levels(values)
 
     def probabilities(self, outputs: Array) -> Array:
         """Outputs read as probabilities. Threshold networks give only 0 and 1."""

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.random import Generator
 
 from neurogrow.arrays import Array, Mask
+from neurogrow.components.activation import Activation
 from neurogrow.components.exporter import Exporter
 from neurogrow.encoding.columns import CategoryColumn, Column, NumberColumn
 from neurogrow.encoding.encoding import Encoding
@@ -42,10 +43,10 @@ def estimate_change(model: Model, exporter: Exporter) -> tuple[float | None, str
             return None, rounding.remedy
         fields, outputs = _run(plan, encoding.inputs_of(rows))
         rounded_fields, rounded = _run(rounding.plan, rounding.inputs, rounding.steps)
-        if (saved := model.findings.field_spread) and _decides_by_fields(model):
+        if (saved := model.findings.field_spread) and (activation := _deciding_activation(model)):
             # Real columns may rise and fall together, and so leave the fields far less spread than made-up ones do.
             magnified = fields + max(_spread(fields) / saved, 1) * (rounded_fields - fields)
-            rounded = model.network[model.network.outputs[0]].activation.value(magnified)
+            rounded = activation.value(magnified)
         expected, answers = (encoding.decide(model.on_targets_scale(each)) for each in (outputs, rounded))
         return float(spoilt(encoding, answers, expected).mean()), rounding.remedy
 
@@ -58,20 +59,18 @@ def spoilt(encoding: Encoding, answers: Array, expected: Array) -> Mask:
 
 def field_spread(model: Model, inputs: Array) -> float | None:
     """What `estimate_change` needs to know of the training rows."""
-    if not _decides_by_fields(model):
+    if not _deciding_activation(model):
         return None
     with np.errstate(all="ignore"):
-        spread = _spread(_run(model.plan, inputs[: max(MAX_VALUES // model.plan.n_slots, MIN_ROWS)])[0])
+        spread = _spread(_run(model.plan, inputs)[0])
     return float(f"{spread:.2g}") if math.isfinite(spread) else None
 
 
-def _decides_by_fields(model: Model) -> bool:
-    """Whether the label follows from the outputs' weighted sums alone."""
+def _deciding_activation(model: Model) -> Activation | None:
+    """That of the outputs, if the label follows from their weighted sums alone."""
     network = model.network
-    first, *_ = outputs = [network[name] for name in network.outputs]
-    alike = all(n.is_sum and (n.activation, n.group, n.gate) == (first.activation, first.group, None) for n in outputs)
-    whole_group = first.group is None or sum(n.group == first.group for n in network.neurons.values()) == len(outputs)
-    return model.encoding.task != "regression" and alike and whole_group
+    are_sums = all(network[name].is_sum for name in network.outputs)
+    return network.output_activation if are_sums and model.encoding.task != "regression" else None
 
 
 def _spread(fields: Array) -> float:

@@ -119,6 +119,29 @@ class Network:
         """Whether every neuron has a derivative."""
         return all(neuron.activation.differentiable for neuron in self._neurons.values())
 
+    @property
+    def levels(self) -> Array:
+        """(2, outputs): the values by which the outputs say no, and yes."""
+        return np.array([self._neurons[name].activation.levels for name in self._outputs]).T
+
+    def from_levels(self, values: Array) -> Array:
+        """The outputs' values rescaled so that 0 means no and 1 means yes."""
+        low, high = self.levels
+        return np.asarray((values - low) / (high - low))
+
+    def to_levels(self, labels: Array) -> Array:
+        """The outputs' values that stand for these 0/1 labels."""
+        low, high = self.levels
+        return np.asarray(low + labels * (high - low))
+
+    @property
+    def output_activation(self) -> Activation | None:
+        """That of the outputs if they are one layer: alike, ungated, and all of any group that they compete in."""
+        first, *_ = outputs = [self._neurons[name] for name in self._outputs]
+        alike = all((n.activation, n.group, n.gate) == (first.activation, first.group, None) for n in outputs)
+        whole_group = first.group is None or len(groups_of(self._neurons)[first.group]) == len(outputs)
+        return first.activation if alike and whole_group else None
+
     def width(self, *names: str) -> int:
         """How many columns these distinct nodes give together."""
         if len(names) == 1:

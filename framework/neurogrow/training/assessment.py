@@ -60,7 +60,7 @@ def assess(model: Model, result: Result, explain: bool) -> Model:
         importance=_importance(model, result.final.fold.training, result.trials if predictions else []),
         clusters=describe_clusters(model, setup.rows.table) if encoding.task == "clustering" else [],
         base=measure_base(encoding, setup.rows.sample(MAX_DRAWS)),
-        field_spread=field_spread(model, result.final.fold.training.distinct.thinned(MAX_DRAWS).inputs),
+        field_spread=field_spread(model, result.final.fold.training.distinct.thinned(USUAL_DRAWS).inputs),
     )
     return model.replace(encoding=encoding, findings=findings)
 

@@ -52,10 +52,9 @@ def _best_factor(trials: Sequence[Trial]) -> float:
 
 def _has_plain_outputs(trial: Trial) -> bool:
     network = trial.network
-    outputs = [network[name] for name in network.outputs]
     is_read = any(network.graph.out_degree(name) for name in network.outputs)
-    plain = all(n.is_sum and not n.frozen and n.gate is None and n.activation == outputs[0].activation for n in outputs)
-    return bool(trial.fold.training.encoding.targets) and plain and not is_read
+    are_free_sums = all(network[name].is_sum and not network[name].frozen for name in network.outputs)
+    return bool(trial.fold.training.encoding.targets and network.output_activation and are_free_sums and not is_read)
 
 
 def _scale_outputs(network: Network, factor: float) -> None:

@@ -20,10 +20,12 @@ from neurogrow.network.neuron import Input
 from neurogrow.tables.cells import read_numbers
 from neurogrow.tables.table import Table
 
+CHECKED_ROWS = 1000
+
 
 def checksum(rows: Rows) -> int:
-    """Tells the table that a model was trained on from any other, and holds nothing of its rows."""
-    task = rows.distinct
+    """Tells the table that a model was trained on from another of its length, and holds nothing of its rows."""
+    task = rows.distinct.thinned(CHECKED_ROWS)
     return zlib.crc32(np.ascontiguousarray(task.inputs).data, zlib.crc32(task.targets.tobytes()))
 
 

@@ -66,7 +66,7 @@ class Setup:
         return self.resumed and not self.sizing.holds_out
 
     def task(self, rows: Rows) -> Task:
-        task = _as_on_paper(self.checked, rows) if self.by_hand else rows.task.subset(slice(None))
+        task = _as_on_paper(self.checked, rows) if self.by_hand else rows.task
         return replace(task, exact=self.exact, seen=self.seen, resumed=self.resumed, jobs=self.jobs)
 
     def row_numbers(self, task: Task) -> Index:

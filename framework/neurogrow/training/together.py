@@ -125,9 +125,7 @@ def grow_behind_coder(begin: Callable[[Network, Task], Steps], network: Network,
     Rows that get the same code count as one, with the label that has most weight among them.
     """
     coder = network.snapshot()
-    coded = (
-        replace(task.subset(slice(None)), inputs=task.signals(network, coder.outputs), layout=()).merged().consistent()
-    )
+    coded = replace(task, inputs=task.signals(network, coder.outputs), layout=()).merged().consistent()
     behind = Network({BITS: len(coder.outputs)}, network.registry)
 
     def budget_of(_: Network) -> Budget:

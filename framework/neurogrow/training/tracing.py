@@ -116,8 +116,7 @@ def _record_rows(setup: Setup) -> Trace:
         task = task.consistent()
     features = setup.rows.encoding.features
     sources = {name: _weight_names(network, name, features) for name in network.neurons}
-    levels = np.array([network[name].activation.levels for name in network.outputs]).T
-    targets = levels[0] + task.targets * (levels[1] - levels[0]) if task.has_labels else task.targets
+    targets = network.to_levels(task.targets) if task.has_labels else task.targets
     rows = setup.row_numbers(task)
 
     def named(weights: Mapping[str, Array]) -> dict[str, dict[str, float]]:

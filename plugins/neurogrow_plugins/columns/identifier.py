@@ -2,8 +2,6 @@
 
 import re
 
-import numpy as np
-
 from neurogrow import ColumnKind
 from neurogrow.toolkit import Column, Note, Override, Sample
 
@@ -25,15 +23,10 @@ class Identifier(ColumnKind):
     priority = -10
 
     def claims(self, sample: Sample) -> bool:
-        if sample.holds != "number" or sample.keep:
-            return False
-        if any(number % 1 > 0 for number in sample.numbers[:MIN_ROWS].tolist()):  # which rules most columns out
+        if sample.holds != "number" or sample.keep or len(sample.tally) < 3 or not sample.tally.whole:
             return False
         named_so, nameless = bool(_ID_NAME.fullmatch(sample.name)), sample.name in sample.table.unnamed
-        numbers = sample.numbers[~sample.missing]
-        if len(numbers) < 3 or (numbers != np.round(numbers)).any():
-            return False
-        values = sample.tally.values
+        values, numbers = sample.tally.values, sample.numbers[~sample.missing]
         if (named_so or nameless) and len(values) == len(sample.numbers) == values[-1] - values[0] + 1:
             return True
         if len(values) < max(MIN_ROWS, DISTINCT_SHARE * len(numbers)):

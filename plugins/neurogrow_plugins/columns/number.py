@@ -84,7 +84,7 @@ def _many_values(sample: Sample, plausible: Tally) -> dict[str, Any]:
         "limits": _finite(limits),
         "offset": offset,
         "scale": scale,
-        "integer": plausible.median.is_integer() and not (plausible.values % 1).any(),
+        "integer": plausible.whole,
     }
 
 

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogrow.data.task import as_shares
 from neurogrow.errors import listing
 from neurogrow.network.tree import Branches
 from neurogrow.text import count
@@ -81,7 +80,7 @@ class Subtrees:
             values = outputs[0].activation.value(fields)
         else:
             values = np.hstack([output.activation.value(fields[:, [n]]) for n, output in enumerate(outputs)])
-        answers = encoding.decode(values if encoding.task == "regression" else as_shares(network, values))
+        answers = encoding.decode(values if encoding.task == "regression" else network.from_levels(values))
         return answers.reshape(len(self.order), -1)
 
 
