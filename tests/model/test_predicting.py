@@ -70,8 +70,12 @@ def test_curves_and_look_ups_give_one_row_what_they_give_many():
         ]
     ]
     sums = [network.add_neuron("linear", [source], weights=rng.normal(size=1), bias=-0.5) for source in "ba"]
-    network.set_outputs([*curves, *sums])
-    plan, rows = ng.toolkit.compile_plan(network), rng.integers(-8, 9, size=(50, 2)) / 4
+    look_ups = [
+        network.add_neuron("linear", look_up={"source": source, "entries": entries}, bias=0.25)
+        for source, entries in [("a", [3.0, -2.0]), ("b", [7.0]), (curves[1], [1.0, 2.0])]
+    ]
+    network.set_outputs([*curves, *sums, *look_ups])
+    plan, rows = ng.toolkit.compile_plan(network), rng.integers(-12, 13, size=(200, 2)) / 4
     alone = np.vstack([ng.toolkit.run(plan, row[None]) for row in rows])
     np.testing.assert_allclose(alone, ng.toolkit.run(plan, rows), atol=1e-14)
 

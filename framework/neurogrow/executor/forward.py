@@ -10,6 +10,8 @@ from neurogrow.executor.trees import descend
 
 BLOCK_VALUES, STAGE_VALUES = 1 << 20, 1 << 15
 """The most slot values in a block of rows, and the most that its mean stage fills, which stay in the cache."""
+FEW_ROWS = 16
+"""Up to this many rows go through a `Bank`."""
 
 
 def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
@@ -23,14 +25,17 @@ def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
     result: Array = np.empty((len(inputs), len(slots)), dtype, order="F")
     buffer: Array = np.empty((min(size, len(inputs)), plan.n_slots), dtype, order="F")
     wanted = as_slice(slots)
-    in_place = plan._has_input_stage and (slots >= plan.n_inputs).all()
+    bank, stages = plan._banked if len(inputs) <= FEW_ROWS else (None, plan.stages)
+    in_place = not bank and plan._has_input_stage and (slots >= plan.n_inputs).all()
     for start in range(0, len(inputs), size):
         block: Array = inputs[start : start + size].astype(dtype, copy=False)
         values = buffer[: len(block)]
         if not in_place:
             values[:, : plan.n_inputs] = block
+        if bank:
+            bank.fill(values)
         given = block if in_place else values
-        for stage in plan.stages:
+        for stage in stages:
             run_stage(stage, values, given)
             given = values
         result[start : start + size] = values[:, wanted]

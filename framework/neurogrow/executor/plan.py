@@ -4,7 +4,7 @@ A row's values live in numbered slots. The inputs fill the first ones, and each 
 reads the slots in its `sources` and fills its own `slots`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ import numpy as np
 
 from neurogrow.arrays import Array, Index
 from neurogrow.components.activation import Activation
+from neurogrow.executor.bank import Bank
 
 
 def as_slice(slots: Index) -> Index | slice:
@@ -123,3 +124,16 @@ class Plan:
         reads = [stage.sources < self.n_inputs for stage in self.stages]
         gates = [stage.gate for stage in self.stages if isinstance(stage, Layer) and stage.gate is not None]
         return bool(reads and reads[0].all()) and not gates and not any(map(np.any, reads[1:]))
+
+    @cached_property
+    def _banked(self) -> tuple[Bank | None, Sequence[Layer | Tree]]:
+        """The ungated, linear curves and look-ups of one input each, and the other stages."""
+        tables = [
+            stage
+            for stage in self.stages
+            if isinstance(stage, Layer) and (stage.knots is not None or stage.look_up) and stage.gate is None
+            if len(stage.sources) == 1 and stage.sources[0] < self.n_inputs
+            if stage.activation and stage.activation.is_linear
+        ]
+        banked = set(tables)
+        return Bank(tables) if tables else None, [stage for stage in self.stages if stage not in banked]

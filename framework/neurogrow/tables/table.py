@@ -90,11 +90,14 @@ class Table:
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
 
-    @property
+    @cached_property
     def row_weights(self) -> Array:
         return np.ones(len(self)) if self.weights is None else self.weights
 
-    def take(self, rows: Index | Mask | slice) -> Table:
+    def take(self, which: Index | Mask | slice) -> Table:
+        everyone = np.arange(len(self))
+        rows = which if isinstance(which, slice) else everyone[which]  # a mask would be searched for each column
+
         def part(cells: Any) -> Any:
             return None if cells is None else cells[rows]
 
@@ -107,7 +110,7 @@ class Table:
             times=part(self.times),
             slips=part(self.slips),
             offsets={name: hours[rows] for name, hours in self.offsets.items()},
-            places=part(np.arange(len(self)) if self.places is None else self.places),
+            places=part(everyone if self.places is None else self.places),
         )
         taken._parsed.update((key, cells[rows]) for key, cells in list(self._parsed.items()))
         return taken
