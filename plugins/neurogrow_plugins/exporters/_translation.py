@@ -114,3 +114,14 @@ def spellings(column: CategoryColumn) -> dict[str, float]:
     own = {text: float(number) for number, text in enumerate(column.categories)}
     known = {text: float(number) for text, number in zip(variants, column.number(variants), strict=True) if number >= 0}
     return known | own | dict.fromkeys(column.gaps, np.nan)
+
+
+def picks_best(encoding: Encoding) -> bool:
+    """Whether the largest output is the answer. Otherwise each label has a threshold, or the outputs are values."""
+    return encoding.task in ("clustering", "classification") and not encoding.two_classes
+
+
+def with_numbered_labels(model: Model) -> Model:
+    """The model that a check exports, whose answers are those of `Encoding.decide`."""
+    targets = [t.model_copy(update={"labels": t.labels and list(range(len(t.labels)))}) for t in model.encoding.targets]
+    return model.replace(encoding=model.encoding.replace(targets=targets))

@@ -6,21 +6,15 @@ import shlex
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neurogrow import Export, OutputError
-from neurogrow.toolkit import Array, Encoding
-
-STEM = "net"
-"""The stem and the prefix of the exports that this module is given."""
-FOR_FIRMWARE = ["-Os", "-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
+from neurogrow import OutputError
+from neurogrow.toolkit import Array
+from neurogrow_plugins.exporters.c._program import Program
 
 _MAIN = """\
 #include <math.h>
@@ -43,40 +37,40 @@ int main(int argc, char **argv) {{
 """
 
 
-def compile_and_run(export: Export, encoding: Encoding, rows: NDArray[Any]) -> tuple[Array, str]:
-    """The answers for rows of the export's own type, NaN where it refuses one, and the compiler's name."""
-    compiler, floating = _host_compiler(), rows.dtype.kind == "f"
-    several = encoding.task in ("regression", "multilabel")
+def compile_and_run(program: Program, raw: Array) -> tuple[Array, str]:
+    """The answers for raw rows, NaN where it refuses one, and the compiler's name. Its prefix must be `net`."""
+    compiler, task = _host_compiler(), program.encoding.task
     main = _MAIN.format(
-        entry="net_real" if floating else "net_reading",
-        kind="int" if encoding.task != "regression" else "net_real" if floating else "net_value",
-        width=len(encoding.targets) or 1,
-        call="net_predict(row, answer)" if several else "answer[0] = net_predict(row)",
+        entry=program.entry,
+        kind=program.value if task == "regression" else "int",
+        width=len(program.answer_units),
+        call="net_predict(row, answer)" if task in ("regression", "multilabel") else "answer[0] = net_predict(row)",
     )
-    with _folder_of({**export.files, "_main.c": main}) as folder:
-        rows.tofile(folder / "rows")
-        program = str(folder / "net.exe")
-        _call([*compiler, "-std=c99", "-O1", "-o", program, f"{STEM}.c", f"{STEM}_main.c", "-lm"], folder, "check")
-        _call([program, "rows", "answers"], folder, "check")
-        return np.fromfile(folder / "answers").reshape(len(rows), -1), Path(compiler[0]).name
+    with _folder_of(program) as folder:
+        (folder / "main.c").write_text(main)
+        program.rows(raw).tofile(folder / "rows")
+        built = str(folder / "net.exe")
+        _call([*compiler, "-std=c99", "-O1", "-o", built, "net.c", "main.c", "-lm"], folder, "check")
+        _call([built, "rows", "answers"], folder, "check")
+        return np.fromfile(folder / "answers").reshape(len(raw), -1) * program.answer_units, Path(compiler[0]).name
 
 
-def measure(export: Export, command: str) -> Export:
-    """Link `predict` with all that it calls and nothing else, and add what that takes to the export."""
+def measure(program: Program, command: str) -> tuple[int, int]:
+    """The bytes of flash and of RAM that `predict` takes, linked with all that it calls and nothing else."""
     name, *flags = split_command(command) or [""]
     if not (compiler := _find(name)):
         raise OutputError(f"cannot measure the C export: the compiler {name!r} was not found")
     own_size = Path(compiler).with_name(re.sub(r"(g?cc|clang)[-.\d]*(?=(\.exe)?$)", "size", Path(compiler).name))
     if not (size := (own_size != Path(compiler) and _find(str(own_size))) or _find("size")):
         raise OutputError(f"cannot measure the C export: there is no `size` program beside {name}")
-    build = [compiler, *FOR_FIRMWARE[:-1], *flags]
-    link = [FOR_FIRMWARE[-1], "-nostartfiles", f"-Wl,-e,{STEM}_predict"]
-    with _folder_of(export.files) as folder:
-        _call([*build, "-fno-lto", "-fstack-usage", "-c", f"{STEM}.c"], folder, "measure")
-        _call([*build, *link, f"{STEM}.o", "-o", "net.elf", "-lm"], folder, "measure")
+    build, predict = [compiler, "-Os", "-ffunction-sections", "-fdata-sections", *flags], f"{program.prefix}_predict"
+    link = ["-Wl,--gc-sections", "-nostartfiles", f"-Wl,-e,{predict}"]
+    with _folder_of(program) as folder:
+        _call([*build, "-fno-lto", "-fstack-usage", "-c", "net.c"], folder, "measure")
+        _call([*build, *link, "net.o", "-o", "net.elf", "-lm"], folder, "measure")
         code, data, zeros = map(int, _call([size, "net.elf"], folder, "measure").splitlines()[1].split()[:3])
-        stack = _deepest_stack(str(export.files[".c"]), (folder / f"{STEM}.su").read_text())
-    return replace(export, flash_bytes=code + data, ram_bytes=data + zeros + stack)
+        stacks = _deepest_stacks((folder / "net.c").read_text(), (folder / "net.su").read_text())
+    return code + data, data + zeros + stacks[predict]
 
 
 def split_command(command: str, windows: bool = os.name == "nt") -> list[str]:
@@ -89,8 +83,8 @@ def split_command(command: str, windows: bool = os.name == "nt") -> list[str]:
         raise OutputError(f"cannot read the compiler's command {command!r}: {str(error).lower()}") from error
 
 
-def _deepest_stack(code: str, usage: str) -> int:
-    """The frames along the deepest chain of calls. A function that was inlined has no frame of its own."""
+def _deepest_stacks(code: str, usage: str) -> dict[str, int]:
+    """For each function, the frames along its deepest chain of calls. One that was inlined has no frame of its own."""
     frames: dict[str, int] = {}
     for name, size in re.findall(r":(\w+)[.\w]*\t(\d+)", usage):
         frames[name] = max(frames.get(name, 0), int(size))
@@ -98,7 +92,7 @@ def _deepest_stack(code: str, usage: str) -> int:
     for name, body in re.findall(r"^\w[^(\n]*?(\w+)\([^\n]*\{\n(.*?)^\}", code, re.MULTILINE | re.DOTALL):
         below = [depths.get(called, 0) for called in re.findall(r"(\w+)\(", body)]
         depths[name] = frames.get(name, 0) + max(below, default=0)
-    return depths[f"{STEM}_predict"]
+    return depths
 
 
 def _host_compiler() -> list[str]:
@@ -115,10 +109,10 @@ def _find(program: str) -> str | None:
 
 
 @contextmanager
-def _folder_of(files: Mapping[str, str | bytes]) -> Iterator[Path]:
+def _folder_of(program: Program) -> Iterator[Path]:
     with tempfile.TemporaryDirectory() as name:
-        for ending, text in files.items():
-            (Path(name) / f"{STEM}{ending}").write_text(str(text))
+        for suffix, text in program.export("net").files.items():
+            (Path(name) / f"net{suffix}").write_text(str(text))
         yield Path(name)
 
 

@@ -1,27 +1,16 @@
-"""Writing C: literals, identifiers and constant tables. Users' text enters C only through this module."""
+"""Writing C: literals, identifiers and definitions. Users' text enters C only through this module."""
 
 import re
 import textwrap
 import unicodedata
 import zlib
 from collections.abc import Iterable, Sequence
-from typing import Any
-
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
-
-from neurogrow_plugins.exporters._translation import rounded, without_repeats
 
 MAX_LITERAL = 4095
 """The most bytes that C99 promises for a string literal."""
 
 _UNSAFE_BYTE = re.compile(rb'[^ -~]|["\\]|(?<=\?)\?|(?<=/)\*|\*(?=/)')
 """All that could end a string or a comment, start one, splice lines or complete a trigraph."""
-_FLOATING = re.compile(r"(?<![\w.])(?:(?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)?|\d+[eE][-+]?\d+)(?![\w.])")
-_LIBM = re.compile(
-    r"\b(?:a?(?:sin|cos|tan)h?|atan2|exp(?:2|m1)?|log(?:2|10|1p|b)?|pow|sqrt|cbrt|hypot|erfc?|[lt]gamma|ceil|floor"
-    r"|round|trunc|rint|nearbyint|f(?:abs|max|min|mod|dim|ma)|remainder|copysign|ldexp|scalbn)(?=\s*\()"
-)
 
 
 def string(text: str) -> str:
@@ -78,93 +67,41 @@ def plus(start: object, counter: str) -> str:
 
 
 class CSource:
-    """The private part of a .c file: the definitions so far, and what their numbers weigh."""
+    """The private part of a .c file. Each method defines something, unless the same is there already, and names it."""
 
-    def __init__(self, precision: str) -> None:
-        self.precision = precision
-        self.definitions: list[str] = []
-        self.tables: list[str] = []
+    def __init__(self) -> None:
+        self.tables: dict[str, str] = {}
+        self.functions: list[str] = []
         self.weight_bytes = 0
         self._names: dict[object, str] = {}
-        self._serials: dict[str, int] = {}
-        self._readers: dict[str, str] = {}
 
-    def number(self, value: float) -> str:
-        return self._literals(rounded([value], self.precision))[0]
-
-    def adapt(self, code: str) -> str:
-        """Code that was written for `double`, in the export's precision."""
-        code = textwrap.dedent(code).strip()
-        if self.precision == "float64":
-            return code
-        return _LIBM.sub(r"\g<0>f", _FLOATING.sub(lambda match: self.number(float(match[0])), code))
-
-    def function(self, stem: str, signature: str, lines: Sequence[str], comment: str, preface: str = "") -> str:
-        """Define a static function, unless the same is there already. `{}` in the signature is its name."""
-        key = (signature, *lines)
-        if key not in self._names:
-            self._names[key] = name = self._new_name(stem)
-            self.definitions.append(f"/* {comment} */\n{preface}" + block("static " + signature.format(name), lines))
+    def function(self, stem: str, signature: str, lines: Sequence[str], comment: str) -> str:
+        """`{}` in the signature is its name."""
+        if (key := (signature, *lines)) not in self._names:
+            self._names[key] = name = f"{stem}{len(self.functions) + 1}"
+            self.functions.append(f"/* {comment} */\n" + block("static " + signature.format(name), lines))
         return self._names[key]
 
-    def table(self, stem: str, values: ArrayLike) -> str:
-        """Define a constant array of one or two dimensions, unless the same is there already."""
-        array = np.asarray(values)
-        if array.dtype.kind == "f":
-            array, kind = rounded(array, self.precision), "real"
-        else:
-            array = array.astype(np.min_scalar_type(array.max()))
-            kind = f"uint_least{8 * array.itemsize}_t"
-        key = (kind, array.shape, array.tobytes())
-        if key not in self._names:
-            self._names[key] = name = self._new_name(stem)
-            self.tables.append(name)
-            self.weight_bytes += array.nbytes
-            if array.ndim == 1:
-                body = wrap(self._literals(array))
-            else:
-                body = "".join(f"    {{{wrap(self._literals(row)).strip()[:-1]}}},\n" for row in array)
-            shape = "".join(f"[{length}]" for length in array.shape)
-            self.definitions.append(f"static const {kind} {name}{shape} FLASH = {{\n{body}}};")
-            self._readers[name] = "REAL" if kind == "real" else f"UINT{8 * array.itemsize}"
+    def array(self, stem: str, declaration: str, items: str, n_bytes: int) -> str:
+        """`{}` in the declaration is its name."""
+        if (key := (declaration, items)) not in self._names:
+            self._names[key] = name = f"{stem}{len(self.tables) + 1}"
+            self.tables[name] = f"static const {declaration.format(name)} FLASH = {{\n{items}}};"
+            self.weight_bytes += n_bytes
         return self._names[key]
 
-    def read(self, table: str, *indices: str) -> str:
-        """An expression for a table's entry, which may lie in a memory of its own."""
-        return f"{self._readers[table]}({table}{''.join(f'[{index}]' for index in indices)})"
+    def linked(self, library: str) -> list[str]:
+        """Its functions, after those that they need of a library, in which each paragraph calls only those above."""
+        functions = list(self.functions)
+        called = set(_calls("".join(functions)))
+        for function in reversed(library.split("\n\n")):
+            name, *callees = _calls(function)
+            if name in called:
+                functions.insert(0, function)
+                called.update(callees)
+        return functions
 
-    def entry(self, stem: str, values: ArrayLike, index: str) -> str:
-        """An expression for `values[index]`, with no table where a constant or a count will do."""
-        array = np.asarray(values)
-        if array.dtype.kind != "f":
-            if (np.diff(array) == 1).all():
-                return plus(array[0], index)
-        elif (array == array[0]).all():
-            return self._constant(array[0])
-        return self.read(self.table(stem, array), index)
 
-    def cell(self, stem: str, values: NDArray[Any], row: str, column: str) -> str:
-        """An expression for `values[row][column]`, which stores a repeated row only once."""
-        if values.shape[1] == 1:
-            return self.entry(stem, values[:, 0], row)
-        rows, numbers = without_repeats(rounded(values, self.precision))
-        if len(rows) == 1:
-            return self.entry(stem, rows[0], column)
-        if numbers is not None:
-            row = self.entry(f"{stem}_row", numbers, row)
-        return self.read(self.table(stem, rows), row, column)
-
-    def _constant(self, value: float) -> str:
-        text = self.number(value)
-        self.weight_bytes += np.dtype(self.precision).itemsize * (value not in (0, 0.5, 1))
-        return f"({text})" if text.startswith("-") else text
-
-    def _new_name(self, stem: str) -> str:
-        self._serials[stem] = self._serials.get(stem, 0) + 1
-        return f"{stem}{self._serials[stem]}"
-
-    def _literals(self, values: NDArray[Any]) -> list[str]:
-        """The shortest texts that read back as the same numbers."""
-        if values.dtype == np.float32:
-            return [str(value) + "f" if value == value else "NAN" for value in values]
-        return [repr(value) if value == value else "NAN" for value in values.tolist()]
+def _calls(code: str) -> list[str]:
+    """The functions that it names, outside its conditional parts and its comments, which may hold users' text."""
+    return re.findall(r"\b([a-z]\w*)\(", re.sub(r"(?s)/\*.*?\*/|#if.*?#endif", "", code))

@@ -10,6 +10,7 @@ import numpy as np
 
 from neurogrow import Export, Model, OutputError
 from neurogrow_plugins.exporters.c import exporter
+from neurogrow_plugins.exporters.c._program import Program
 from neurogrow_plugins.exporters.c._text import prefix_for
 
 _PROPERTIES = """\
@@ -78,7 +79,7 @@ class Arduino(exporter.C):
             "library.properties": _PROPERTIES.format(name=name, prefix=prefix),
             **{f"src/{name}{suffix}": text for suffix, text in made.files.items()},
             f"src/{name}_model.h": _DOORWAY.format(name=name),
-            "examples/Predict/Predict.ino": self._sketch(model, name, prefix),
+            "examples/Predict/Predict.ino": _sketch(self._program(model, prefix), name),
         }
         content = io.BytesIO()
         with zipfile.ZipFile(content, "w") as archive:
@@ -96,28 +97,20 @@ class Arduino(exporter.C):
         except (zipfile.BadZipFile, zlib.error, IndexError, RuntimeError):
             return False
 
-    def _sketch(self, model: Model, name: str, prefix: str) -> str:
-        program, integer = self._program(model, prefix), self.precision.startswith("int")
-        encoding = model.encoding
-        fills = [getattr(column, "fill", None) or 0.0 for column in encoding.columns]
-        no_words = [-1.0] * sum(getattr(column, "max_words", 0) for column in encoding.used)
-        usual = program.rows(np.array([fills + no_words]))[0]
-        names = {"name": name, "prefix": prefix, "upper": prefix.upper()}
-        columns = zip(program.header.column_names, usual, strict=False)
-        readings = [f"    row[{prefix.upper()}_COLUMN_{column}] = {value!s};" for column, value in columns]
-        for column in program.layout.words.values():
-            word = f"row[{program.header.words_place(column)} + i]"
-            readings.append(f"    for (int i = 0; i < {column.max_words}; i++) {word} = -1;  // or {prefix}_word(...)")
-        units = np.broadcast_to(program.answer_units, len(encoding.targets) or 1).tolist()
-        printing = "\n".join(_printing(j, t.offset, t.scale, units[j]) for j, t in enumerate(encoding.targets))
-        value = f"{prefix}_{'value' if integer else 'real'}"
-        answer = _ANSWERS[encoding.task].format(value=value, printing=printing, **names)
-        return _SKETCH.format(
-            entry=f"{prefix}_{'reading' if integer else 'real'}",
-            readings="\n".join(readings),
-            answer=answer,
-            **names,
-        )
+
+def _sketch(program: Program, name: str) -> str:
+    encoding, prefix = program.encoding, program.prefix
+    fills = [getattr(column, "fill", None) or 0.0 for column in encoding.columns]
+    no_words = [-1.0] * sum(getattr(column, "max_words", 0) for column in encoding.used)
+    usual = zip(encoding.columns, program.rows(np.array([fills + no_words]))[0], strict=False)
+    readings = [f"    row[{program.place('COLUMN', column.name)}] = {value!s};" for column, value in usual]
+    for column in program.layout.words.values():
+        word = f"row[{program.place('WORDS', column.name)} + i]"
+        readings.append(f"    for (int i = 0; i < {column.max_words}; i++) {word} = -1;  // or {prefix}_word(...)")
+    printing = [_printing(j, t.offset, t.scale, program.answer_units[j]) for j, t in enumerate(encoding.targets)]
+    names = {"prefix": prefix, "upper": program.upper, "entry": program.entry, "value": program.value}
+    answer = _ANSWERS[encoding.task].format(printing="\n".join(printing), **names)
+    return _SKETCH.format(name=name, readings="\n".join(readings), answer=answer, **names)
 
 
 def _printing(place: int, offset: float, scale: float, unit: float) -> str:

@@ -8,8 +8,9 @@ from pydantic import Field
 from neurogrow import Export, Exporter, Model, OutputError
 from neurogrow.toolkit import Array, Rounding
 from neurogrow_plugins.exporters._translation import in_float32
-from neurogrow_plugins.exporters.c._compiler import STEM, compile_and_run, measure
+from neurogrow_plugins.exporters.c._compiler import compile_and_run, measure
 from neurogrow_plugins.exporters.c._floating import FloatProgram
+from neurogrow_plugins.exporters.c._program import Program
 from neurogrow_plugins.exporters.c._text import prefix_for
 from neurogrow_plugins.exporters.integer._program import IntegerProgram
 
@@ -38,23 +39,19 @@ class C(Exporter):
     )
 
     def export(self, model: Model, stem: str) -> Export:
-        made = self._program(model, self.prefix or prefix_for(stem)).export(stem)
-        if self.compiler is None:
-            return made
-        linked = measure(self._program(model, STEM).export(STEM), self.compiler)
-        return replace(made, flash_bytes=linked.flash_bytes, ram_bytes=linked.ram_bytes)
+        program = self._program(model, self.prefix or prefix_for(stem))
+        flash, ram = (None, None) if self.compiler is None else measure(program, self.compiler)
+        return replace(program.export(stem), flash_bytes=flash, ram_bytes=ram)
 
     def weight_bytes(self, model: Model) -> int:
-        return self._program(model, STEM).source.weight_bytes
+        return self._program(model, "net").source.weight_bytes
 
     def run(self, model: Model, rows: Array) -> tuple[Array, str]:
-        program = self._program(model, STEM)
-        answers, compiler = compile_and_run(program.export(STEM), model.encoding, program.rows(rows))
-        return answers * program.answer_units, compiler
+        return compile_and_run(self._program(model, "net"), rows)
 
     def rounding(self, model: Model, rows: Array) -> Rounding | None:
         if self.precision in INTEGER_TOLERANCES:
-            return IntegerProgram(model, STEM, self.precision, self.units).rounding(rows)
+            return IntegerProgram(model, "net", self.precision, self.units).rounding(rows)
         return in_float32(model, rows, "float64 or int16") if self.precision == "float32" else None
 
     def recognises(self, suffix: str, content: bytes) -> bool:
@@ -63,7 +60,7 @@ class C(Exporter):
     def tolerance(self) -> float:
         return INTEGER_TOLERANCES.get(self.precision, super().tolerance())
 
-    def _program(self, model: Model, prefix: str) -> FloatProgram | IntegerProgram:
+    def _program(self, model: Model, prefix: str) -> Program:
         if self.precision in INTEGER_TOLERANCES:
             return IntegerProgram(model, prefix, self.precision, self.units)
         if self.units:

@@ -74,20 +74,14 @@ def _corners(grid: Array, heights: Array, tolerances: Array) -> list[int]:
     return kept
 
 
-class Tabulated(NamedTuple):
-    line: Polyline
-    field_scale: float
-    scale: float
-
-
-def tabulate(activation: Activation, bound: float, finest: float, form: Format) -> Tabulated:
-    """Any activation, from its own `value`, for fields up to ±`bound` whose scale cannot be below `finest`."""
+def tabulate(activation: Activation, bound: float, finest: float, form: Format) -> tuple[Polyline, float, float]:
+    """Any activation's line for fields up to ±`bound`, with the scales of its fields, from `finest` up, and values."""
     reach = doubled_to(max(bound, USUAL_REACH), USUAL_REACH) if activation.known_shape else max(1.01 * bound, 1e-9)
     return _tabulate(activation, reach, max(finest, 2.0 ** -(form.weight_bits + 2) * min(reach, 1)), form)
 
 
 @lru_cache(maxsize=64)
-def _tabulate(activation: Activation, reach: float, finest: float, form: Format) -> Tabulated:
+def _tabulate(activation: Activation, reach: float, finest: float, form: Format) -> tuple[Polyline, float, float]:
     is_exponential = activation.known_shape == Shape("exp")
     ceiling = form.max_exponential if is_exponential else np.inf
 
@@ -106,5 +100,4 @@ def _tabulate(activation: Activation, reach: float, finest: float, form: Format)
     ends = int(np.floor(low / field_scale)), int(np.ceil(high / field_scale))
     tolerance = max(1, MIN_TOLERANCE * min(np.abs(values).max(), 1) / scale)
     share = tolerance * scale if is_exponential else 0.0
-    line = line_along(lambda x: value(x * field_scale) / scale, *ends, tolerance, form, share)
-    return Tabulated(line, field_scale, scale)
+    return line_along(lambda x: value(x * field_scale) / scale, *ends, tolerance, form, share), field_scale, scale

@@ -10,11 +10,11 @@ Kind: TypeAlias = Literal["byte", "place", "weight", "value", "wide", "reading",
 class Signal(NamedTuple):
     """A stored integer, which lies from `low` to `high` whatever the row. It stands for scale·integer + zero."""
 
-    place: int
     scale: float
     low: int
     high: int
     zero: float = 0.0
+    place: int = 0
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,11 @@ class Format:
         """Where exp saturates: 100 or 10,000, which fit on the usual scale. Its worst case would leave no precision."""
         return int(10 ** (self.weight_bits // 4))
 
+    @property
+    def log_bits(self) -> int:
+        """The fractional bits of a logarithm and of its argument."""
+        return self.weight_bits * 5 // 4
+
     def scale_for(self, bound: float, summed: bool) -> float:
         """The least scale for values up to ±`bound`. If no sum reads them, they may use all their bits."""
         fitting = 1.01 * bound / self.most("value")
@@ -68,7 +73,3 @@ def doubled_to(least: float, base: float = 1.0) -> float:
     """The smallest `base` times a power of two, negative ones included, that is at least `least`."""
     mantissa, exponent = math.frexp(max(least / base, 1e-200))
     return math.ldexp(base, exponent - (mantissa == 0.5))
-
-
-def shift_between(fine: float, coarse: float) -> int:
-    return round(math.log2(coarse / fine))

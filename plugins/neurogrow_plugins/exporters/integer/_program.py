@@ -1,76 +1,74 @@
-"""A model in integer C: one function, which walks once through one table of constants."""
+"""A model in integer C: one function, which walks once through one table of constants.
+
+It answers from sums: an output's activation is left out wherever it keeps the order.
+"""
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogrow import Export, Model
-from neurogrow.toolkit import Array, NumberColumn, Rounding
-from neurogrow_plugins.exporters._translation import RowLayout
-from neurogrow_plugins.exporters.c._header import Header, identifiers
+from neurogrow import Activation, Export, Model
+from neurogrow.toolkit import Array, Layer, NumberColumn, Rounding, Winner
+from neurogrow_plugins.exporters._translation import picks_best
+from neurogrow_plugins.exporters.c._program import Program, identifiers
 from neurogrow_plugins.exporters.c._text import CSource, block
-from neurogrow_plugins.exporters.integer._answers import competing_sums, threshold_sum, value_sum
-from neurogrow_plugins.exporters.integer._inputs import Inputs
-from neurogrow_plugins.exporters.integer._kernels import Kernels
-from neurogrow_plugins.exporters.integer._network import Quantiser, Statement, Unit
+from neurogrow_plugins.exporters.integer._inputs import Inputs, log_fraction
+from neurogrow_plugins.exporters.integer._kernels import define_records, library, preamble
+from neurogrow_plugins.exporters.integer._network import Quantiser, Statement, Unit, unit_of
 from neurogrow_plugins.exporters.integer._units import choose_readings, power_of_ten
 
 
-class IntegerProgram:
+class IntegerProgram(Program):
     def __init__(self, model: Model, prefix: str, precision: str, units: Mapping[str, float]) -> None:
-        self.model, self.prefix, self.upper = model, prefix, prefix.upper()
-        self.layout = RowLayout(model)
-        self.readings = choose_readings(model, self.layout, precision, units)
-        self.form, self.source = self.readings.form, CSource(precision)
-        self.header = Header(self.layout, prefix, self.source, f"{prefix}_reading", f"{self.upper}_MISSING")
-        self.kernels = Kernels(self.source, self.form)
-        self.inputs = Inputs(self.layout, self.readings, self.kernels)
-        self.answer_units = np.ones(len(model.encoding.targets) or 1)
-        """What an answer of 1 stands for."""
-
-        encoding, outputs = model.encoding, range(len(model.plan.outputs))
-        if encoding.task == "regression":
-            sums, write = [value_sum(model, output) for output in outputs], self._values
-        elif encoding.task == "multilabel" or encoding.two_classes:
-            sums, write = [threshold_sum(model, output) for output in outputs], self._thresholds
+        super().__init__(model, prefix, CSource(), f"{prefix}_reading", f"{prefix}_value", f"{prefix.upper()}_MISSING")
+        readings = choose_readings(model, self.layout, precision, units)
+        self.form, self.units, self.inputs = readings.form, readings.units, Inputs(self.layout, readings)
+        outputs = range(len(model.plan.outputs))
+        if self.encoding.task == "regression":
+            sums, write = [_value_sum(model, output) for output in outputs], self._values
+        elif picks_best(self.encoding):
+            sums, write = _competing_sums(model), self._best
         else:
-            sums, write = competing_sums(model), self._best
-        self.network = Quantiser(model.plan, sums, self.inputs, self.kernels)
+            sums, write = [_threshold_sum(model, output) for output in outputs], self._thresholds
+        self.network = Quantiser(model.plan, sums, self.inputs, self.source)
+        log2 = define_records(self.source, "shape", [("log2", log_fraction(self.form))]) if self.inputs.logs else None
+        self._library = library(self.form, log2, self.inputs.fills)
         self._declare_row()
         self._define(write(sums))
 
     def rows(self, raw: Array) -> NDArray[Any]:
-        """Raw numbers as readings."""
         most = self.form.most("reading")
         with np.errstate(over="ignore"):
-            readings = np.round(raw[:, self.layout.places] / self.readings.units).clip(-most, most)
+            readings = np.round(raw[:, self.layout.places] / self.units).clip(-most, most)
         return np.asarray(np.nan_to_num(readings, nan=self.form.missing), f"int{self.form.reading_bits}")
 
     def rounding(self, raw: Array) -> Rounding:
         """The readings, the weights and every stored value are rounded."""
         plan, readings, raw = self.model.plan, self.rows(raw), raw.copy()
-        raw[:, self.layout.places] = np.where(readings == self.form.missing, np.nan, readings * self.readings.units)
-        inputs, steps = self.model.encoding.inputs_of(raw), np.zeros(plan.n_slots)
-        for slot, (_, scale, low, high, zero) in self.network.signals.items():
+        raw[:, self.layout.places] = np.where(readings == self.form.missing, np.nan, readings * self.units)
+        inputs, steps = self.encoding.inputs_of(raw), np.zeros(plan.n_slots)
+        for slot, (scale, low, high, zero, _) in self.network.signals.items():
             steps[slot] = scale
             if slot < plan.n_inputs:
                 inputs[:, slot] = np.round((inputs[:, slot] - zero) / scale).clip(low, high) * scale + zero
-        if self.model.encoding.task == "regression":
-            steps[plan.outputs] = self.answer_units / [target.scale for target in self.model.encoding.targets]
+        if self.encoding.task == "regression":
+            steps[plan.outputs] = self.answer_units / [target.scale for target in self.encoding.targets]
+        stages = tuple(replace(stage, weights=weights) for stage, weights in self.network.weights.items())
         remedy = "int16" if self.form.weight_bits == 8 else "finer `units`, or floating point"
-        return Rounding(inputs, self.network.rounded(plan), remedy, steps)
+        return Rounding(inputs, replace(plan, stages=stages), remedy, steps)
 
     def export(self, stem: str) -> Export:
         notes = [f"Call {self.prefix}_predict with whole numbers; the header gives each column's unit."]
-        notes += self.header.notes
+        notes += self.word_notes
         if narrowed := self.inputs.narrowed:
             place, (low, high) = narrowed[0], self.inputs.ranges[narrowed[0]]
             others = f" The header gives the range of each of {len(narrowed)} such columns." * (len(narrowed) > 1)
-            name, unit = self.model.encoding.columns[place].name, self.readings.units[place]
+            name, unit = self.encoding.columns[place].name, self.units[place]
             notes.append(
                 f"Unlike the model, it saturates where {name!r} is outside {low:g} to {high:g}, which it reads in "
                 f"steps of {unit:g}.{others} The option `units` changes the steps."
@@ -85,47 +83,39 @@ class IntegerProgram:
                 f"Unlike the model, its neuron {saturating[0]!r} saturates at {self.form.max_exponential:,}: a count "
                 "or an amount is predicted up to that many times its mean in training."
             )
-        return Export(
-            self.header.files(stem, "Integers only.", "stdint.h", self.kernels.preamble(self.prefix)),
-            notes=notes,
-            weight_bytes=self.source.weight_bytes,
-            scratch_bytes=len(self.network.signals) * self.form.bits("value") // 8,
-        )
+        files = self.files(stem, "Integers only.", "stdint.h", preamble(self.form, self.prefix), self._library)
+        return Export(files, notes, self.source.weight_bytes, len(self.network.signals) * self.form.bits("value") // 8)
 
     def _declare_row(self) -> None:
-        header, upper, bits = self.header, self.upper, self.form.reading_bits
-        header.declarations.append(
-            f"typedef int{bits}_t {self.prefix}_reading;\n#define {upper}_MISSING (-{self.form.most('reading')} - 1)"
-        )
-        meanings, units = [], []
-        for place, (column, unit) in enumerate(zip(self.model.encoding.columns, self.readings.units, strict=False)):
-            meaning = getattr(column, "meaning", "")
+        bits, most = self.form.reading_bits, self.form.most("reading")
+        self.declarations.append(f"typedef int{bits}_t {self.entry};\n#define {self.missing} (-{most} - 1)")
+        details, units = {}, []
+        for place, (column, unit) in enumerate(zip(self.encoding.columns, self.units, strict=False)):
             if isinstance(column, NumberColumn):
-                units.append(f"#define {upper}_UNIT_{header.column_names[place]} {unit!r}")
-                meaning += f", in units of {unit:g}"
+                units.append(f"#define {self.place('UNIT', column.name)} {unit!r}")
+                details[column.name] = f", in units of {unit:g}"
                 if limits := self.inputs.ranges.get(place):
                     held = "its trend is held" if column.derived else "held"
-                    meaning += f"; {held} within {limits[0] / unit:.10g} to {limits[1] / unit:.10g}"
-            meanings.append(meaning)
-        header.declare_row(
-            "The places in a row. A number's reading is its value in the table, divided by its unit and rounded.\n"
-            f"   Every reading is safe. A missing one is {upper}_MISSING; where none may be, the function returns -1.",
-            meanings,
-        )
+                    details[column.name] += f"; {held} within {limits[0] / unit:.10g} to {limits[1] / unit:.10g}"
         if units:
-            header.declarations.append("\n".join(["/* What a reading of 1 stands for. */", *units]))
+            self.declarations.append("\n".join(["/* What a reading of 1 stands for. */", *units]))
+        self.declare_row(
+            "The places in a row. A number's reading is its value in the table, divided by its unit and rounded.\n"
+            f"   Every reading is safe. A missing one is {self.missing}; where none may be, the function returns -1.",
+            details,
+        )
 
     def _best(self, sums: Sequence[Unit]) -> list[Statement]:
-        kind, records = self.network.competitors(sums)
-        return [Statement("outputs", f"return (int){self.kernels.best(kind)}(&p, {len(sums)}, v);", b"".join(records))]
+        records = b"".join(self.network.competitors(sums))
+        return [Statement("outputs", f"return (int)best_sum(&p, {len(sums)}, v);", records)]
 
     def _thresholds(self, sums: Sequence[Unit]) -> list[Statement]:
-        fields, single = [self.network.field(unit, exact=True) for unit in sums], self.model.encoding.two_classes
-        statement = f"{'return' if single else '*labels++ ='} {self.network.call(fields[0])} >= 0;"
-        return [Statement(u.name, statement, f.encode(f.finest).record) for u, f in zip(sums, fields, strict=True)]
+        fields = [self.network.field(unit, exact=True) for unit in sums]
+        statement = f"{'return' if self.encoding.two_classes else '*labels++ ='} sum(&p, v) >= 0;"
+        return [Statement(u.name, statement, f.encode(f.finest)[0]) for u, f in zip(sums, fields, strict=True)]
 
     def _values(self, sums: Sequence[Unit]) -> list[Statement]:
-        targets, most, steps = self.model.encoding.targets, self.form.most("wide") // 2, []
+        targets, most, steps = self.encoding.targets, self.form.most("wide") // 2, []
         for place, (target, own) in enumerate(zip(targets, sums, strict=True)):
             unit = power_of_ten(target.scale / 2**self.form.weight_bits)
             while True:
@@ -135,38 +125,89 @@ class IntegerProgram:
                     break
                 unit = power_of_ten(11 * unit)
             self.answer_units[place] = unit
-            statement = f"values[{place}] = {self.network.call(field)} + {round(target.offset / unit)};"
+            statement = f"values[{place}] = {field.call} + {round(target.offset / unit)};"
             if target.floor is not None:
                 least = math.ceil(target.floor / unit)
                 statement += f"\nif (values[{place}] < {least}) values[{place}] = {least};"
-            steps.append(Statement(target.name, statement, field.encode(1.0).record))
+            steps.append(Statement(target.name, statement, field.encode(1.0)[0]))
         units = zip(identifiers([target.name for target in targets]), self.answer_units.tolist(), strict=True)
         lines = [f"#define {self.upper}_TARGET_UNIT_{name} {unit!r}" for name, unit in units]
-        kind = f"typedef int{self.form.bits('wide')}_t {self.prefix}_value;"
-        self.header.declarations.append("\n".join([kind, "/* What a value of 1 stands for. */", *lines]))
+        kind = f"typedef int{self.form.bits('wide')}_t {self.value};"
+        self.declarations.append("\n".join([kind, "/* What a value of 1 stands for. */", *lines]))
         return steps
 
     def _define(self, answers: Sequence[Statement]) -> None:
-        columns, refusal = self.model.encoding.columns, "if (row[TAKE(place)] == MISSING) return -1;"
+        refusal = "if (row[TAKE(place)] == MISSING) return -1;"
         required = [
-            Statement(f"{columns[c].name} is required", refusal, self.form.pack("place", c))
-            for c in self.inputs.required()
+            Statement(f"{self.encoding.columns[place].name} is required", refusal, self.form.pack("place", place))
+            for place in self.inputs.required()
         ]
         steps = [*required, *self.network.steps, *answers]
-        constants = self.kernels.table("constants", [(step.title, step.record) for step in steps if step.record])
+        constants = define_records(self.source, "constants", [(step.title, step.record) for step in steps])
         size, reads_row = len(self.network.signals), any("row" in step.code for step in steps)
         lines = [
             f"value v[{size or 1}]{'' if self.network.n_inputs else ' = {0}'}{', *out = v' if size else ''};",
             "" if reads_row else "(void)row;",
             f"cursor p = {constants};",
             "wide x;" if any(step.code.startswith("x =") for step in steps) else "",
-            *_loops(steps),
         ]
-        self.header.define_predict(len(self.model.plan.outputs), f"{self.prefix}_value", lines)
+        # Steps differ in their records, so a run of one statement is a loop.
+        for code, same in itertools.groupby(step.code for step in steps):
+            times = len(list(same))
+            lines.append(code if times == 1 else block(f"for (place n = {times}; n; n--)", [code]))
+        self.define_predict(lines)
 
 
-def _loops(steps: Sequence[Statement]) -> Iterator[str]:
-    """Steps differ in their records, so a run of one statement is a loop."""
-    for statement, same in itertools.groupby(step.code for step in steps):
-        times = len(list(same))
-        yield statement if times == 1 else block(f"for (place n = {times}; n; n--)", [statement])
+def _competing_sums(model: Model) -> list[Unit]:
+    """The largest of these is the label or the cluster."""
+    outputs = range(len(model.plan.outputs))
+    (first, *others), layer = [_on_sum(model, output) for output in outputs], _layer(model, 0)
+    if first is not None and all(other == first for other in others):
+        shape = first.known_shape and first.known_shape.name
+        whole_group = model.plan.outputs.tolist() == list(range(layer.slots.start, layer.slots.stop))
+        if shape in ("linear", "sigmoid") or (whole_group and (shape == "softmax" or isinstance(first, Winner))):
+            return [_field(model, output) for output in outputs]
+    return [_value(model, output) for output in outputs]
+
+
+def _threshold_sum(model: Model, output: int) -> Unit:
+    """This is 0 or more where the target's last label is predicted."""
+    target, activation = model.encoding.targets[output], _on_sum(model, output)
+    if len(target.labels or ()) < 2:
+        return Unit(target.name, np.empty(0, np.intp), np.empty(0), -1.0)
+    if activation and activation.threshold:
+        return _field(model, output)
+    if activation and (shape := activation.known_shape) and shape.name == "sigmoid":
+        chance = min(target.threshold, 1 - 2**-53)
+        unit, least = _field(model, output), math.log(chance / (1 - chance)) / shape.steepness
+    else:
+        unit, least = _value_sum(model, output), target.threshold
+    return unit._replace(bias=unit.bias - least)
+
+
+def _value_sum(model: Model, output: int) -> Unit:
+    """The output itself, on the targets' scale."""
+    is_field = (activation := _on_sum(model, output)) and activation.is_linear and model.output_levels is None
+    return _field(model, output) if is_field else _value(model, output)
+
+
+def _on_sum(model: Model, output: int) -> Activation | None:
+    """The output's activation, if its field is a weighted sum and it has no gate."""
+    layer = _layer(model, output)
+    return layer.activation if layer.is_sum and layer.gate is None else None
+
+
+def _layer(model: Model, output: int) -> Layer:
+    slot = model.plan.outputs[output]
+    return next(s for s in model.plan.stages if isinstance(s, Layer) and s.slots.start <= slot < s.slots.stop)
+
+
+def _field(model: Model, output: int) -> Unit:
+    layer = _layer(model, output)
+    return unit_of(layer, int(model.plan.outputs[output]) - layer.slots.start)
+
+
+def _value(model: Model, output: int) -> Unit:
+    low, high = (0.0, 1.0) if model.output_levels is None else model.output_levels[:, output]
+    slots = model.plan.outputs[output : output + 1]
+    return Unit(model.output_names[output], slots, np.array([1 / (high - low)]), -low / (high - low))

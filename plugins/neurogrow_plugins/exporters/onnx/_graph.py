@@ -1,9 +1,6 @@
 """Building an ONNX graph an operator at a time."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import count
 from typing import Any
@@ -46,15 +43,13 @@ class OnnxGraph:
             raise AttributeError(operator)
         return partial(self.apply, operator)
 
-    def apply(self, operator: str, *inputs: Any, **attributes: Any) -> str:
-        output = self.new_name(operator)
-        self.add(operator, inputs, [output], **attributes)
-        return output
-
-    def add(self, operator: str, inputs: Sequence[Any], outputs: Sequence[str], **attributes: Any) -> None:
+    def apply(self, operator: str, *inputs: Any, gives: Sequence[str] = (), **attributes: Any) -> str:
+        """Add a node, and name its first output. `gives` are names for all of them."""
+        outputs = [self.new_name(name) for name in gives or [operator]]
         names = [given if isinstance(given, str) else self.constant(given) for given in inputs]
         # onnxruntime 1.18 fuses nodes that have no names into nodes with the same name, and then refuses them.
         self.nodes.append(helper.make_node(operator, names, outputs, **{"name": outputs[0]} | attributes))
+        return outputs[0]
 
     def new_name(self, name: str) -> str:
         """The name itself if it is free, or else with a number."""
@@ -78,6 +73,10 @@ class OnnxGraph:
     def as_real(self, tensor: str) -> str:
         return self.Cast(tensor, to=helper.np_dtype_to_tensor_dtype(np.dtype(self.precision)))
 
+    def columns(self, matrix: str, places: list[int], width: int) -> str:
+        """Some columns of a matrix that has `width` of them."""
+        return matrix if places == list(range(width)) else self.Gather(matrix, ints(*places), axis=1)
+
     def first_best(self, scores: str) -> str:
         best = self.ReduceMax(scores, axes=[1])
         ties = self.GreaterOrEqual(scores, self.Sub(best, self.Mul(TIE_TOLERANCE, self.Abs(best))))
@@ -89,10 +88,3 @@ class OnnxGraph:
         if places is not None:
             numbers = self.Gather(places.astype(np.int32), numbers)
         return self.Gather(rows, numbers)
-
-    @contextmanager
-    def subgraph(self) -> Iterator[list[onnx.NodeProto]]:
-        """Collect nodes apart, for a loop's body. Their constants stay in the outer graph."""
-        outer, self.nodes = self.nodes, []
-        yield self.nodes
-        self.nodes = outer

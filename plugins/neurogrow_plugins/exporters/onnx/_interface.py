@@ -11,7 +11,7 @@ from onnx import helper
 
 from neurogrow import Export, Model
 from neurogrow.toolkit import CategoryColumn, Encoding, NumberColumn, transforms
-from neurogrow_plugins.exporters._translation import RowLayout, alike, spellings, thresholds
+from neurogrow_plugins.exporters._translation import RowLayout, alike, picks_best, spellings, thresholds
 from neurogrow_plugins.exporters.onnx._graph import IR_VERSION, OPSETS, OnnxGraph, describe, ints
 from neurogrow_plugins.exporters.onnx._network import write_plan
 
@@ -76,7 +76,7 @@ def words_inputs(layout: RowLayout) -> dict[str, CategoryColumn]:
     return inputs
 
 
-def label_table(encoding: Encoding) -> NDArray[Any]:
+def _label_table(encoding: Encoding) -> NDArray[Any]:
     """Every target's labels, one after another: in their own type if they share one, otherwise as text."""
     labels = [label for target in encoding.targets for label in target.labels or ()]
     table = np.array(labels)
@@ -91,9 +91,9 @@ def _encode(op: OnnxGraph, layout: RowLayout) -> str:
     places = {column: place for place, column in enumerate(columns)}
     groups, blocks, checked = alike(layout.wires), [], []
     if not groups:  # every input is a word that is not read
-        return _select(op, raw, [0] * len(layout.encoding.features), len(columns))
+        return op.columns(raw, [0] * len(layout.encoding.features), len(columns))
     for group in groups:
-        x = _select(op, raw, [places[wire.column] for wire in group], len(columns))
+        x = op.columns(raw, [places[wire.column] for wire in group], len(columns))
         checked.append(op.Where(op.IsNaN(x), 0, x))
         for same in zip(*(wire.transforms for wire in group), strict=True):
             fields = {field: values.astype(float) for field, values in transforms.fields_of(same).items()}
@@ -101,7 +101,7 @@ def _encode(op: OnnxGraph, layout: RowLayout) -> str:
         blocks.append(x)
     made = {wire.slot: place for place, wire in enumerate(wire for group in groups for wire in group)}
     order = [made.get(slot, 0) for slot in range(len(layout.encoding.features))]  # any will do for an unread word
-    inputs = _select(op, op.Concat(*blocks, axis=1), order, len(made))
+    inputs = op.columns(op.Concat(*blocks, axis=1), order, len(made))
     # ONNX has no assertion. A sum that is not finite sends this look-up out of range, which stops the run.
     total = op.ReduceSum(op.Concat(inputs, *checked, axis=1), keepdims=0)
     broken = op.Cast(op.IsNaN(op.Sub(total, total)), to=onnx.TensorProto.INT64)
@@ -129,33 +129,20 @@ def _number_words(op: OnnxGraph, name: str, column: CategoryColumn) -> str:
         name, keys_strings=column.words, values_int64s=range(len(column.words)), default_int64=-1, domain="ai.onnx.ml"
     )
     padded = op.Pad(numbers, ints(0, 0, 0, column.max_words), np.int64(-1))
-    largest = op.new_name("largest")
-    op.add("TopK", [padded, ints(column.max_words)], [largest, op.new_name("places")], axis=1)
-    return op.as_real(largest)
+    return op.as_real(op.TopK(padded, ints(column.max_words), gives=("largest", "places"), axis=1))
 
 
 def _number_texts(op: OnnxGraph, column: CategoryColumn) -> str:
     known = {"": np.nan} | spellings(column)
-    numbers = op.LabelEncoder(
-        input_name(column),
-        keys_strings=list(known),
-        values_floats=list(known.values()),
-        default_float=column.unknown,
-        domain="ai.onnx.ml",
-    )
-    return op.as_real(numbers)
-
-
-def _select(op: OnnxGraph, matrix: str, places: list[int], width: int) -> str:
-    return matrix if places == list(range(width)) else op.Gather(matrix, ints(*places), axis=1)
+    table = {"keys_strings": list(known), "values_floats": list(known.values()), "default_float": column.unknown}
+    return op.as_real(op.LabelEncoder(input_name(column), domain="ai.onnx.ml", **table))
 
 
 def _decode(op: OnnxGraph, model: Model, y: str) -> list[onnx.ValueInfoProto]:
     encoding, width = model.encoding, len(model.plan.outputs)
 
     def publish(name: str, tensor: str, dtype: Any, width: int) -> onnx.ValueInfoProto:
-        name = op.new_name(name)
-        op.add("Identity", [tensor if width > 1 else op.Squeeze(tensor, ints(1))], [name])
+        name = op.Identity(tensor if width > 1 else op.Squeeze(tensor, ints(1)), gives=[name])
         return describe(name, dtype, ["rows", width] if width > 1 else ["rows"])
 
     if encoding.task == "regression":
@@ -168,7 +155,7 @@ def _decode(op: OnnxGraph, model: Model, y: str) -> list[onnx.ValueInfoProto]:
     if (levels := model.output_levels) is not None:
         y = op.Div(op.Sub(y, levels[0]), levels[1] - levels[0])
     probabilities = op.Min(op.Max(y, 0), 1)
-    if encoding.task == "clustering" or len(model.labels) > 2:
+    if picks_best(encoding):
         numbers = op.first_best(y)
         probabilities = op.Where(op.Greater(op.ReduceMax(probabilities, axes=[1]), 0), probabilities, 1)
         probabilities = op.Div(probabilities, op.ReduceSum(probabilities, ints(1)))
@@ -181,6 +168,6 @@ def _decode(op: OnnxGraph, model: Model, y: str) -> list[onnx.ValueInfoProto]:
     if encoding.task == "clustering":
         label = publish("label", numbers, np.int64, 1)
     else:
-        table = label_table(encoding)
+        table = _label_table(encoding)
         label = publish("label", op.Gather(table, numbers), table.dtype, len(encoding.targets))
     return [label, publish("probabilities", probabilities, op.precision, width)]

@@ -11,27 +11,21 @@ from numpy.typing import NDArray
 from neurogrow import OutputError
 from neurogrow.toolkit import Array, CategoryColumn, NumberColumn
 from neurogrow_plugins.exporters._translation import RowLayout
-from neurogrow_plugins.exporters.onnx._interface import MATRIX, input_name, label_table, takes_matrix, words_inputs
+from neurogrow_plugins.exporters.onnx._interface import MATRIX, input_name, takes_matrix, words_inputs
 
 BATCH = 1024
 
 
 def load_and_run(content: bytes, layout: RowLayout, rows: Array, precision: str) -> tuple[Array, str]:
-    """The export's answers, with labels as their numbers, and the runtime's name."""
-    encoding = layout.encoding
+    """The export's first output, and the runtime's name."""
     try:
         run, runtime = _load(content)
         with np.errstate(all="ignore"):
             batches = (_feed(layout, rows[start : start + BATCH], precision) for start in range(0, len(rows), BATCH))
-            answers = np.concatenate([run(None, batch)[0] for batch in batches]).reshape(len(rows), -1)
+            answers = np.concatenate([run(None, batch)[0] for batch in batches])
     except Exception as error:  # the runtimes' errors have no common base
         raise OutputError(f"cannot run the ONNX export to check it: {error}") from error
-    if encoding.task in ("regression", "clustering"):
-        return answers.astype(float), runtime
-    counts = [len(target.labels or ()) for target in encoding.targets]
-    tables = np.split(label_table(encoding), np.cumsum(counts)[:-1])
-    numbers = [(own[:, None] == table).argmax(axis=1) for own, table in zip(answers.T, tables, strict=True)]
-    return np.array(numbers, dtype=float).T, runtime
+    return answers.reshape(len(rows), -1).astype(float), runtime
 
 
 def _load(content: bytes) -> tuple[Callable[..., Any], str]:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from neurogrow import Export, Exporter, Model, OutputError
 from neurogrow.toolkit import Array, Rounding
-from neurogrow_plugins.exporters._translation import RowLayout, in_float32, require_forms
+from neurogrow_plugins.exporters._translation import RowLayout, in_float32, require_forms, with_numbered_labels
 
 
 class Onnx(Exporter):
@@ -33,7 +33,7 @@ class Onnx(Exporter):
         return content.startswith(b"\x12\x09neurogrow", 2)  # `producer_name`, which follows `ir_version`
 
     def run(self, model: Model, rows: Array) -> tuple[Array, str]:
-        content = self.export(model, "net").files[".onnx"]
+        content = self.export(with_numbered_labels(model), "net").files[".onnx"]
         assert isinstance(content, bytes)
         from neurogrow_plugins.exporters.onnx._trial import load_and_run
 

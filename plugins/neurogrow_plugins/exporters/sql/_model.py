@@ -8,6 +8,7 @@ import numpy as np
 
 from neurogrow import Model
 from neurogrow.toolkit import NO_NUMBER, CategoryColumn, Encoding, Layer, NumberColumn, Plan, sql_clip, transforms
+from neurogrow_plugins.exporters._translation import picks_best
 from neurogrow_plugins.exporters.sql._cells import read_category, read_number, read_text, read_words
 from neurogrow_plugins.exporters.sql._network import Signal, Words, activate, first_best, write_stage
 from neurogrow_plugins.exporters.sql._scorecard import is_scorecard, write_points
@@ -104,7 +105,7 @@ def _labels(sql: Statement, model: Model, inputs: Sequence[Signal]) -> list[tupl
     shares = [
         sql.number(f"share of {name}", sql_clip(y, 0, 1)) for name, y in zip(model.output_names, outputs, strict=True)
     ]
-    if encoding.task == "clustering" or len(model.labels) > 2:
+    if picks_best(encoding):
         branches = [f"{place} THEN {label}" for place, label in enumerate(_literals(classes))]
         predictions = [case(first_best(sql, "classes", outputs), branches, "NULL")]
         whole = sql.number("all shares", joined("+", shares))

@@ -9,6 +9,7 @@ import pandas as pd
 
 from neurogrow import Model, OutputError
 from neurogrow.toolkit import Array, CategoryColumn, NumberColumn
+from neurogrow_plugins.exporters._translation import with_numbered_labels
 from neurogrow_plugins.exporters.sql._model import write_model
 
 
@@ -23,8 +24,7 @@ def run_in_sqlite(model: Model, rows: Array) -> Array:
         else:
             cells[column.name] = _texts(column, raw[column.name], words[:, : column.max_words])
             words = words[:, column.max_words :]
-    numbered = [t.model_copy(update={"labels": t.labels and list(range(len(t.labels)))}) for t in encoding.targets]
-    statement = write_model(model.replace(encoding=encoding.replace(targets=numbered)), "rows", ())
+    statement = write_model(with_numbered_labels(model), "rows", ())
     try:
         with closing(sqlite3.connect(":memory:")) as database:
             pd.DataFrame(cells).to_sql("rows", database, index=False)

@@ -1,17 +1,10 @@
 """The SQL exporter."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from pydantic import Field
 
-from neurogrow import Export, Exporter
+from neurogrow import Export, Exporter, Model
+from neurogrow.toolkit import Array
 from neurogrow_plugins.exporters.sql._model import write_model
-
-if TYPE_CHECKING:
-    from neurogrow import Model
-    from neurogrow.toolkit import Array
 
 SIGNATURE = "-- A neural network exported by neurogrow"
 HEADER = f"""{SIGNATURE}, for SQLite, DuckDB and PostgreSQL.
