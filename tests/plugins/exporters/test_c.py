@@ -32,6 +32,13 @@ def test_texts_come_back_as_they_were_from_a_file_of_plain_ascii(tmp_path):
         assert re.fullmatch(rb"[ -~\n]*", (tmp_path / name).read_bytes())
 
 
+def test_a_name_that_looks_like_a_call_links_no_function(tmp_path):
+    network = ng.Network(["x"], REGISTRY)
+    network.set_outputs([network.add_neuron("tanh", ["x"], weights=[1], name="look_up(x)")])
+    model_of(network).export(tmp_path / "net.c")
+    build(tmp_path, "-c", "net.c")  # an unused function is an error
+
+
 def test_a_nul_neither_breaks_the_file_nor_lets_a_shorter_text_match(tmp_path):
     model, rows = hostile_model(["first", "a\0 */", "b"])
     rows.iloc[1, 1] = "a"

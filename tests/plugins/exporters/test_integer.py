@@ -170,6 +170,15 @@ def test_a_network_that_reads_no_column_keeps_its_bias(activation, tmp_path):
     assert_close(model, [[1.0]], tmp_path, "int8", 0)
 
 
+@pytest.mark.parametrize("weight", [-1e-12, 1e-12])
+def test_a_competitor_that_is_too_small_for_the_others_scale_is_0(weight, tmp_path):
+    network = ng.Network(["x"], REGISTRY)
+    network.set_outputs([network.add_neuron("linear", ["x"], weights=[own]) for own in (weight, 1)])
+    model = model_of(network, "clustering")
+    readings = readings_of(model, np.array([[-30], [-0.1], [0], [0.1], [30]]), tmp_path, "int8")
+    assert run_integer(model, readings, tmp_path, SANITISED).ravel().tolist() == [0, 0, 0, 1, 1]
+
+
 def test_units_can_be_chosen(tmp_path):
     model, rows = curved_model()
     assert_close(model, rows, tmp_path, "int8", 0, units={"size": 1e-5})
