@@ -27,7 +27,7 @@ class Smooth(Refiner):
     name = "smooth"
     synonyms = ("binarise", "binarize", "binarise-then-train")
     output_units = "smooth"
-    roles = {"coder": "compares one input with a cut"}  # noqa: RUF012
+    roles = {"coder": "compares one input with a cut"}
 
     bits: int = Field(
         0,

@@ -19,8 +19,8 @@ class DynamicNodeCreation(Strategy):
     two_class = False
     units = "smooth"
     honours = Fixed.honours
-    default_rule = {"name": "lbfgs", "epochs": 50}  # noqa: RUF012
-    roles = {"hidden": "added when the error had stopped falling"}  # noqa: RUF012
+    default_rule = {"name": "lbfgs", "epochs": 50}
+    roles = {"hidden": "added when the error had stopped falling"}
 
     trigger_slope: float = Field(
         0.05, gt=0, lt=1, description="A unit is added once a window lowers the error by less than this share."

@@ -24,9 +24,9 @@ class Kolmogorov(Strategy):
     tasks = frozenset({"regression"})
     two_class = False
     units = "smooth"
-    default_rule = {"name": "lbfgs", "epochs": 60, "tolerance": 1e-4, "weight_decay": 0.1}  # noqa: RUF012
+    default_rule = {"name": "lbfgs", "epochs": 60, "tolerance": 1e-4, "weight_decay": 0.1}
     max_neurons, patience = 5000, 2
-    roles = {"inner": "a curve h of one input", "sum": "adds a term's inner curves", "outer": "a curve g of a sum"}  # noqa: RUF012
+    roles = {"inner": "a curve h of one input", "sum": "adds a term's inner curves", "outer": "a curve g of a sum"}
 
     max_knots: int = Field(33, ge=FIRST_KNOTS, le=1025, description="The most knots of a curve: 5, 9, 17 and so on.")
 

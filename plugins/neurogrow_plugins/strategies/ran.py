@@ -20,7 +20,7 @@ class ResourceAllocating(Strategy):
     two_class = False
     units = None
     patience = 30
-    roles = {"bump": "allocated for a row that was far from every centre, and wrong"}  # noqa: RUF012
+    roles = {"bump": "allocated for a row that was far from every centre, and wrong"}
 
     presentations: int = Field(4000, ge=1, le=10_000_000, description="How many rows are drawn and shown.")
     tolerance: float = Field(0.3, ge=0, description="ε: a novel row's error is larger than this.")

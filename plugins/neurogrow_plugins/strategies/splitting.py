@@ -21,9 +21,9 @@ class Splitting(Strategy):
     tasks = frozenset({"classification", "multilabel", "regression"})
     two_class = False
     units = "smooth"
-    default_rule = {"name": "lbfgs", "epochs": 200, "tolerance": 1e-4}  # noqa: RUF012
+    default_rule = {"name": "lbfgs", "epochs": 200, "tolerance": 1e-4}
     max_neurons = 40
-    roles = {"hidden": "a first unit, or one half of a unit that was split"}  # noqa: RUF012
+    roles = {"hidden": "a first unit, or one half of a unit that was split"}
 
     activation: str = Field("tanh", description="The hidden units' activation. It needs a second derivative.")
     first_units: int = Field(4, ge=1, le=10_000, description="How many hidden units it starts with, at most.")

@@ -6,8 +6,8 @@ from sklearn.datasets import load_iris, make_friedman1
 
 import neurogrow as ng
 from neurogrow_plugins.rules.backprop import Backprop
-from neurogrow_plugins.strategies.cascade import _pool
-from neurogrow_plugins.strategies.cascade.strategy import Cascade
+from neurogrow_plugins.strategies import cascade
+from neurogrow_plugins.strategies.cascade import Cascade
 from tests.random_networks import REGISTRY
 
 
@@ -51,7 +51,7 @@ def test_each_unit_sees_all_before_it_and_is_frozen_while_the_error_falls():
 def test_a_candidate_climbs_the_true_gradient_of_its_score(activation):
     rng = np.random.default_rng(0)
     signals = np.column_stack([np.ones(50), rng.normal(size=(50, 3))])
-    pool = _pool.Pool(signals, rng.normal(size=(50, 2)), rng.uniform(1, 2, 50), 2.0, ng.toolkit.Budget())
+    pool = cascade.Pool(signals, rng.normal(size=(50, 2)), rng.uniform(1, 2, 50), 2.0, ng.toolkit.Budget())
     kind, weights = REGISTRY.find("activation", activation)(), pool.draw(3, rng)
     expected = [(pool.score(kind, weights + d)[0] - pool.score(kind, weights - d)[0]) / 2e-4 for d in 1e-4 * np.eye(4)]
     np.testing.assert_allclose(pool.score(kind, weights)[1], np.transpose(expected), atol=2e-3)
@@ -137,7 +137,7 @@ def test_declared_inputs_may_be_in_any_units():
 
 
 def test_the_model_does_not_depend_on_jobs(monkeypatch):
-    monkeypatch.setattr(_pool, "MIN_THREADED_VALUES", 0)
+    monkeypatch.setattr(cascade, "MIN_THREADED_VALUES", 0)
     strategy = {"name": "cascade", "activations": ["tanh", "gaussian"], "candidates": 12}
     one, two = (ng.GrowingRegressor(strategy, max_neurons=3, n_jobs=jobs).fit(*friedman(100)) for jobs in (1, 2))
     assert one.network_.hidden

@@ -1,8 +1,5 @@
 """The tiling algorithm (Mézard and Nadal 1989)."""
 
-from collections.abc import Mapping
-from typing import ClassVar
-
 import numpy as np
 from numpy.random import Generator
 
@@ -26,7 +23,7 @@ class Tiling(ThresholdStrategy):
 
     name = "tiling"
     patience = 4
-    roles: ClassVar[Mapping[str, str]] = {
+    roles = {
         "master": "learns the target from the layer before",
         "ancillary": "parts rows that its layer would confuse",
         "patch": "stands in for a master or an ancillary that the rule could not train",

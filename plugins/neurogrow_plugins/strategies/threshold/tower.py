@@ -1,8 +1,6 @@
 """The tower (Gallant 1990)."""
 
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -22,7 +20,7 @@ class Tower(ThresholdStrategy):
     """
 
     name = "tower"
-    roles: ClassVar[Mapping[str, str]] = {
+    roles = {
         "storey": "learns the target anew, helped by the units below",
         "patch": "repeats the unit below, except in one small region",
     }

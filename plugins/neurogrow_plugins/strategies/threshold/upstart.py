@@ -1,9 +1,8 @@
 """The upstart algorithm (Frean 1990)."""
 
 import heapq
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -36,7 +35,7 @@ class Upstart(ThresholdStrategy):
     """
 
     name = "upstart"
-    roles: ClassVar[Mapping[str, str]] = {
+    roles = {
         "root": "learns the target",
         "inhibitor": "fires where its parent is wrongly on",
         "exciter": "fires where its parent is wrongly off",

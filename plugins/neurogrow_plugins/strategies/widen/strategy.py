@@ -1,8 +1,6 @@
 """Widen, the default strategy. `_growth.py` has the method."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import ClassVar
 
 from numpy.random import Generator
 from pydantic import Field
@@ -34,7 +32,7 @@ class Widen(Strategy):
     resumes = True
     embeds = True
     honours = frozenset({"loss", "monotone", "exposure"})
-    roles: ClassVar[Mapping[str, str]] = {
+    roles = {
         "curve": "a learned function of one column",
         "look-up": "a learned number for each category or word",
         "clip": "keeps a far-out value from dominating",

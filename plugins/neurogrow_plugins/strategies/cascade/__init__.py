@@ -1,1 +1,0 @@
-"""Cascade-correlation."""
