@@ -1,14 +1,14 @@
-"""A tree over the training rows, held in arrays: how it is pruned, and how it enters a network."""
+"""A tree over the training rows, held in arrays, and how it is pruned."""
 
 from bisect import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
-from neurogrow import Network, Neuron, kernel, limits
+from neurogrow import kernel
 from neurogrow.toolkit import Array, Index, Mask
 
 Limit: TypeAlias = Literal["max_neurons", "max_parameters"]
@@ -116,50 +116,6 @@ class Partition:
             return self.collapsed(np.where(numbers < count, large, small))
 
         return opened(bisect(range(1, len(self)), False, key=lambda count: bool(excess(opened(count))))), limit
-
-
-@dataclass(frozen=True)
-class Room:
-    """What one tree may take of a network's budget, once the outputs have had theirs."""
-
-    neurons: int
-    parameters: int
-    saved: int
-    """A saved model names the leaf beside each output weight, so towards its limit those count twice."""
-
-    @classmethod
-    def of(cls, network: Network, outputs: int, trees: int = 1) -> "Room":
-        budget = network.budget
-        return cls(
-            *((most - outputs) // trees for most in (budget.max_neurons, budget.max_parameters, limits.PARAMETERS))
-        )
-
-    def excess(self, neurons: int, parameters: int, output_weights: int) -> Limit | None:
-        """The limit that such a tree would pass, if any. `parameters` are its nodes' own."""
-        if neurons > self.neurons:
-            return "max_neurons"
-        total = parameters + output_weights
-        return "max_parameters" if total > self.parameters or total + output_weights > self.saved else None
-
-
-def sum_over_leaves(network: Network, trees: Sequence[tuple[Partition, Sequence[str], Array]]) -> dict[str, Neuron]:
-    """Outputs that average the trees' answers. Each tree has its nodes' names and its answers, (leaves, outputs).
-
-    A leaf feeds only the outputs to which it adds something. A root has no neuron, so a lone root is a bias.
-    """
-    sources, shares, bias = [], [trees[0][2][:0]], np.zeros(trees[0][2].shape[1])
-    for shape, names, answers in trees:
-        if len(shape) == 1:
-            bias += answers[0] / len(trees)
-        else:
-            sources += [names[leaf] for leaf in shape.leaves.tolist()]
-            shares.append(answers / len(trees))
-    linear, leaves, outputs = network.activation("linear"), np.array(sources, dtype=object), {}
-    for number, column in enumerate(np.vstack(shares).T):
-        fed = column != 0
-        neuron = Neuron(linear, tuple(leaves[fed]), column[fed], bias[number], role="output")
-        outputs[f"{network.prefix}output{number + 1}"] = neuron
-    return outputs
 
 
 @kernel

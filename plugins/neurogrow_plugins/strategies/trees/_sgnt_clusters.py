@@ -9,8 +9,8 @@ SPARE_BRANCHES = 60
 MAX_CHOSEN_CLUSTERS = 20
 
 
-def cut(tree: PrototypeTree, clusters: int | None) -> Index:
-    """Each leaf's cluster, numbered from the heaviest. There are fewer clusters only if there are fewer leaves.
+def cut(tree: PrototypeTree, clusters: int | None) -> Array:
+    """Each leaf's cluster, one-hot, the heaviest first. There are fewer clusters only if there are fewer leaves.
 
     The tree is cut into more branches than clusters, since a node near the root can straddle two clusters.
     Ward's method (1963) then joins the branches.
@@ -27,7 +27,8 @@ def cut(tree: PrototypeTree, clusters: int | None) -> Index:
     rank = np.argsort(np.argsort(-np.bincount(group, mass), kind="stable"))
     cluster = np.full(len(shape), -1)
     cluster[branches] = rank[group]
-    return cluster[shape.highest(cluster >= 0)[shape.leaves]]
+    of_leaves = cluster[shape.highest(cluster >= 0)[shape.leaves]]
+    return np.eye(cluster.max() + 1).take(of_leaves, axis=0)
 
 
 def _branches(tree: PrototypeTree, count: int) -> Index:

@@ -13,7 +13,7 @@ import numpy as np
 
 from neurogrow import Network, Task
 from neurogrow.toolkit import Array, Index
-from neurogrow_plugins.strategies.trees._sgnt_network import install
+from neurogrow_plugins.strategies.trees._network import install
 from neurogrow_plugins.strategies.trees._sgnt_tree import Patterns, PrototypeTree
 
 
@@ -32,7 +32,7 @@ class TreeTrace:
             some = Patterns(patterns.inputs[seen], patterns.targets[seen], patterns.weights[seen], patterns.kinds[seen])
             tree = PrototypeTree.generated(some, metric, max_children, np.arange(count))
             network = Network({name: self.network.width(name) for name in self.network.inputs}, self.network.registry)
-            install(network, [tree], [tree.answers[tree.shape.leaves]])
+            install(network, [tree.named(network, "node")], "prototype")
             return network
 
         def tell_insertions(log: Array) -> None:

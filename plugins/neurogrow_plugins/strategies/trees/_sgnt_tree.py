@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow import Task
+from neurogrow import Network, Task
 from neurogrow.toolkit import Array, Index, Mask, distinct_rows
 from neurogrow_plugins.strategies.trees import _sgnt_kernel as loops
-from neurogrow_plugins.strategies.trees._partition import Partition
+from neurogrow_plugins.strategies.trees._network import NamedTree, Room
+from neurogrow_plugins.strategies.trees._partition import Limit, Partition
 
 SETTLING_ROUNDS = 1000
 
@@ -98,6 +99,39 @@ class PrototypeTree:
         rows = self.patterns
         return self.shape.scatter(rows.targets if rows.targets.size else rows.inputs * self.metric**0.5, rows.weights)
 
+    @cached_property
+    def stored_metric(self) -> Array:
+        """A neuron with no weights counts all its inputs equally."""
+        return np.empty(0) if (self.metric == 1).all() else self.metric.copy()
+
+    def named(self, network: Network, stem: str, answers: Array | None = None) -> NamedTree:
+        """Node n is `stem` and n. By default each leaf gives its own answers."""
+        sources, metric, centres = tuple(network.inputs), self.stored_metric, self.centres.view()
+        metric.flags.writeable = centres.flags.writeable = False  # so that the neurons share them
+        names = [f"{network.prefix}{stem}{node}" for node in range(len(self.shape))]
+        units = ((sources, metric, 0.0, centre) for centre in centres[1:])
+        return NamedTree(self.shape, names, units, self.answers[self.shape.leaves] if answers is None else answers)
+
+    def pruned(self, price: float, room: Room) -> tuple[Self, Limit | None]:
+        """The subtree that is worth `price` a node, in one pattern's mean error, and any limit that cut it further."""
+        sizes = np.full(len(self.shape), len(self.metric) + len(self.stored_metric))
+        price = price * self.errors[0] / len(self.shape.home)
+        shape, limit = room.pruned(self.shape, self.errors, price, sizes, self.answers)
+        return self.cut_to(shape), limit
+
+    def narrowed(self, room: Room) -> Self:
+        """If the root's children alone would pass the budget, the lightest give their rows to the others."""
+        width, outputs = len(self.metric) + len(self.stored_metric), max(self.answers.shape[1], 1)
+        children = np.flatnonzero(self.shape.parent == 0)
+        count = len(children)
+        while count > 2 and room.excess(count, count * width, count * outputs):
+            count -= 1
+        if count == len(children):
+            return self
+        lightest = np.zeros(len(self.shape), dtype=bool)
+        lightest[children[np.argsort(-self.mass[children], kind="stable")[count:]]] = True
+        return self.without(lightest[self.shape.highest(lightest)])
+
     def reshaped(self, parent: Index, home: Index) -> Self:
         return self.of(self.patterns, self.metric, parent, home)
 
@@ -125,10 +159,8 @@ class PrototypeTree:
 
     def balanced_horizontally(self) -> Self:
         """Two siblings that are nearer to each other than to their parent are grouped under a new node."""
-        shape = self.shape
-        return self.reshaped(
-            loops.pair_siblings(shape.parent, shape.first_child, self.centres, self.metric), shape.home
-        )
+        parent = loops.pair_siblings(self.shape.parent, self.shape.first_child, self.centres, self.metric)
+        return self.reshaped(parent, self.shape.home)
 
     def presented_again(self) -> Self:
         """The patterns descend once more; branches that none enters are cut, and mixed leaves split."""
@@ -143,19 +175,15 @@ class PrototypeTree:
         return replace(self, shape=shape, centres=centres[shape.origin])
 
     def _present(self, rounds: int) -> tuple[Index, Index, Array]:
-        rows, first_child = self.patterns, self.shape.first_child
-        return loops.present_again(
-            first_child, self.centres, rows.inputs, rows.weights, self.metric, rows.kinds, rounds
-        )
+        rows, first = self.patterns, self.shape.first_child
+        return loops.present_again(first, self.centres, rows.inputs, rows.weights, self.metric, rows.kinds, rounds)
 
     def without(self, nodes: Mask) -> Self:
         """Remove nodes but not rows: a node's children move up, and a leaf's rows join the nearest leaves that stay."""
         shape, kept = self.shape, ~nodes
         kept[0] = True
-        parent, home = shape.parent.copy(), shape.home.copy()
-        loops.rehome(
-            parent, shape.first_child, self.centres, shape.above(kept), self.patterns.inputs, self.metric, home
-        )
+        parent, home, alive = shape.parent.copy(), shape.home.copy(), shape.above(kept)
+        loops.rehome(parent, shape.first_child, self.centres, alive, self.patterns.inputs, self.metric, home)
         while (orphans := np.flatnonzero(~kept[parent[1:]]) + 1).size:
             parent[orphans] = parent[parent[orphans]]
         return self.reshaped(parent, home)

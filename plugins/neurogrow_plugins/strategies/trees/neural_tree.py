@@ -1,16 +1,15 @@
 """The neural tree network (Sankar and Mammone 1991, 1993)."""
 
 import heapq
-from collections.abc import Mapping
-from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
 from pydantic import Field
 
-from neurogrow import Network, Neuron, Rule, Steps, Strategy, Task, ThresholdRule, TrainingError
-from neurogrow.toolkit import TIE_TOLERANCE, Array, BudgetReached, Index, Mask, Winner, settle_threshold
-from neurogrow_plugins.strategies.trees._partition import Limit, Partition, Room, sum_over_leaves
+from neurogrow import Network, Rule, Steps, Strategy, Task, ThresholdRule, TrainingError
+from neurogrow.toolkit import TIE_TOLERANCE, Array, BudgetReached, Index, Mask, settle_threshold
+from neurogrow_plugins.strategies.trees._network import NamedTree, Room, install
+from neurogrow_plugins.strategies.trees._partition import Limit, Partition
 
 OVERGROWTH = 2
 """The tree may grow to this many times the budget before it is pruned back."""
@@ -28,7 +27,7 @@ class NeuralTree(Strategy):
     default_rule = "l1"
     max_neurons = 2000
     patience = 6
-    roles: ClassVar[Mapping[str, str]] = {
+    roles = {
         "branch": "hands the rows that it wins to its children",
         "leaf": "answers for the rows that it wins",
         "output": "the answer of the winning leaf",
@@ -90,24 +89,15 @@ class PerceptronTree:
         """Make the network the subtree that is worth `price` a node. Returns the limit that cut it further, if any."""
         task, grown = self.task, Partition.of(np.array(self.parent), self.home)
         units, errors = np.array(self.units)[grown.origin], np.array(self.errors)[grown.origin]
-        answers, room = grown.means(task.targets, task.weights), Room.of(network, task.n_outputs)
-        sizes = np.where(units[:, 1:].any(axis=1), units.shape[1], 1)
-
-        def excess(shape: Partition) -> Limit | None:
-            output_weights = np.count_nonzero(answers[shape.origin[shape.leaves]])
-            return room.excess(len(shape) - 1, int(sizes[shape.origin[1:]].sum()), int(output_weights))
-
-        shape, limit = grown.pruned(errors, price, excess)
+        answers, sizes = grown.means(task.targets, task.weights), np.where(units[:, 1:].any(axis=1), units.shape[1], 1)
+        shape, limit = Room(network, task.n_outputs).pruned(grown, errors, price, sizes, answers)
         # Names follow the order of growth, so a node keeps its name from step to step.
         names = [f"{network.prefix}node{number}" for number in grown.origin[shape.origin]]
-        winner, neurons, leaves = Winner(), {}, set(shape.leaves.tolist())
-        for node, (above, unit) in enumerate(zip(shape.parent[1:], units[shape.origin[1:]], strict=True), 1):
-            sources, weights = (tuple(network.inputs), unit[1:]) if unit[1:].any() else ((), unit[:0])
-            gate, role = names[above] if above else None, "leaf" if node in leaves else "branch"
-            neurons[names[node]] = Neuron(winner, sources, weights, unit[0], None, gate, names[above], role)
-        outputs = sum_over_leaves(network, [(shape, names, answers[shape.origin[shape.leaves]])])
-        network.edit(neurons | outputs, remove=network.neurons)
-        network.set_outputs(list(outputs))
+        kept = [
+            (tuple(network.inputs), unit[1:], unit[0], None) if unit[1:].any() else ((), unit[:0], unit[0], None)
+            for unit in units[shape.origin[1:]]
+        ]
+        install(network, [NamedTree(shape, names, kept, answers[shape.origin[shape.leaves]])], "leaf")
         return limit
 
     def _add(self, parent: int, unit: Array, rows: Index, depth: int) -> None:

@@ -1,10 +1,9 @@
 """The self-generating neural tree (Wen, Jennings and Liu 1992; Inoue and Narihisa 2003)."""
 
-from collections.abc import Mapping
 from copy import deepcopy
 from functools import cache, partial
 from itertools import cycle, product
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -12,9 +11,9 @@ from pydantic import Field
 
 from neurogrow import Network, Rule, Steps, Strategy, Task, TrainingError
 from neurogrow.toolkit import Array, BudgetReached, Note, Stopping
-from neurogrow_plugins.strategies.trees._partition import Limit, Room
+from neurogrow_plugins.strategies.trees._network import Room, install
+from neurogrow_plugins.strategies.trees._partition import Limit
 from neurogrow_plugins.strategies.trees._sgnt_clusters import MAX_CHOSEN_CLUSTERS, cut
-from neurogrow_plugins.strategies.trees._sgnt_network import install, narrowed, pruned
 from neurogrow_plugins.strategies.trees._sgnt_trace import TreeTrace
 from neurogrow_plugins.strategies.trees._sgnt_tree import Patterns, PrototypeTree
 
@@ -36,7 +35,7 @@ class Sgnt(Strategy):
     two_class = False
     units = None
     max_neurons = 100_000
-    roles: ClassVar[Mapping[str, str]] = {
+    roles = {
         "branch": "the mean of the rows below it",
         "prototype": "a leaf, the mean of its rows",
         "output": "the answer of the winning leaves",
@@ -92,7 +91,7 @@ class Sgnt(Strategy):
         patterns = Patterns.of(task)
         # A clustering has an output for each cluster, and never more clusters than leaves.
         outputs = task.n_outputs or min(self.clusters or MAX_CHOSEN_CLUSTERS, (network.budget.max_neurons + 1) // 2)
-        room = Room.of(network, outputs, self.trees)
+        room = Room(network, outputs, self.trees)
         choosing = self.stopping().holds_out and not task.exact and task.kind != "clustering"
         asked = self.attribute_weights if isinstance(self.attribute_weights, str) else "given"
         weightings = ["equal", "correlation"] if choosing and asked == "auto" else [asked]
@@ -111,14 +110,13 @@ class Sgnt(Strategy):
 
         def finish(weighting: str, price: float) -> None:
             grown = forest(weighting)
-            trees, limits[weighting, price] = zip(*task.map(lambda tree: pruned(tree, price, room), grown), strict=True)
+            trees, limits[weighting, price] = zip(*task.map(lambda tree: tree.pruned(price, room), grown), strict=True)
             for trace, before, after in zip(traces, grown, trees, strict=True):
                 trace.pruned(before, after, "it saves too little error for its size")
-            if task.kind == "clustering":
-                cluster = cut(trees[0], self.clusters)
-                install(network, trees, [np.eye(cluster.max() + 1)[cluster]])
-            else:
-                install(network, trees, [tree.answers[tree.shape.leaves] for tree in trees])
+            answers = cut(trees[0], self.clusters) if task.kind == "clustering" else None
+            stems = [f"tree{trace.tree}.node" if trace.tree else "node" for trace in traces]
+            named = [tree.named(network, stem, answers) for tree, stem in zip(trees, stems, strict=True)]
+            install(network, named, "prototype")
 
         variants = list(product(weightings, PRICES if choosing else [0.0]))
         chosen = yield [partial(finish, *variant) for variant in variants]
@@ -155,7 +153,7 @@ class Sgnt(Strategy):
         tree = trace.pruned(tree, tree.collapsed(tree.shape.uniform(patterns.kinds)), "its rows have one target")
         if self.purity is not None and self.purity < 1 and not task.exact:
             tree = trace.pruned(tree, tree.collapsed(_purity(tree, task) >= self.purity), "it is pure enough")
-        tree = trace.regrouped(tree, narrowed(tree, room), "the budget has no room for all the root's children")
+        tree = trace.regrouped(tree, tree.narrowed(room), "the budget has no room for all the root's children")
         if self.keep_leaves or task.exact:
             return tree
         why = f"leaves of under {self.min_rows} rows (`min_rows`) were removed, and their rows joined the nearest leaf"
