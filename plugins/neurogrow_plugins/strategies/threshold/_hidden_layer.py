@@ -1,8 +1,6 @@
 """One hidden layer of ±1 units under one output: what NetLines, Monoplane and NetSpheres grow."""
 
-from collections.abc import Mapping
 from functools import partial
-from typing import ClassVar
 
 import numpy as np
 from numpy.random import Generator
@@ -24,7 +22,7 @@ MAX_REFITTED = 6
 class OneHiddenLayer(ThresholdStrategy):
     """What the strategies that grow a `HiddenLayer` share."""
 
-    roles: ClassVar[Mapping[str, str]] = {
+    roles = {
         "hidden": "learns the target, or where the units before it err",
         "patch": "encloses errors that the rule could not correct",
         "output": "learns the target from the hidden units",
@@ -43,16 +41,6 @@ class OneHiddenLayer(ThresholdStrategy):
             return self.backfit
         return SWEEPS if self.patches else 0
 
-    def mend(self, layer: "HiddenLayer") -> bool:
-        """After a step that gained nothing: a remedy, or else a patch. Returns whether either could be found."""
-        if layer.task.trace:
-            layer.task.trace("undone", why="the output's errors did not fall")
-        if not (layer.remedy() or (self.patches and layer.patch())):
-            return False
-        layer.train_output()
-        layer.backfit(self.sweeps)
-        return True
-
 
 class HiddenLayer:
     """The network is the only state, so restoring a snapshot undoes any of these edits."""
@@ -70,7 +58,7 @@ class HiddenLayer:
 
     @property
     def error(self) -> float:
-        return wrong_weight(self.task.fires(self.network, self.output), self.task.on, self.task.weights)
+        return wrong_weight(self.task.field(self.network, self.output) >= 0, self.task.on, self.task.weights)
 
     def start(self) -> Variants:
         """The first unit learns the target, and is the whole network until there is a second."""
@@ -109,23 +97,28 @@ class HiddenLayer:
             self._prune()
         _tracing.trace_unit(self.network, self.task, "output", self.output)
 
-    def remedy(self) -> bool:
-        """Train a unit on some errors of one class, and let it overrule the output. Returns whether one was found."""
-        task, wrong = self.task, self.task.wrong(self.network)
-        for side in self._sides(wrong):
-            wanted, barred = wrong & (task.on == side), ~wrong & (task.on != side)
-            if found := learn_correction(partial(self.fit_unit, self.fast_rule), task, wanted, barred, self.rng):
-                self._overrule([found.unit], wanted & found.fires, side)
-                return True
-        return False
+    def mend(self, patches: bool, sweeps: int) -> bool:
+        """After a step that gained nothing, overrule the output on some errors of one class. Returns whether it could.
 
-    def patch(self) -> bool:
-        """Enclose some errors of one class, and overrule the output there. Returns whether that could be done."""
+        The units that do so are a remedy, which the rule learns, or else a patch.
+        """
         task, wrong = self.task, self.task.wrong(self.network)
-        side = self._sides(wrong)[0]
-        if patch := self.find_patch(wrong & (task.on == side), task.on != side):
-            self._overrule(patch.units, wrong & patch.inside, side)
-        return patch is not None
+        if task.trace:
+            task.trace("undone", why="the output's errors did not fall")
+        errors = {side: wrong & (task.on == side) for side in (True, False)}
+        sides = sorted((side for side in errors if errors[side].any()), key=lambda side: -task.weights @ errors[side])
+        fit = partial(self.fit_unit, self.fast_rule)
+        for side in sides:
+            if remedy := learn_correction(fit, task, errors[side], ~wrong & (task.on != side), self.rng):
+                self._overrule([remedy.unit], errors[side] & remedy.fires, side)
+                break
+        else:
+            if not (patch := patches and self.find_patch(errors[sides[0]], task.on != sides[0])):
+                return False
+            self._overrule(patch.units, wrong & patch.inside, sides[0])
+        self.train_output()
+        self.backfit(sweeps)
+        return True
 
     def fit_unit(self, rule: Rule, on: Mask, row_weights: Array) -> tuple[Neuron, Mask]:
         """A hidden unit trained to fire where `on`, and where it does fire."""
@@ -171,11 +164,6 @@ class HiddenLayer:
                 self._sweep()
                 if self.error:
                     network.restore(before)
-
-    def _sides(self, wrong: Mask) -> list[bool]:
-        """The targets that have errors, the one with most first."""
-        errors = {side: self.task.weights @ (wrong & (self.task.on == side)) for side in (True, False)}
-        return sorted(filter(errors.get, errors), key=lambda side: -errors[side])
 
     def _overrule(self, units: list[Neuron], rows: Mask, side: bool) -> None:
         """Add units that turn the output to `side` on `rows`. They act where only the first of them fires."""

@@ -19,7 +19,8 @@ class Monoplane(OneHiddenLayer):
         layer = HiddenLayer(network, task, rule, rng)
         yield layer.start()
         while True:
-            best, least, error = network.snapshot(), layer.error, layer.error
+            best = network.snapshot()
+            least = error = layer.error
             right = ~task.wrong(network)
             while not right.all():
                 was_right, right = right, layer.add_unit(right) == right
@@ -35,6 +36,6 @@ class Monoplane(OneHiddenLayer):
                 network.restore(as_trained)
             network.restore(best)
             if least >= error:
-                if not self.mend(layer):
+                if not layer.mend(self.patches, self.sweeps):
                     return self.dead_end
                 yield None

@@ -27,6 +27,6 @@ class NetLines(OneHiddenLayer):
             layer.backfit(self.sweeps)
             if layer.error >= error:
                 network.restore(before)
-                if not self.mend(layer):
+                if not layer.mend(self.patches, self.sweeps):
                     return self.dead_end
             yield None
