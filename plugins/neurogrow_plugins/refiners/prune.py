@@ -163,32 +163,22 @@ def _settled(network: Network, task: Task) -> Network:
 def _optimal_brain_surgeon(network: Network, task: Task, share: float, epochs: int) -> Iterator[None]:
     """Each round sets a share of the remaining weights to 0 for good, retrains the others, and yields."""
     curvature = Curvature(network, task, _retrained(network))
-    function = curvature.function
-    alive = np.arange(len(function.free))
-    values = curvature.objective.start
+    function, values = curvature.function, curvature.objective.start
+    alive = np.ones(len(values), dtype=bool)
 
-    def whole(part: Array) -> Array:
-        parameters = np.zeros(len(function.free))
-        parameters[alive] = part
-        return parameters
-
-    def objective(part: Array) -> tuple[float, Array]:
+    def objective(point: Array) -> tuple[float, Array]:
         network.budget.check()
-        loss, gradient = curvature.objective(whole(part))
-        return loss, gradient[alive]
+        loss, gradient = curvature.objective(point)
+        return loss, gradient * alive
 
-    while (cuttable := function.is_weight[alive]).any():
+    while (cuttable := function.is_weight & alive).any():
         # Curves are held still. Growing one would seem to make up for its edge, at any size down to 0.
-        moving, adjusted = ~function.is_height[alive], values.copy()
-        inverse = curvature.inverse(whole(values), alive[moving])[0]
-        kept, count = ~moving, math.ceil(share * cuttable.sum())
-        kept[moving], adjusted[moving] = _cut(values[moving], inverse, cuttable[moving], count)
-        alive = alive[kept]
+        moving, adjusted = np.flatnonzero(alive & ~function.is_height), values.copy()
+        inverse, count = curvature.inverse(values, moving)[0], math.ceil(share * cuttable.sum())
+        alive[moving], adjusted[moving] = _cut(values[moving], inverse, cuttable[moving], count)
         # The adjustment trusts a quadratic model, which fails far from the minimum or in a flat direction.
-        values = min(values[kept], adjusted[kept], key=lambda part: objective(part)[0])
-        if epochs:
-            values = lbfgs(objective, values, epochs)
-        curvature.objective.write(whole(values))
+        values = lbfgs(objective, min(values * alive, adjusted * alive, key=lambda point: objective(point)[0]), epochs)
+        curvature.objective.write(values)
         yield
 
 
