@@ -173,9 +173,9 @@ class NumberColumn(_UsedColumn):
 class CategoryColumn(_UsedColumn):
     """A 0/1 input for each category or, if `signed`, one input: −1 for the first and +1 for the second.
 
-    A text is read as its place among `categories`. A missing or unknown one makes those inputs 0. If `indexed`, that
-    place is itself the one input: −1 for an unknown text, and the place after the last if it `flags_gaps`.
-    With `words`, `max_words` more inputs give the places among those of a text's words, and then −1.
+    A text is read as its place among `categories`. A missing or unknown one makes those inputs 0, or `fill`. If
+    `indexed`, that place is itself the one input: −1 for an unknown text, and the place after the last if it
+    `flags_gaps`. With `words`, `max_words` more inputs give the places among those of a text's words, and then −1.
     """
 
     kind: Literal["category"] = "category"
@@ -184,6 +184,8 @@ class CategoryColumn(_UsedColumn):
     """The texts that it knows."""
     signed: bool = False
     """Whether its categories share one input of −1 or +1."""
+    fill: float = Field(0.0, ge=-1, le=1)
+    """If they do, that input for a missing or unknown text."""
     partial: bool = False
     """Whether rarer categories were seen in training, and left without an input."""
     indexed: bool = False
@@ -272,7 +274,8 @@ class CategoryColumn(_UsedColumn):
             return [Feature(name=self.name, transforms=[gap], entries=len(self.categories) + self.flags_gaps)]
         names = [f"{self.name}={category}" for category in self.categories]
         if self.signed:
-            return [Feature(name=names[-1], transforms=[LookUp(values=[-1.0] * (len(names) - 1) + [1.0])])]
+            sign = LookUp(values=[-1.0] * (len(names) - 1) + [1.0], other=self.fill)
+            return [Feature(name=names[-1], transforms=[sign])]
         return [Feature(name=name, transforms=[Indicator(number=number)]) for number, name in enumerate(names)]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from neurogrow.arrays import Array
-from neurogrow.encoding.transforms import Feature, LookUp, Transform, alike, apply_all, fields_of
+from neurogrow.encoding.transforms import Feature, Transform, alike, apply_all, fields_of
 
 
 class Features:
@@ -38,7 +38,6 @@ class Features:
 
 
 def _stacked(same: Sequence[Transform]) -> Transform:
-    """One transform that does the work of all: each field is an array with a row for each."""
-    if isinstance(same[0], LookUp):
-        return same[0]
-    return same[0].model_copy(update={key: values[:, None].astype(float) for key, values in fields_of(same).items()})
+    """One transform that does the work of all: each single number is an array with a row for each."""
+    numbers = {key: values for key, values in fields_of(same).items() if not isinstance(getattr(same[0], key), list)}
+    return same[0].model_copy(update={key: values[:, None].astype(float) for key, values in numbers.items()})

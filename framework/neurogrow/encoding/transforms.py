@@ -192,24 +192,25 @@ class Indicator(_Transform):
 
 
 class LookUp(_Transform):
-    """`values[x]`, with x rounded down; 0 if there is no such entry."""
+    """`values[x]`, with x rounded down; `other` if there is no such entry."""
 
     op: Literal["look_up"] = "look_up"
     values: list[float] = Field(min_length=1)
-    c_form: ClassVar[str] = "x = x >= 0 && x < (int)(sizeof {values} / sizeof *{values}) ? {values}[(int)x] : 0.0;"
+    other: float = 0.0
+    c_form: ClassVar[str] = "x = x >= 0 && x < (int)(sizeof {values} / sizeof *{values}) ? {values}[(int)x] : {other};"
 
     def apply(self, x: Array) -> Array:
-        places = np.where((x >= 0) & (x < len(self.values)), x, -1).astype(np.intp)
-        return np.array([*self.values, 0.0])[places]
+        listed = (x >= 0) & (x < len(self.values))
+        return np.where(listed, np.take(self.values, np.where(listed, x, 0).astype(np.intp)), self.other)
 
     @staticmethod
-    def onnx_form(op: OnnxOperators, x: str, values: Array) -> str:
+    def onnx_form(op: OnnxOperators, x: str, values: Array, other: Array | float = 0.0) -> str:
         listed = op.And(op.GreaterOrEqual(x, 0), op.Less(x, len(values)))
-        return op.Gather(np.append(values, 0.0), op.Cast(op.Where(listed, x, len(values)), to=_ONNX_INT64))
+        return op.Where(listed, op.Gather(values, op.Cast(op.Where(listed, x, 0), to=_ONNX_INT64)), other)
 
     def sql_form(self, x: str) -> str:
         entries = " ".join(f"WHEN {place} THEN {value}" for place, value in enumerate(self.values))
-        return f"CASE floor({x}) {entries} ELSE 0 END"
+        return f"CASE floor({x}) {entries} ELSE {self.other} END"
 
 
 _ONNX_INT64 = 7

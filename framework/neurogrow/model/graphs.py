@@ -83,9 +83,8 @@ def _describe_features(column: NumberColumn | CategoryColumn) -> Iterator[dict[s
             }
         ]
     elif isinstance(column, CategoryColumn) and column.direct:
-        direct = [
-            {"category": text, "signed": column.signed} for text in column.categories[-1 if column.signed else 0 :]
-        ]
+        coding = {"signed": True, "fill": column.fill} if column.signed else {"signed": False}
+        direct = [{"category": text, **coding} for text in column.categories[-1 if column.signed else 0 :]]
     elif isinstance(column, NumberColumn) and column.direct:
         attributes = {"fill": column.fill, "offset": column.offset, "scale": column.scale}
         attributes |= zip(("low", "high"), column.limits or (), strict=False)

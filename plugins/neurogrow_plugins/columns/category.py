@@ -8,6 +8,7 @@ import numpy as np
 
 from neurogrow import ColumnKind, limits
 from neurogrow.toolkit import Column, Note, Override, Sample, split_words
+from neurogrow_plugins.columns.number import mean_sign
 
 MAX_ONE_HOT = 64
 """A strategy that does not embed its columns gets an input for each of this many categories at most."""
@@ -59,6 +60,7 @@ class Category(ColumnKind):
         return sample.column(
             categories=stored if indexed else sorted(stored),
             signed=signed,
+            fill=mean_sign(rows[min(stored)], rows[max(stored)]) if signed else 0.0,
             indexed=indexed,
             partial=len(stored) < len(texts),
             flags_gaps=sample.has_gaps and len(texts) > 1,

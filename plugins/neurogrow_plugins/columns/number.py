@@ -56,6 +56,11 @@ def _tick(sample: Sample) -> Column:
     return sample.column(**coding | {"fill": coding["offset"] - coding["scale"]})
 
 
+def mean_sign(first: float, second: float) -> float:
+    """The mean of so many −1 and +1, which a gap is read as. In quarters it stays exact in an integer export."""
+    return round(4 * (second - first) / (second + first)) / 4
+
+
 def _two_values(sample: Sample, tally: Tally) -> dict[str, Any]:
     """They become −1 and +1, or nearly so where a value that only one row has must be rounded."""
     values = tally.values.tolist()
@@ -64,7 +69,8 @@ def _two_values(sample: Sample, tally: Tally) -> dict[str, Any]:
     stored = [round_within(value, step) if hide else value for value, hide in zip(values, is_hidden, strict=True)]
     middle, reach = stored[0] / 2 + stored[1] / 2, stored[1] / 2 - stored[0] / 2
     limits = _finite([middle - 2 * reach, middle + 2 * reach])
-    return {"fill": middle, "limits": limits, "offset": middle, "scale": reach, "two_valued": stored == values}
+    fill = middle + reach * mean_sign(*tally.weights)
+    return {"fill": fill, "limits": limits, "offset": middle, "scale": reach, "two_valued": stored == values}
 
 
 def _many_values(sample: Sample, plausible: Tally) -> dict[str, Any]:

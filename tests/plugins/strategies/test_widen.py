@@ -7,6 +7,7 @@ from sklearn.datasets import load_digits, make_friedman1, make_moons
 
 import neurogrow as ng
 from neurogrow_plugins.rules.evidence import Evidence
+from neurogrow_plugins.strategies.widen._pruning import without_zeros
 
 MOONS, NEW_MOONS = (make_moons(300, noise=0.2, random_state=seed) for seed in (0, 1))
 
@@ -215,3 +216,22 @@ def test_a_rare_category_far_from_the_rest_is_learned_in_the_first_step(kinds):
 def test_an_unseen_category_is_an_average_row_and_no_average_of_the_categories(additive):
     model = ng.fit(with_castles(["flat", "house"], 0), {"strategy.additive": additive})
     assert model.predict({"x": [0, 0], "kind": ["villa", None]}) == pytest.approx([306, 306], abs=15)
+
+
+@pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
+@pytest.mark.parametrize("strategy", ["widen", "fixed"])
+@pytest.mark.parametrize(
+    ("usual", "rare", "new"), [("flat", "castle", "villa"), ("flat", "palace", None), (0, 1, None)]
+)
+def test_a_gap_in_a_column_of_two_values_is_not_half_way_to_the_rare_one(strategy, usual, rare, new):
+    x = np.random.default_rng(0).normal(size=400)
+    is_rare = np.arange(400) < 8
+    rows = pd.DataFrame({"x": x, "kind": np.where(is_rare, rare, usual), "price": 300 + 20 * x + 3000 * is_rare})
+    assert ng.fit(rows, {"strategy": strategy}).predict({"x": 0, "kind": new}) == pytest.approx([330], abs=45)
+
+
+def test_pruning_keeps_a_constant_that_a_gate_reads():
+    network = ng.Network(["x"])
+    always = network.add_neuron("linear", ["x"], weights=[0.0], bias=1.0, role="hidden")
+    network.set_outputs([network.add_neuron("linear", ["x"], weights=[2.0], gate=always)])
+    assert ng.Network.from_snapshot(without_zeros(network.snapshot())).predict([[3.0]]) == [6.0]

@@ -128,10 +128,11 @@ class Inputs:
         if ops == "is_missing " or (ops == "indicator " and is_category):
             kind, record = "equals", form.pack("reading", getattr(last, "number", form.missing))
         elif ops == "look_up " and is_category:
-            scale = max(1 / form.one, doubled_to(np.abs(last.values).max() / form.most("value")))
-            values = [round(value / scale) for value in last.values]
+            offsets = np.subtract(last.values, last.other)  # so that 0 is stored for any other reading
+            scale = max(1 / form.one, doubled_to(np.abs(offsets).max() / form.most("value")))
+            values = np.round(offsets / scale).astype(int).tolist()
             kind, record = "look_up", form.pack("place", len(values)) + form.pack("value", *values)
-            signal = Signal(scale, min(0, *values), max(0, *values))
+            signal = Signal(scale, min(0, *values), max(0, *values), last.other)
         elif re.fullmatch("((clip|standardise|signed_log) )*indicator ", ops):
             kind, record = "between", form.pack("reading", *self._readings_that_give_one(wire, last.number))
         elif ops and isinstance(first := wire.transforms[0], transforms.Wrap | transforms.Sine):

@@ -22,7 +22,7 @@ def without_lone_neutrals(task: Task) -> Task:
         if entries and width == 1 and 0 < (neutral := inputs[:, place] < 0).sum() < min(MIN_NEUTRAL_ROWS, len(task)):
             inputs = inputs.copy()
             inputs[neutral, place] = np.bincount(inputs[~neutral, place].astype(np.intp)).argmax()
-    return task if task.exact or inputs is task.inputs else replace(task.subset(slice(None)), inputs=inputs)
+    return task if task.exact or inputs is task.inputs else replace(task, inputs=inputs)
 
 
 class Columns:

@@ -20,7 +20,7 @@ def without_zeros(snapshot: Snapshot) -> Snapshot:
     constants: dict[str, float] = {}
 
     def visit(name: str) -> None:
-        if name in kept or name in constants or name not in snapshot.neurons:
+        if name in kept or name not in snapshot.neurons:
             return
         neuron = snapshot.neurons[name]
         for parent in neuron.parents:
@@ -32,8 +32,7 @@ def without_zeros(snapshot: Snapshot) -> Snapshot:
         is_plain = neuron.centre is None and neuron.gate is None and neuron.group is None
         if is_plain and not neuron.weights.any() and name not in snapshot.outputs and neuron.role:
             constants[name] = float(neuron.activation.value(np.array([[neuron.bias]]))[0, 0])
-        else:
-            kept[name] = neuron
+        kept[name] = neuron  # a constant too, unless only sums read it
 
     for name in snapshot.outputs:
         visit(name)
