@@ -32,6 +32,16 @@ def _class(name, cls):
     node = _parsed(cls)
     methods = {each.name: each for each in node.body if isinstance(each, ast.FunctionDef)}
     arguments = _signature(methods["__init__"]).removesuffix(" -> None") if "__init__" in methods else ""
+    if cls.__module__.startswith("neurogrow.estimators"):  # whose parameters are fields, and whose bases are private
+        arguments = str(inspect.signature(cls)).removesuffix(" -> None").replace("'", "").replace(" = ", "=")
+        inherited = [
+            each for base in cls.__mro__ if base.__module__.startswith("neurogrow") for each in _parsed(base).body
+        ]
+        parameters = inspect.signature(cls).parameters
+        node.body = [
+            each for each in inherited if not (isinstance(each, ast.AnnAssign) and each.target.id in parameters)
+        ]
+        methods = {each.name: each for each in node.body if isinstance(each, ast.FunctionDef)}
     bases = f", a `{ast.unparse(node.bases[0])}`" if node.bases else ""
     rows = [[f"**`{name}`**" + (f"`{arguments}`" if arguments else "") + bases, _summary(ast.get_docstring(node))]]
     for member, after in zip(node.body, [*node.body[1:], None], strict=True):

@@ -6,64 +6,69 @@ import os
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_random_state, column_or_1d
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from neurogrow import limits
 from neurogrow.arrays import Array
 from neurogrow.components.base import Component, TaskKind
 from neurogrow.components.registry import Registry
 from neurogrow.data.preparation import read_groups, read_times
 from neurogrow.encoding.columns import OUTSIDE, UnseenCounts
 from neurogrow.encoding.encoding import Encoding
-from neurogrow.encoding.targets import learn_target
 from neurogrow.errors import DataError, listing
+from neurogrow.limits import FORMAT_VERSION
 from neurogrow.model.loading import load
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.spec.checking import check_spec
-from neurogrow.spec.document import Document
+from neurogrow.spec.models import StopSpec
 from neurogrow.spec.networks import describe_network
+from neurogrow.spec.sources import open_document
 from neurogrow.tables.table import Table, as_cells, as_table
 from neurogrow.training.fitting import prepare, train
 
 Chosen = str | Mapping[str, Any] | Component | None
 Columns = Sequence[str | int] | None
-Monotone = Mapping[str, int] | Sequence[int] | None
 
 IN_A_PIPELINE = 'A Pipeline puts them through its earlier steps only as X_val, and if it has transform_input=["X_val"]'
+_NESTED = "strategy__", "rule__", "criterion__"
+_KEYS = {
+    **{name: name for name in ("strategy", "rule", "network", "refine", "threshold")},
+    **{name: f"stop.{name}" for name in StopSpec.model_fields},
+    **{name: f"data.{name}" for name in ("loss", "quantile", "tweedie_power")},
+}
+"""The key of the spec for each parameter that goes there as it is."""
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
-    """`strategy`, `rule`, `criterion`, `refine` and `network` are given as in a spec, or as objects.
+    """Its fields are its parameters. A strategy, rule, criterion, refiner or network is as in a spec, or an object.
 
     `keep` lists columns to use though they look like ids, and `categorical` those whose numbers are categories,
-    by name or by position from 0. `monotonic_cst` has 1, −1 or 0 for each column, or for some by name, as in
-    scikit-learn: for two classes it holds for the probability of `classes_[1]`.
+    by name or by position from 0.
     """
 
-    model_: Model
+    strategy: Chosen = None
+    max_neurons: int | None = None
+    max_parameters: int | None = None
+    max_bytes: int | None = None
+    max_seconds: float | None = None
+    keep: Columns = None
+    categorical: Columns = None
+    plugins: Sequence[object] | None = None
+    n_jobs: int | None = None
+    random_state: Any = 0
+    model_: Model = field(init=False)
     """The fitted model."""
-    strategy: Chosen
-    rule: Chosen
-    network: Mapping[str, Any] | Network | None
-    criterion: Chosen
-    refine: Sequence[Chosen] | None
-    keep: Columns
-    categorical: Columns
-    warm_start: bool
-    plugins: Sequence[object] | None
-    n_jobs: int | None
-    random_state: Any
 
     @classmethod
     def from_model(cls, model: Model | str | os.PathLike[str], **parameters: Any) -> Self:
@@ -104,7 +109,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         super().set_params(**parameters)
         for key, value in nested.items():
             name, _, option = key.partition("__")
-            super().set_params(**{name: with_option(getattr(self, name, None), option, value)})
+            super().set_params(**{name: _with_option(getattr(self, name, None), option, value)})
         return self
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -124,11 +129,10 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         X: Any,
         y: Any,
         task: TaskKind,
-        weights: ArrayLike | None,
-        *,
+        weights: Any,
         groups: Any = None,
         times: Any = None,
-        validation: tuple[Any, Any] | None = None,
+        validation: Any = None,
     ) -> None:
         """Fit `model_`. `y` is None for clustering. A fit that fails leaves no model, but for a warm start's own."""
         saved = self.model_ if self._resuming else None
@@ -144,18 +148,12 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
             table = replace(table, times=read_times(_one_column("times", times, len(table)), "times"))
 
         plugins = list(self.plugins or ())
-        balanced = getattr(self, "class_weight", None) == "balanced"
-        data = {"task": task, "target": targets, "class_weight": "balanced" if balanced else None}
-        for key, columns in {"keep": self.keep, "categorical": self.categorical}.items():
-            data[key] = _column_names(key, columns, table, len(targets))
-        if task != "clustering":
-            data |= self._demands(table, targets, task, saved)
-        spec = self._spec(plugins) | {"data": data}
+        settings = _plain(self._settings(table, targets), plugins) | {"data.task": task, "data.target": targets}
         if saved:
             sections = saved.as_spec()
-            spec |= {key: sections.get(key) for key in ("network", "encoding", "trained_with", "history")}
+            settings |= {key: sections.get(key) for key in ("network", "encoding", "trained_with", "history")}
         other = None if validation is None else self._table(*validation, targets)[0]
-        checked = check_spec(Document(spec), Registry(plugins))
+        checked = check_spec(open_document({"version": FORMAT_VERSION}).with_settings(settings), Registry(plugins))
         setup = prepare(checked, table, other, 1 if self.n_jobs is None else self.n_jobs)
         if other is not None:
             warn_of(_scale_notes(setup.rows.encoding, other), self._as_parameter)
@@ -164,40 +162,25 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         warn_of(result.notes, self._as_parameter)
         history = self.model_.history
         if history and history.exact and history.stop_reason != "exact":
-            warnings.warn(f"the fit is not exact: {history.stop_message}", ConvergenceWarning, stacklevel=3)
-
-    def _demands(self, table: Table, targets: list[str], task: TaskKind, saved: Model | None) -> dict[str, Any]:
-        """The loss, the exposure and the monotone columns, as a spec's `data` has them."""
-        given = self.get_params(deep=False)
-        demands = {key: _plain(given.get(key), []) for key in ("loss", "quantile", "tweedie_power")}
-        demands["exposure"] = next(iter(_column_names("exposure", given.get("exposure"), table, len(targets))), None)
-        signs, up = _signs(given["monotonic_cst"], list(table.columns)[: -len(targets)]), 1
-        if signs and task == "classification":  # a spec speaks of the rarer class
-            known = saved.encoding.targets if saved else [learn_target(table.replace(notes=[]), targets[0], task, True)]
-            up = 1 if known[0].rarer else -1
-        for key, wanted in {"increasing": up, "decreasing": -up}.items():
-            demands[key] = [name for name, sign in signs.items() if sign == wanted]
-        return demands
+            warnings.warn(f"the fit is not exact: {history.stop_message}", ConvergenceWarning, stacklevel=4)
 
     def _as_parameter(self, override: Override) -> str | None:
         if override.name not in self.get_params(deep=False):
             return None
         return f"the parameter {override.name}" if override.value is None else f"{override.name}={override.value!r}"
 
-    def _spec(self, plugins: list[object]) -> dict[str, Any]:
-        """The parameters as a spec."""
-        parameters = self.get_params(deep=False)
-        given = {key: _plain(value, plugins) for key, value in parameters.items() if key in _SPEC | _STOP}
-        if parameters.get("additive"):
-            given["strategy"] = with_option(given["strategy"], "additive", True)
+    def _settings(self, table: Table, targets: list[str]) -> dict[str, Any]:
+        """The parameters, by the dotted keys of a spec. The table's last columns are the targets."""
+        given = self.get_params(deep=False)
+        settings = {key: given[name] for name, key in _KEYS.items() if given.get(name) is not None}
+        for name in ("keep", "categorical"):
+            settings[f"data.{name}"] = column_names(name, given[name], table, len(targets))
         seed = self.random_state
         if isinstance(seed, np.random.Generator):
             seed = seed.integers(2**31)
         elif not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31)
-        spec = {key: given.get(key) for key in _SPEC} | {"refine": given.get("refine") or []}
-        stop = {key: given.get(key) for key in _STOP}
-        return spec | {"version": limits.FORMAT_VERSION, "seed": int(seed), "stop": stop}
+        return settings | {"seed": int(seed)}
 
     def _table(self, X: Any, y: Any, known_targets: list[str] | None) -> tuple[Table, list[str]]:
         """X and y as one table, and the targets' names. Given those, X must be like the X before it."""
@@ -244,11 +227,6 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         validate_data(self, X if hasattr(X, "columns") else np.empty((1, width)), reset=reset, skip_check_array=True)
 
 
-_NESTED = "strategy__", "rule__", "criterion__"
-_SPEC = {"strategy", "rule", "network", "refine", "threshold"}
-_STOP = {"exact", "criterion", "max_neurons", "max_parameters", "max_bytes", "max_seconds"}
-
-
 def classes_of(model: Model) -> NDArray[Any]:
     """The labels in order or, for several Boolean targets, a row with the two labels of each."""
     if model.encoding.task != "multilabel":
@@ -270,18 +248,7 @@ def _plain(value: Any, plugins: list[object]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _signs(given: Monotone, names: list[str]) -> dict[str, int]:
-    if given is None:
-        return {}
-    if not isinstance(given, Mapping) and np.shape(given) != (len(names),):
-        raise DataError(f"monotonic_cst must have one entry for each of the {len(names)} columns, or be a mapping")
-    signs = dict(given) if isinstance(given, Mapping) else dict(zip(names, given, strict=True))
-    if wrong := [sign for sign in signs.values() if sign not in (-1, 0, 1)]:
-        raise DataError(f"monotonic_cst takes 1, -1 or 0 for a column; got {wrong[0]!r}")
-    return signs
-
-
-def with_option(chosen: Chosen, option: str, value: Any) -> Chosen:
+def _with_option(chosen: Chosen, option: str, value: Any) -> Chosen:
     if isinstance(chosen, Component):
         return type(chosen)(**{key: getattr(chosen, key) for key in chosen.model_fields_set} | {option: value})
     return {**({"name": chosen} if isinstance(chosen, str) else chosen or {}), option: value}
@@ -307,7 +274,7 @@ def _scale_notes(encoding: Encoding, validation: Table) -> list[Note]:
     return [Note("doubt", text)] if names else []
 
 
-def _column_names(parameter: str, columns: Columns, table: Table, n_targets: int) -> list[str]:
+def column_names(parameter: str, columns: Columns, table: Table, n_targets: int) -> list[str]:
     names = list(table.columns)
     given = [] if columns is None else [columns] if isinstance(columns, str | int) else list(columns)
     width = len(names) - n_targets
@@ -321,15 +288,3 @@ def _one_column(name: str, cells: Any, rows: int) -> Table:
     if np.ndim(cells) != 1 or len(cells) != rows:
         raise DataError(f"{name} must have one entry for each of the {rows} rows, not the shape {np.shape(cells)}")
     return Table({name: as_cells(pd.Series(cells).infer_objects(), name)}, "fit")
-
-
-def as_targets(y: Any, estimator: str) -> Any:
-    """`y` as a Series, a DataFrame or an array, with a single column flattened as scikit-learn expects."""
-    if y is None:
-        raise DataError(f"{estimator} requires y to be passed, but the target y is None")
-    y = y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)
-    if y.ndim == 2 and y.shape[1] == 1:
-        return y.iloc[:, 0] if isinstance(y, pd.DataFrame) else column_or_1d(y, warn=True)
-    if y.ndim not in (1, 2):
-        raise DataError(f"y must have one or two dimensions, not {y.ndim}")
-    return y

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Sequence
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, Self
 
@@ -15,10 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from neurogrow.arrays import Index
 from neurogrow.errors import SpecError
-from neurogrow.estimators.base import Chosen, Columns, GrowingEstimator, with_option
+from neurogrow.estimators.base import GrowingEstimator
 from neurogrow.model.graphs import hierarchy
+from neurogrow.tables.table import Table
 
 
+@dataclass(eq=False, repr=False)
 class GrowingClusterer(ClusterMixin, GrowingEstimator):  # type: ignore[misc]
     """A hierarchy of prototypes, cut into `n_clusters` clusters or, if that is None, as many as suit the data.
 
@@ -26,26 +28,7 @@ class GrowingClusterer(ClusterMixin, GrowingEstimator):  # type: ignore[misc]
     After `fit`, `labels_` has each row's cluster, `n_clusters_` their number and `hierarchy_` the tree.
     """
 
-    def __init__(
-        self,
-        n_clusters: int | None = None,
-        *,
-        strategy: Chosen = None,
-        max_neurons: int | None = None,
-        max_parameters: int | None = None,
-        max_bytes: int | None = None,
-        max_seconds: float | None = None,
-        keep: Columns = None,
-        categorical: Columns = None,
-        plugins: Sequence[object] | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.n_clusters, self.strategy = n_clusters, strategy
-        self.max_neurons, self.max_parameters, self.max_seconds = max_neurons, max_parameters, max_seconds
-        self.max_bytes = max_bytes
-        self.keep, self.categorical = keep, categorical
-        self.plugins, self.n_jobs, self.random_state = plugins, n_jobs, random_state
+    n_clusters: int | None = None
 
     def fit(self, X: Any, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         """Grow the hierarchy; `y` is ignored."""
@@ -67,10 +50,10 @@ class GrowingClusterer(ClusterMixin, GrowingEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         return hierarchy(self.model_)
 
-    def _spec(self, plugins: list[object]) -> dict[str, Any]:
-        spec, count = super()._spec(plugins), self.n_clusters
+    def _settings(self, table: Table, targets: list[str]) -> dict[str, Any]:
+        settings, count = super()._settings(table, targets), self.n_clusters
         if count is None:
-            return spec
+            return settings
         if isinstance(count, bool) or not isinstance(count, Integral) or count < 1:
             raise SpecError(f"n_clusters must be None or a whole number of at least 1, not {count!r}")
-        return spec | {"strategy": with_option(spec["strategy"], "clusters", int(count))}
+        return settings | {"strategy.clusters": int(count)}

@@ -4,69 +4,45 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin, is_classifier
+from sklearn.utils import column_or_1d
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.multiclass import check_classification_targets
 
 from neurogrow.arrays import Array, Index
+from neurogrow.encoding.targets import learn_target
 from neurogrow.errors import DataError
-from neurogrow.estimators.base import IN_A_PIPELINE, Chosen, Columns, GrowingEstimator, Monotone, as_targets, classes_of
+from neurogrow.estimators.base import IN_A_PIPELINE, Chosen, GrowingEstimator, classes_of, column_names
 from neurogrow.model.intervals import bounds
 from neurogrow.network.network import Network
 from neurogrow.tables.table import Table, as_cells
 
 
-class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc]
-    """A classifier that chooses its own size.
+@dataclass(eq=False, repr=False)
+class SupervisedEstimator(GrowingEstimator):
+    """`monotonic_cst` has 1, −1 or 0 for each column, or for some by name, as in scikit-learn.
 
-    X may hold text, missing values and unscaled numbers. y holds labels, or several Boolean columns.
-    `exact=None` fits exactly only a complete truth table. Of two classes, the rarer is predicted from the probability
-    `threshold` on, which "auto" chooses on held-out rows. After `fit`, `model_` is the `Model`.
+    For two classes it holds for the probability of `classes_[1]`.
     """
 
     __metadata_request__fit: ClassVar = {"X_val": True, "y_val": True}
 
-    classes_: NDArray[Any]
-    """The labels, in the order of `predict_proba`'s columns."""
-
-    def __init__(
-        self,
-        strategy: Chosen = None,
-        rule: Chosen = None,
-        *,
-        network: Mapping[str, Any] | Network | None = None,
-        exact: bool | None = None,
-        additive: bool = False,
-        monotonic_cst: Monotone = None,
-        criterion: Chosen = None,
-        refine: Sequence[Chosen] | None = None,
-        max_neurons: int | None = None,
-        max_parameters: int | None = None,
-        max_bytes: int | None = None,
-        max_seconds: float | None = None,
-        class_weight: Mapping[Any, float] | str | None = None,
-        threshold: float | str | None = None,
-        warm_start: bool = False,
-        second_scores: bool = False,
-        keep: Columns = None,
-        categorical: Columns = None,
-        plugins: Sequence[object] | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.strategy, self.rule, self.network = strategy, rule, network
-        self.additive, self.monotonic_cst = additive, monotonic_cst
-        self.exact, self.criterion, self.refine = exact, criterion, refine
-        self.max_neurons, self.max_parameters, self.max_seconds = max_neurons, max_parameters, max_seconds
-        self.max_bytes, self.second_scores = max_bytes, second_scores
-        self.class_weight, self.threshold, self.warm_start = class_weight, threshold, warm_start
-        self.keep, self.categorical = keep, categorical
-        self.plugins, self.n_jobs, self.random_state = plugins, n_jobs, random_state
+    strategy: Chosen = None
+    rule: Chosen = None
+    _: KW_ONLY
+    network: Mapping[str, Any] | Network | None = None
+    additive: bool = False
+    monotonic_cst: Mapping[str, int] | Sequence[int] | None = None
+    criterion: Chosen = None
+    refine: Sequence[Chosen] | None = None
+    warm_start: bool = False
+    second_scores: bool = False
 
     def fit(
         self,
@@ -81,19 +57,63 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         validation: tuple[Any, Any] | None = None,
     ) -> Self:
         """Grow a model. Whole `groups` are held out, or the latest `times`; or `X_val` and `y_val` choose the size."""
-        validation = _validation_pair(X_val, y_val, validation)
-        y = as_targets(y, type(self).__name__)
+        if (X_val is None) != (y_val is None) or (X_val is not None and validation is not None):
+            raise DataError("give X_val and y_val together, and without validation")
+        if validation is not None:
+            warnings.warn(f"give validation rows as X_val and y_val. {IN_A_PIPELINE}", FutureWarning, stacklevel=2)
+        validation = validation if X_val is None else (X_val, y_val)
+        self._fit(X, y, sample_weight, groups=groups, times=times, validation=validation)
+        return self
+
+    def _settings(self, table: Table, targets: list[str]) -> dict[str, Any]:
+        settings = super()._settings(table, targets) | ({"strategy.additive": True} if self.additive else {})
+        signs, up = _signs(self.monotonic_cst, list(table.columns)[: -len(targets)]), 1
+        if signs and is_classifier(self):  # a spec speaks of the rarer class
+            if self._resuming:
+                target = self.model_.encoding.targets[0]
+            else:
+                target = learn_target(table.replace(notes=[]), targets[0], "classification", True)
+            up = 1 if target.rarer else -1
+        for key, wanted in {"data.increasing": up, "data.decreasing": -up}.items():
+            settings[key] = [name for name, sign in signs.items() if sign == wanted]
+        return settings
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class GrowingClassifier(ClassifierMixin, SupervisedEstimator):  # type: ignore[misc]
+    """A classifier that chooses its own size.
+
+    X may hold text, missing values and unscaled numbers. y holds labels, or several Boolean columns.
+    `exact=None` fits exactly only a complete truth table. Of two classes, the rarer is predicted from the probability
+    `threshold` on, which "auto" chooses on held-out rows. After `fit`, `model_` is the `Model`.
+    """
+
+    exact: bool | None = None
+    class_weight: Mapping[Any, float] | str | None = None
+    threshold: float | str | None = None
+    classes_: NDArray[Any] = field(init=False)
+    """The labels, in the order of `predict_proba`'s columns."""
+
+    def _fit(self, X: Any, y: Any, weights: ArrayLike | None, **held_out: Any) -> None:
+        y = _as_targets(y, type(self).__name__)
         labels = np.asarray(y)
         if labels.dtype.kind in "fc":
             check_classification_targets(labels)
+        if self.class_weight not in (None, "balanced"):
+            weights = np.ones(len(labels)) if weights is None else np.asarray(weights, dtype=float)
+            if weights.shape != (len(labels),):
+                raise DataError(f"sample weights must be {len(labels)} numbers")
+            weights = weights * compute_sample_weight(self.class_weight, labels)
         resuming = self._resuming
-        weights = self._weights(labels, sample_weight)
-        self._grow(X, y, "classification", weights, groups=groups, times=times, validation=validation)
+        self._grow(X, y, "classification", weights, **held_out)
         if labels.ndim == 2:
             self.classes_ = classes_of(self.model_)
         elif not resuming:
             self.classes_ = np.unique(labels)
-        return self
+
+    def _settings(self, table: Table, targets: list[str]) -> dict[str, Any]:
+        balanced = "balanced" if self.class_weight == "balanced" else None
+        return super()._settings(table, targets) | {"data.class_weight": balanced}
 
     def predict(self, X: Any) -> NDArray[Any]:
         """Each row's label."""
@@ -126,77 +146,26 @@ class GrowingClassifier(ClassifierMixin, GrowingEstimator):  # type: ignore[misc
         numbers = self.model_.encoding.targets[0].numbers(classes, "y").tolist()
         return np.array([numbers.index(number) for number in range(len(labels))])
 
-    def _weights(self, labels: NDArray[Any], given: ArrayLike | None) -> ArrayLike | None:
-        if self.class_weight in (None, "balanced"):
-            return given
-        weights = np.ones(len(labels)) if given is None else np.asarray(given, dtype=float)
-        if weights.shape != (len(labels),):
-            raise DataError(f"sample weights must be {len(labels)} numbers")
-        return np.asarray(weights * compute_sample_weight(self.class_weight, labels))
 
-
-class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
+@dataclass(eq=False, repr=False, kw_only=True)
+class GrowingRegressor(RegressorMixin, SupervisedEstimator):  # type: ignore[misc]
     """A regressor that chooses its own size, for one target or several. X is as for `GrowingClassifier`.
 
     `loss` may be "poisson", "tweedie" or "quantile". `exposure` is a column of X, by name or by position from 0.
     """
 
-    __metadata_request__fit: ClassVar = {"X_val": True, "y_val": True}
+    loss: str | None = None
+    quantile: float | None = None
+    tweedie_power: float | None = None
+    exposure: str | int | None = None
 
-    def __init__(
-        self,
-        strategy: Chosen = None,
-        rule: Chosen = None,
-        *,
-        network: Mapping[str, Any] | Network | None = None,
-        loss: str | None = None,
-        quantile: float | None = None,
-        tweedie_power: float | None = None,
-        exposure: str | int | None = None,
-        additive: bool = False,
-        monotonic_cst: Monotone = None,
-        criterion: Chosen = None,
-        refine: Sequence[Chosen] | None = None,
-        max_neurons: int | None = None,
-        max_parameters: int | None = None,
-        max_bytes: int | None = None,
-        max_seconds: float | None = None,
-        warm_start: bool = False,
-        second_scores: bool = False,
-        keep: Columns = None,
-        categorical: Columns = None,
-        plugins: Sequence[object] | None = None,
-        n_jobs: int | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.strategy, self.rule, self.network = strategy, rule, network
-        self.additive, self.monotonic_cst = additive, monotonic_cst
-        self.loss, self.quantile, self.tweedie_power, self.exposure = loss, quantile, tweedie_power, exposure
-        self.criterion, self.refine, self.warm_start = criterion, refine, warm_start
-        self.max_neurons, self.max_parameters, self.max_seconds = max_neurons, max_parameters, max_seconds
-        self.max_bytes, self.second_scores = max_bytes, second_scores
-        self.keep, self.categorical = keep, categorical
-        self.plugins, self.n_jobs, self.random_state = plugins, n_jobs, random_state
-
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        sample_weight: ArrayLike | None = None,
-        *,
-        groups: Any = None,
-        times: Any = None,
-        X_val: Any = None,
-        y_val: Any = None,
-        validation: tuple[Any, Any] | None = None,
-    ) -> Self:
-        """Grow a model. Whole `groups` are held out, or the latest `times`; or `X_val` and `y_val` choose the size."""
-        validation = _validation_pair(X_val, y_val, validation)
+    def _fit(self, X: Any, y: Any, weights: ArrayLike | None, **held_out: Any) -> None:
         self._column = np.ndim(y) == 2 if hasattr(y, "ndim") or isinstance(y, list) else False
-        targets = np.asarray(y).reshape(len(y), -1) if self._column and not hasattr(y, "columns") else y
-        targets = targets if self._column else as_targets(y, type(self).__name__)
-        self._grow(X, targets, "regression", sample_weight, groups=groups, times=times, validation=validation)
-        return self
+        self._grow(X, y if self._column else _as_targets(y, type(self).__name__), "regression", weights, **held_out)
+
+    def _settings(self, table: Table, targets: list[str]) -> dict[str, Any]:
+        exposure = next(iter(column_names("exposure", self.exposure, table, len(targets))), None)
+        return super()._settings(table, targets) | {"data.exposure": exposure}
 
     def predict(self, X: Any) -> Array:
         """Each row's value, or its values for several targets."""
@@ -217,9 +186,24 @@ class GrowingRegressor(RegressorMixin, GrowingEstimator):  # type: ignore[misc]
         return tags
 
 
-def _validation_pair(X_val: Any, y_val: Any, pair: tuple[Any, Any] | None) -> tuple[Any, Any] | None:
-    if (X_val is None) != (y_val is None) or (X_val is not None and pair is not None):
-        raise DataError("give X_val and y_val together, and without validation")
-    if pair is not None:
-        warnings.warn(f"give validation rows as X_val and y_val. {IN_A_PIPELINE}", FutureWarning, stacklevel=3)
-    return pair if X_val is None else (X_val, y_val)
+def _as_targets(y: Any, estimator: str) -> Any:
+    """`y` as a Series, a DataFrame or an array, with a single column flattened as scikit-learn expects."""
+    if y is None:
+        raise DataError(f"{estimator} requires y to be passed, but the target y is None")
+    y = y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)
+    if y.ndim == 2 and y.shape[1] == 1:
+        return y.iloc[:, 0] if isinstance(y, pd.DataFrame) else column_or_1d(y, warn=True)
+    if y.ndim not in (1, 2):
+        raise DataError(f"y must have one or two dimensions, not {y.ndim}")
+    return y
+
+
+def _signs(given: Mapping[str, int] | Sequence[int] | None, names: list[str]) -> dict[str, int]:
+    if given is None:
+        return {}
+    if not isinstance(given, Mapping) and np.shape(given) != (len(names),):
+        raise DataError(f"monotonic_cst must have one entry for each of the {len(names)} columns, or be a mapping")
+    signs = dict(given) if isinstance(given, Mapping) else dict(zip(names, given, strict=True))
+    if wrong := [sign for sign in signs.values() if sign not in (-1, 0, 1)]:
+        raise DataError(f"monotonic_cst takes 1, -1 or 0 for a column; got {wrong[0]!r}")
+    return signs
