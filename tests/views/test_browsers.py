@@ -10,6 +10,7 @@ from pypdf import PdfReader
 
 import neurogrow as ng
 from neurogrow.views.report.page import write_report
+from neurogrow.views.scored_rows import predictions_on, score_rows
 from tests.conftest import TABLES
 from tests.views.browsers import Chromium, Firefox
 
@@ -48,7 +49,8 @@ def reports(tmp_path_factory):
     folder, made = tmp_path_factory.mktemp("reports"), {}
     for name, (spec, rows) in fits.items():
         model = ng.fit(spec, table=rows) if isinstance(rows, dict) else ng.fit(rows, spec)
-        write_report(model, folder / f"{name}.html", model.table_of(rows), trained_on=True)
+        table = model.table_of(rows)
+        write_report(model, folder / f"{name}.html", table, score_rows("train", predictions_on(model, table)))
         made[name] = SimpleNamespace(model=model, path=folder / f"{name}.html", rows=rows)
     return made
 

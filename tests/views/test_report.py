@@ -13,6 +13,7 @@ from neurogrow.model.predictions import Predictions
 from neurogrow.text import format_score
 from neurogrow.views.report import diagrams, frames
 from neurogrow.views.report.page import write_report
+from neurogrow.views.scored_rows import predictions_on, score_rows
 from tests.tables import LINEAR
 
 EXACT = {"data": {"dataset": "spirals", "points": 12}, "strategy": "netlines", "stop": {"exact": True}}
@@ -78,7 +79,8 @@ def test_a_forecast_says_how_far_off_it_is_on_the_latest_rows(report):
     days = np.arange(200)
     rows = {"day": days, "y": days / 10 + np.random.default_rng(0).normal(size=200)}
     model = ng.fit(rows, LINEAR | {"data.time": "day", "stop.criterion": "validation"})
-    scores, text = model.findings.held_out.scores, words(report(model, rows, trained_on=True))
+    trained = score_rows("train", predictions_on(model, model.table_of(rows)))
+    scores, text = model.findings.held_out.scores, words(report(model, rows, scored=trained))
     assert f"On the {scores.rows} latest rows, held out, it is usually off by about {scores.mae:.2g}." in text
     assert "Expect the worse" not in text
 
@@ -174,3 +176,12 @@ def test_models_of_format_1_have_reports(report, tables):
     for name in ("dates", "grown", "regression", "targets", "tree"):
         model = ng.load(tables.parent / "format-1" / f"{name}.json")
         assert f"{model.network.n_parameters:,} parameter" in words(report(model))
+
+
+def test_a_test_table_has_the_same_constant_answer_in_the_summary_and_the_report(cli, here):
+    x = np.linspace(0, 1, 60)
+    for name, rows in (("train.csv", x[:40]), ("test.csv", x[40:])):
+        pd.DataFrame({"x": rows, "y": 3 * rows}).to_csv(name, index=False)
+    done = cli("fit", "train.csv", "--strategy", "fixed", "--test", "test.csv", "--report", "r.html", "--json")
+    rmse = tables_in((here / "r.html").read_text(encoding="utf-8"), "scores")[0][1]
+    assert rmse[-1] == format_score("rmse", json.loads(done.out)["constant"]["test_rmse"])

@@ -1,5 +1,7 @@
 """neurogrow evaluate"""
 
+from collections.abc import Sequence
+
 import typer
 
 import neurogrow as ng
@@ -56,4 +58,8 @@ def _show_classes(scores: "ng.Scores") -> None:
         show_table([["true \\ predicted", *labels, "recall", "precision"], *rows], "<>")
     if missed := scores.never_predicted:
         show()
-        show(f"{listing(map(repr, missed), 6)} {'is' if len(missed) == 1 else 'are'} never predicted.")
+        show(f"{never_predicted(missed)}.")
+
+
+def never_predicted(labels: Sequence[object]) -> str:
+    return f"{listing(map(repr, labels), 6)} {'is' if len(labels) == 1 else 'are'} never predicted"

@@ -102,7 +102,7 @@ def fit(
     except BaseException:
         tell(f"Stopped after training. Saved the finished model, without its baselines, to {save()}.")
         raise
-    written = [save()]
+    written, summary = [save()], Summary(fitted, linear, unseen, validation)
     try:
         if diagram:
             model.render(diagram)
@@ -110,14 +110,14 @@ def fit(
         if report:
             from neurogrow.views.report.page import write_report
 
-            shown = setup.rows.table if unseen is None else unseen
-            write_report(model, report, shown, trained_on=unseen is None, linear=linear)
+            shown, place = (setup.rows.table, 0) if unseen is None else (unseen, -1)
+            write_report(model, report, shown, summary.scored[place] if summary.scored else None)
             written.append(report)
         if film and animation:
             film.save(animation)
             written.append(animation)
     finally:
-        Summary(fitted, linear, unseen, validation).show(written, json)
+        summary.show(written, json)
     if history.exact and history.stop_reason not in ("exact", "max_error"):
         raise typer.Exit(NOT_EXACT)
 

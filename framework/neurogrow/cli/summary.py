@@ -1,26 +1,30 @@
 """What `fit` says at the end."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import networkx as nx
 import numpy as np
 
+from neurogrow.cli.evaluate import never_predicted
 from neurogrow.cli.explain import show_clusters
 from neurogrow.cli.terminal import show, show_json, show_table, tell_notes, worded
+from neurogrow.data.rows import Rows
 from neurogrow.errors import listing
 from neurogrow.model.graphs import hierarchy
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
-from neurogrow.model.scores import is_unbalanced, score_outputs
+from neurogrow.model.scores import is_unbalanced
 from neurogrow.results.findings import Metrics
 from neurogrow.tables.table import Table
 from neurogrow.text import MEASURES, count, format_score, shorten
 from neurogrow.training.assessment import outputs_on
 from neurogrow.training.fitting import Fit
 from neurogrow.views.captions import Captions
+from neurogrow.views.scored_rows import ScoredRows, predictions_on, saved_scores, score_rows
 
 MAX_BRANCHES = 40
 MAX_NAMED_COLUMNS, MIN_SHARE = 4, 0.05
@@ -29,17 +33,9 @@ SECOND_QUESTIONS = {
     "group": "The held-out score answers for a known {0}; the score on unseen ones, for a new one (see --group).",
     "time": "The held-out score answers for the same period; that on the latest rows, for the future (see --time).",
 }
+WHERE = {"train": "", "validation": " on held-out rows", "test": " on the test rows"}
 MAX_TARGETS = 4
 """More numeric targets than this share one table, of their overall scores."""
-
-
-class Scored(NamedTuple):
-    """The scores on one set of rows."""
-
-    title: str
-    network: Metrics
-    linear: Metrics | None = None
-    constant: Metrics | None = None
 
 
 class Summary:
@@ -49,11 +45,25 @@ class Summary:
         self.model, self.history, self.setup = fit.model, fit.model.history, fit.result.setup
         self._second = fit.model.findings.held_out.second if fit.model.findings.held_out else []
 
+    @cached_property
+    def scored(self) -> list[ScoredRows]:
+        """The training rows first, and any test table last."""
+        model, linear, rows, test = self.model, self.linear, self.setup.rows, self.test
+        if not model.encoding.targets:
+            return []
+        found = [score_rows("train", _on_rows(model, rows), _on_rows(linear, rows) if linear else None, rows)]
+        found += saved_scores(model) if model.findings.held_out else []
+        if test is not None:
+            found.append(
+                score_rows("test", predictions_on(model, test), predictions_on(linear, test) if linear else None, rows)
+            )
+            tell_notes(f"{test.source}: {note}" for note in found[-1].notes)
+        return found
+
     def show(self, written: list[Path], as_json: bool) -> None:
-        model, history = self.model, self.history
-        parts = self._scored() if model.encoding.targets else {}
+        model, history, scored = self.model, self.history, self.scored
         if as_json:
-            show_json(self._facts() | {"files": list(map(str, written))} | self._figures(parts))
+            show_json(self._facts(written))
             return
         network, recipe = model.network, self.setup.recipe
         method = recipe.strategy.name
@@ -74,8 +84,8 @@ class Summary:
                 ("Wrote", ", ".join(map(str, written))),
             ]
         )
-        if parts:
-            self._show_scores(parts)
+        if scored:
+            self._show_scores()
         if model.encoding.task == "clustering":
             show()
             _show_hierarchy(model)
@@ -97,7 +107,7 @@ class Summary:
         names = [shorten(name) for name, share in importance.shares.items() if share >= MIN_SHARE]
         return [("Relies on", f"{listing(names, MAX_NAMED_COLUMNS)} (see `neurogrow explain`)")] if names else []
 
-    def _facts(self) -> dict[str, Any]:
+    def _facts(self, written: list[Path]) -> dict[str, Any]:
         model, history = self.model, self.history
         kinds = Counter(Captions(model).kinds.values())
         return {
@@ -115,6 +125,21 @@ class Summary:
             "stop_message": history.stop_message,
             "threshold": model.threshold,
             "notes": worded(self.fit.notes),
+            "files": list(map(str, written)),
+            **self._figures("own"),
+            **({"labels": model.labels} if model.labels else {}),
+            **{f"{second.split}_column": second.column for second in self._second},
+            "baseline": self._figures("linear") or None,
+            "constant": self._figures("constant") or None,
+        }
+
+    def _figures(self, whose: str) -> dict[str, Any]:
+        """Scores under keys such as `train_accuracy`, `validation_rmse` and `test_r2`."""
+        return {
+            f"{part.kind}_{name}": value
+            for part in self.scored
+            for name in (*MEASURES, "precision", "recall", "targets")
+            if (value := getattr(getattr(part, whose), name, None)) is not None
         }
 
     def _task(self) -> str:
@@ -130,38 +155,6 @@ class Summary:
             "" if self.setup.checked.task or encoding.loss else " (inferred; --task overrides)"
         )
 
-    def _scored(self) -> dict[str, Scored]:
-        """By the names that the JSON gives the sets of rows."""
-        parts = {"train": self._on_training_rows()}
-        if held_out := self.model.findings.held_out:
-            parts["validation"] = Scored(self._held_out_title(), held_out.scores, held_out.linear, held_out.constant)
-        for second in self._second:
-            parts[second.split] = Scored(SECOND_TITLES[second.split].format(shorten(second.column)), second.scores)
-        if self.test is not None:
-            parts["test"] = self._on_test(self.test)
-        return parts
-
-    def _on_training_rows(self) -> Scored:
-        rows = self.setup.rows
-
-        def predict(model: Model) -> Predictions:
-            if model.encoding.columns != rows.encoding.columns:
-                return Predictions.on(model, rows.table)  # a fit that was cut short has a fold's encoding
-            return Predictions(model.encoding, [rows.table], outputs_on(model, rows))
-
-        own, linear = predict(self.model), predict(self.linear).scores() if self.linear else None
-        scores = score_outputs(own.encoding, rows.table, own.outputs)
-        return Scored("training rows", scores, linear, self._constant(own))
-
-    def _on_test(self, table: Table) -> Scored:
-        scores = self.model.evaluate(table)
-        tell_notes(f"{table.source}: {note}" for note in scores.notes)
-        linear = self.linear.evaluate(table) if self.linear else None
-        return Scored(f"{table.source} (untouched)", scores, linear, self._constant(Predictions.on(self.model, table)))
-
-    def _constant(self, predictions: Predictions) -> Metrics:
-        return predictions.scores_of_constant(self.setup.rows.distinct.best_constant(), self.setup.rows.table)
-
     def _held_out_title(self) -> str:
         history, source = self.history, self.setup.rows.table
         which = "rows" if source.groups is None else "groups"
@@ -170,68 +163,53 @@ class Summary:
         chose = self.setup.recipe.strategy.stopping().holds_out or len(history.search) > 1 or history.refinements
         return f"{title} (used to choose the size)" if chose else title
 
-    def _figures(self, parts: dict[str, Scored]) -> dict[str, Any]:
-        """Scores under keys such as `train_accuracy`, `validation_rmse` and `test_r2`."""
-        return {
-            **_named({name: part.network for name, part in parts.items()}),
-            **({"labels": self.model.labels} if self.model.labels else {}),
-            **{f"{second.split}_column": second.column for second in self._second},
-            "baseline": _named({name: part.linear for name, part in parts.items()}) or None,
-            "constant": _named({name: part.constant for name, part in parts.items()}) or None,
-        }
+    def _lines(self) -> Iterator[tuple[str, Metrics]]:
+        """The baselines' scores on the training rows are shown only if there are no others."""
+        titles = {"train": "training rows", "validation": self._held_out_title()}
+        titles |= {second.split: SECOND_TITLES[second.split].format(shorten(second.column)) for second in self._second}
+        titles |= {} if self.test is None else {"test": f"{self.test.source} (untouched)"}
+        for part in self.scored:
+            yield titles[part.kind], part.own
+            if part.kind != "train" or len(self.scored) == 1:
+                yield from ((f"  {name}", scores) for name, scores in part.baselines.items())
 
-    def _show_scores(self, parts: dict[str, Scored]) -> None:
+    def _show_scores(self) -> None:
         some_outputs = self.model.forward(self.fit.result.final.fold.training.distinct.inputs[:1000])
-        probabilities = not np.isin(some_outputs, (0, 1)).all()
-        _show_score_tables(list(parts.values()), probabilities)
+        probabilities, trained = not np.isin(some_outputs, (0, 1)).all(), self.scored[0].own
+        measures = _measures(self.scored[0], probabilities)
+        titles = MEASURES | {"recall": f"recall of {shorten(str(trained.positive), 16)}", "precision": "precision"}
+        targets = trained.targets if trained.rmse is not None and len(trained.targets or ()) <= MAX_TARGETS else None
+        for target in targets or [None]:
+            table = [["Scored on" if target is None else f"{shorten(target)}, scored on", *map(titles.get, measures)]]
+            for title, scores in self._lines():
+                table.append([title, *(format_score(measure, _value(scores, measure, target)) for measure in measures)])
+            show()
+            show_table(table, "<>")
         remarks = [SECOND_QUESTIONS[second.split].format(shorten(second.column)) for second in self._second]
-        for name, rows in {"train": "", "validation": " on held-out rows", "test": " on the test rows"}.items():
-            if name in parts and (missed := parts[name].network.never_predicted):
-                remedy = (
-                    "--threshold auto" if probabilities and len(self.model.labels) == 2 else "--class-weight balanced"
-                )
-                verb = "is" if len(missed) == 1 else "are"
-                remarks.insert(0, f"{listing(map(repr, missed), 6)} {verb} never predicted{rows}; try {remedy}.")
+        remedy = "--threshold auto" if probabilities and len(self.model.labels) == 2 else "--class-weight balanced"
+        for part in self.scored:
+            if part.kind in WHERE and (missed := part.own.never_predicted):
+                remarks.insert(0, f"{never_predicted(missed)}{WHERE[part.kind]}; try {remedy}.")
                 break
         for line in ["", *remarks] if remarks else ():
             show(line)
 
 
-def _show_score_tables(parts: Sequence[Scored], probabilities: bool) -> None:
-    """The first part is the training rows. Without `probabilities`, the network answers only 0 or 1."""
-    trained = parts[0].network
-    measures = _measures(trained, probabilities)
-    targets = trained.targets if trained.rmse is not None and len(trained.targets or ()) <= MAX_TARGETS else None
-    for target in targets or [None]:
-        titles = [_title(measure, trained) for measure in measures]
-        table = [["Scored on" if target is None else f"{shorten(target)}, scored on", *titles]]
-        for title, figures in _lines(parts):
-            table.append([title, *(format_score(measure, _value(figures, measure, target)) for measure in measures)])
-        show()
-        show_table(table, "<>")
+def _on_rows(model: Model, rows: Rows) -> Predictions:
+    if model.encoding.columns != rows.encoding.columns:
+        return predictions_on(model, rows.table)  # a fit that was cut short has a fold's encoding
+    return Predictions(model.encoding, [rows.table], outputs_on(model, rows))
 
 
-def _lines(parts: Sequence[Scored]) -> Iterator[tuple[str, Metrics]]:
-    """The baselines' scores on the training rows are shown only if there are no others."""
-    for part in parts:
-        yield part.title, part.network
-        baselines = {"  linear baseline": part.linear, "  constant answer": part.constant}
-        if part is not parts[0] or len(parts) == 1:
-            yield from ((title, figures) for title, figures in baselines.items() if figures)
-
-
-def _measures(trained: Metrics, probabilities: bool) -> list[str]:
-    if trained.rmse is not None:
-        given = [measure for measure in MEASURES if getattr(trained, measure) is not None]
-        return given if trained.pinball_loss is None else given[:2]  # a quantile is not meant to be near the mean
-    if not (trained.confusion and is_unbalanced(np.sum(trained.confusion, axis=1))):
+def _measures(trained: ScoredRows, probabilities: bool) -> list[str]:
+    """Without `probabilities`, the network answers only 0 or 1."""
+    own, given = trained.own, list(trained.measures)
+    if own.rmse is not None:
+        return given if own.pinball_loss is None else given[:2]  # a quantile is not meant to be near the mean
+    if not (own.confusion and is_unbalanced(np.sum(own.confusion, axis=1))):
         return ["accuracy", "roc_auc", "log_loss"] if probabilities else ["accuracy"]
-    of_rarer = [] if trained.positive is None else ["recall", "precision"]
+    of_rarer = [] if own.positive is None else ["recall", "precision"]
     return [*(["roc_auc"] if probabilities else []), "balanced_accuracy", *of_rarer, "accuracy"]
-
-
-def _title(measure: str, trained: Metrics) -> str:
-    return f"recall of {shorten(str(trained.positive), 16)}" if measure == "recall" else MEASURES.get(measure, measure)
 
 
 def _value(figures: Metrics, measure: str, target: str | None) -> float | None:
@@ -254,12 +232,3 @@ def _show_hierarchy(model: Model) -> None:
     lines = list(nx.generate_network_text(tree, sources=[tree.graph["root"]]))
     for line in lines[:MAX_BRANCHES] + ["…"] * (len(lines) > MAX_BRANCHES):
         show(line)
-
-
-def _named(parts: dict[str, Metrics | None]) -> dict[str, Any]:
-    return {
-        f"{part}_{name}": value
-        for part, figures in parts.items()
-        for name in (*MEASURES, "precision", "recall", "targets")
-        if (value := getattr(figures, name, None)) is not None
-    }

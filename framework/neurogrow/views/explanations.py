@@ -25,7 +25,8 @@ from neurogrow.explanation.wording import (
 from neurogrow.model.model import Model
 from neurogrow.text import format_number
 from neurogrow.views.figures import (
-    OKABE_ITO,
+    BLUE,
+    ORANGE,
     Plot,
     axes_or_new,
     choose_fonts,
@@ -39,7 +40,6 @@ MAX_BARS, MAX_EFFECTS, MAX_CATEGORIES, MAX_LINES = 15, 12, 12, 10
 ACROSS = 3
 LEVEL_LETTERS = 28
 """Categories with more letters in all are written at a slant."""
-BLUE, ORANGE = OKABE_ITO[:2]
 
 
 def importance(model: Model, table: Any = None, axes: Axes | None = None) -> Figure:

@@ -22,6 +22,7 @@ from neurogrow.text import printable, shorten_apart
 from neurogrow.views.captions import to_within
 
 OKABE_ITO = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+BLUE, ORANGE, GREEN = OKABE_ITO[:3]
 CLASS_COLOURS = [*OKABE_ITO[:3], "#C46A9D", "#A07800", "#000000", "#7B4FC9", "#1C9BB5", "#8C3B12", "#7A7A7A"]
 """Each has a contrast of 3 to 1 on white, and on the report's dark page."""
 
@@ -39,12 +40,16 @@ class Plot(Figure):
 
 def axes_or_new(axes: Axes | None, size: tuple[float, float]) -> tuple[Figure, Axes]:
     axes = axes or Plot(figsize=size, layout="constrained").add_subplot()
-    return cast("Figure", axes.get_figure(root=True)), axes
+    return figure_of(axes), axes
 
 
-def encoded(figure: Figure, form: str, **options: Any) -> bytes:
+def figure_of(axes: Axes) -> Figure:
+    return cast("Figure", axes.get_figure(root=True))
+
+
+def encoded(figure: Figure, form: str, dpi: int = 130, **options: Any) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format=form, dpi=130, **options)
+    figure.savefig(content, format=form, dpi=dpi, **options)
     return content.getvalue()
 
 

@@ -4,8 +4,8 @@ from neurogrow.encoding.losses import Pinball
 from neurogrow.errors import listing
 from neurogrow.model.model import Model
 from neurogrow.text import count, format_number, format_score, shorten
-from neurogrow.views.report.evidence import CONSTANT, ScoredRows
 from neurogrow.views.report.explanation import Explanation
+from neurogrow.views.scored_rows import ScoredRows
 
 MAX_NAMES = 3
 
@@ -34,7 +34,7 @@ def _how_good(model: Model, trial: ScoredRows) -> str:
     own, start, loss = trial.own, f"On {trial.rows}, it", model.encoding.loss
     if isinstance(loss, Pinball) and own.share_below is not None:
         return f"{start} is above {own.share_below:.0%} of the true values, and aims at {loss.quantile:.0%}."
-    if loss and (constant := trial.scores.get(CONSTANT)) and (least := getattr(constant, loss.measure)):
+    if loss and trial.constant and (least := getattr(trial.constant, loss.measure)):
         return f"{start} explains {1 - getattr(own, loss.measure) / least:z.0%} of {loss}."
     if own.accuracy is None:
         is_one = own.mae is not None and not own.targets

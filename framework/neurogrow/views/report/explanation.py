@@ -1,7 +1,6 @@
 """What the model relies on: the columns' importance, effects and pairs, and what sets each cluster apart."""
 
 import math
-from functools import partial
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -17,7 +16,7 @@ from neurogrow.tables.table import Table
 from neurogrow.text import printable
 from neurogrow.views.explanations import LEVEL_LETTERS, MAX_LINES, draw_effect
 from neurogrow.views.figures import class_colours
-from neurogrow.views.report.plots import inline_plot
+from neurogrow.views.report.plots import inline, new_axes
 
 MAX_EFFECTS, MAX_PAIRS, PLOTTED_PAIRS = 6, 5, 2
 
@@ -70,8 +69,8 @@ def _plots(effects: Effects) -> Plots:
     pictures = []
     for place, effect in enumerate(effects.columns):
         has_long_labels = effect.kind == "category" and len("".join(map(str, effect.values))) > LEVEL_LETTERS
-        description = f"The effect of {printable(effect.column)}"
-        pictures.append(inline_plot(partial(draw_effect, effects, place), 2.9 if has_long_labels else 2.1, description))
+        draw_effect(effects, place, axes := new_axes(2.9 if has_long_labels else 2.1))
+        pictures.append(inline(axes, f"The effect of {printable(effect.column)}"))
     names = effects.names[:MAX_LINES]
     colours = dict(zip(names, class_colours(len(names)), strict=True))
     return Plots(colours if len(colours) > 1 else {}, pictures)

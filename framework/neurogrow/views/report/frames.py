@@ -1,11 +1,9 @@
 """The frames of the replay: each saved step of growth, and the model itself."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from markupsafe import Markup
-from matplotlib.axes import Axes
 
 from neurogrow.arrays import evenly_spaced
 from neurogrow.components.criterion import Criterion
@@ -19,8 +17,8 @@ from neurogrow.views.captions import Captions
 from neurogrow.views.decision_regions import can_map, regions
 from neurogrow.views.growth_curve import GrowthCurve, growth
 from neurogrow.views.report.diagrams import Views
-from neurogrow.views.report.plots import inline_plot
-from neurogrow.views.report.rows import GivenRows
+from neurogrow.views.report.plots import inline, new_axes
+from neurogrow.views.scored_rows import ScoredRows
 
 MAX_FRAMES = 24
 MAX_VIEWS, VIEW_BYTES = 40, 700_000
@@ -40,9 +38,8 @@ class ReplayFrame:
 
 
 class Replay:
-    def __init__(self, model: Model, given: GivenRows | None) -> None:
-        self.model, self.given, self.history = model, given, model.history
-        self.table = given.table if given else None
+    def __init__(self, model: Model, table: Table | None, scored: ScoredRows | None) -> None:
+        self.model, self.history, self.table, self.scored = model, model.history, table, scored
         self.steps = self.history.steps if self.history else []
         self.curve = GrowthCurve(model) if self.history and len(self.history.search or self.steps) > 1 else None
         self.frames: list[ReplayFrame] = []
@@ -75,19 +72,17 @@ class Replay:
         return " ".join(words)
 
     def plot(self) -> Markup | None:
-        """The growth curve or the learning curve, with a mark for each frame's step."""
+        """The learning curve, or the growth curve with a mark for each frame's step."""
         if self.history and self.history.learning_curve:
-            return inline_plot(partial(growth, self.model), 2.3, "The training error at each epoch")
-        if self.curve and self.model.encoding.targets:
-            height = 2.4 if self.frames[0].regions else 3.2
-            return inline_plot(partial(self._draw_curve, self.curve), height, "The score at each step of growth")
-        return None
-
-    def _draw_curve(self, curve: GrowthCurve, axes: Axes) -> None:
-        growth(self.model, axes)
+            growth(self.model, axes := new_axes(2.3))
+            return inline(axes, "The training error at each epoch")
+        if not ((curve := self.curve) and self.model.encoding.targets):
+            return None
+        growth(self.model, axes := new_axes(2.4 if self.frames[0].regions else 3.2))
         for number, frame in enumerate(self.frames if len(self.frames) > 1 else ()):
             place = curve.places[min(curve.chosen if frame.step is None else frame.step, len(curve.places) - 1)]
             axes.axvline(place, color="#E69F00", linewidth=8, alpha=0.4, zorder=0, gid=f"now-{number}")
+        return inline(axes, "The score at each step of growth")
 
     def _models(self) -> dict[int | None, Model]:
         """By step. The saved model takes the place of the step that it is."""
@@ -110,10 +105,7 @@ class Replay:
         details = [self._errors(model, None if step is None else self.steps[step])]
         if before and step is not None:
             details.append(_changes(before, step, new, len(earlier.keys() - own.keys())))
-        picture = None
-        if can_map(model.encoding):
-            draw = partial(_draw_regions, model, self.table)
-            picture = inline_plot(draw, 3.5, "What the network answers at each point")
+        picture = _regions(model, self.table) if can_map(model.encoding) else None
         diagram = Views(Captions(model, table=self.table), new if step is not None else ())
         heading = f"{self._name(step)}: {diagram.captions.size}"
         return ReplayFrame(step, model is self.model, heading, " ".join(filter(None, details)), diagram, picture)
@@ -125,11 +117,17 @@ class Replay:
         return f"After {' and '.join(refiners)}" if refiners else "The network"
 
     def _errors(self, model: Model, step: Step | None) -> str:
-        given = self.given if self.given and self.given.scores else None
-        parts = [given.errors_of(model)] if given else []
-        if step and self.curve and model.encoding.targets and not (given and given.trained_on):
+        scored, parts = self.scored, []
+        if step and self.curve and model.encoding.targets and not (scored and scored.kind == "train"):
             halfway = " at a threshold of 0.5" * (model.threshold not in (None, 0.5))
-            parts.insert(0, _training_errors(self.curve, step) + halfway)
+            parts.append(_training_errors(self.curve, step) + halfway)
+        if scored:
+            scores = scored.own if model is self.model else model.evaluate(self.table)
+            if scores.accuracy is None:
+                parts.append(f"RMSE {format_score('rmse', scores.rmse)} on {scored.rows}")
+            else:
+                right = np.trace(scores.confusion) if scores.confusion else round(scores.accuracy * scores.rows)
+                parts.append(f"{scores.rows - right:,} wrong among {scored.rows}")
         return f"{'; '.join(parts)}." if parts else ""
 
     def _open_blocks(self) -> None:
@@ -162,8 +160,9 @@ def _changes(before: ReplayFrame, step: int, new: list[str], removed: int) -> st
     return f"This step {words}."
 
 
-def _draw_regions(model: Model, table: Table | None, axes: Axes) -> None:
-    regions(model, table, axes)
+def _regions(model: Model, table: Table | None) -> Markup:
+    regions(model, table, axes := new_axes(3.5))
     axes.set_rasterization_zorder(4.5)  # thousands of points are smaller as one picture, under the texts
     for frame in [axes.xaxis, axes.yaxis, *axes.spines.values()]:
         frame.set_zorder(4.6)
+    return inline(axes, "What the network answers at each point")

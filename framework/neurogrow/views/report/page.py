@@ -4,15 +4,20 @@ import base64
 import hashlib
 import os
 import warnings
+from collections import Counter
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import matplotlib.style
 from markupsafe import Markup
 
 from neurogrow.data.demands import as_options
+from neurogrow.encoding.columns import UnseenCounts
+from neurogrow.encoding.encoding import unseen_notes
+from neurogrow.errors import listing
 from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
 from neurogrow.notes import Note
@@ -22,66 +27,71 @@ from neurogrow.tables.table import Table
 from neurogrow.text import count, format_number, format_score, printable
 from neurogrow.views.figures import encoded
 from neurogrow.views.pixel_grids import pixel_names, pixels
+from neurogrow.views.report import evidence
 from neurogrow.views.report.answer import heading, sentences
-from neurogrow.views.report.evidence import gaps, trials_of
+from neurogrow.views.report.error_plots import error_plots
 from neurogrow.views.report.explanation import Explanation
 from neurogrow.views.report.frames import Replay
-from neurogrow.views.report.plots import data_url
-from neurogrow.views.report.rows import GivenRows
+from neurogrow.views.report.plots import STYLE, data_url
+from neurogrow.views.scored_rows import ScoredRows, predictions_on, score_rows
 
 SCRIPTS = ("viewer.js", "inspector.js", "replay.js")
 
 
 def write_report(
-    model: Model,
-    path: str | os.PathLike[str],
-    table: Table | None = None,
-    *,
-    trained_on: bool | None = None,
-    linear: Model | None = None,
+    model: Model, path: str | os.PathLike[str], table: Table | None = None, scored: ScoredRows | None = None
 ) -> list[Note]:
-    """`table` is scored, beside any `linear` baseline, and plotted. Returns the notes about it.
-
-    `trained_on` says whether it is the training table, if that is known.
-    """
-    given = None if table is None else GivenRows(model, _without_folder(table), trained_on, linear)
-    notes = given.notes() if given else []
+    """`table` is plotted, and scored unless a fit has `scored` it already. Returns the notes about it."""
+    notes: list[Note] = []
+    if table is not None:
+        table = replace(table, source=Path(table.source).name)  # the page should not tell where its author keeps files
+        if not scored and model.encoding.has_targets_in(table):
+            scored = score_rows("given", predictions_on(model, table))
+        notes = list(scored.notes) if scored else _notes_on_unscored(model, table)
     with one_blas_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        contents = _contents(model, given, notes)
-    page = _template().render(contents | _assets())
+        shows_pixels = table is not None and pixel_names(model.encoding) is not None
+        image = data_url(encoded(pixels(model, table), "png")) if shows_pixels else None
+        with matplotlib.style.context(["default", STYLE]):
+            contents = _contents(model, table, scored)
+    told = dict.fromkeys([*map(str, notes), *(model.history.notes if model.history else ())])
+    page = _template().render(contents | _assets(), pixels=image, notes=list(told))
     write_atomically(path, page.encode(errors="backslashreplace"))
     return notes
 
 
-def _contents(model: Model, given: GivenRows | None, notes: list[Note]) -> dict[str, Any]:
-    replay, trials = Replay(model, given), trials_of(model, given)
-    table = given.table if given else None
+def _notes_on_unscored(model: Model, table: Table) -> list[Note]:
+    unseen: UnseenCounts = Counter()
+    model.outputs(table, unseen)  # refuses a table that lacks an input
+    found = model.encoding.locate(list(table.columns), table.named)
+    missing = listing(repr(target.name) for target in model.encoding.targets if target.name not in found)
+    lacking = (
+        [Note("left_out", f"{table.source} has no column {missing}, so its rows are not scored")] if missing else []
+    )
+    return [*lacking, *table.notes, *unseen_notes(unseen)]
+
+
+def _contents(model: Model, table: Table | None, scored: ScoredRows | None) -> dict[str, Any]:
+    replay, trials = Replay(model, table, scored), evidence.trials_of(model, scored)
     explanation, others = Explanation(model, table), 1 / len(replay.frames)
-    shows_pixels = table is not None and pixel_names(model.encoding) is not None
+    gaps = filter(None, (evidence.gap(model, trial) for trial in trials))
     asked = {"data": as_options(model.encoding), "threshold": model.threshold != 0.5 and model.threshold}
     recipe = {"version": 1, **{key: value for key, value in asked.items() if value}}
     recipe |= {**(model.trained_with or {}), "seed": model.seed}
     return {
         "model": model,
-        "heading": heading(model, given.name if given else None),
+        "heading": heading(model, None if table is None else printable(table.source)),
         "answer": sentences(model, trials[0] if trials else None, explanation),
-        "warnings": [*(trials[0].warnings() if trials else ()), *gaps(model, trials)],
+        "warnings": [*(evidence.warnings_of(trials[0]) if trials else ()), *gaps],
         "is_lesson": bool(replay.frames[0].regions) or not (model.held_out_score or explanation.clusters),
         "replay": replay,
         "curve": replay.plot(),
         "data": [frame.diagram.as_data(1 if frame.kept else others) for frame in replay.frames],
         "trials": trials,
+        "error_plots": [error_plots(trial, model.encoding.loss) for trial in trials],
         "explanation": explanation,
-        "pixels": data_url(encoded(pixels(model, table), "png")) if shows_pixels else None,
-        "notes": list(dict.fromkeys([*map(str, notes), *(model.history.notes if model.history else ())])),
         "spec": format_yaml(recipe).splitlines() if model.trained_with else None,
     }
-
-
-def _without_folder(table: Table) -> Table:
-    """A page that is passed on should not tell where its author keeps files."""
-    return replace(table, source=Path(table.source).name)
 
 
 def _template() -> jinja2.Template:
@@ -96,6 +106,7 @@ def _template() -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {"count": count, "format_number": format_number, "format_score": format_score}
+    environment.globals["evidence"] = evidence
     return environment.get_template("page.html")
 
 

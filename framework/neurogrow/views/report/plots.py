@@ -3,36 +3,38 @@
 import base64
 import io
 import re
-from collections.abc import Callable
 from xml.etree import ElementTree
 
-import matplotlib.style
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from PIL import Image
 
+from neurogrow.views.figures import encoded, figure_of
+
 WIDTH = 3.9
 """In inches, of 96 pixels. On a phone this shrinks by less than a tenth."""
-SETTINGS = {
+STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "neurogrow",
     "font.size": 9,
     "axes.spines.top": False,
     "axes.spines.right": False,
 }
+"""The plots are to be drawn and saved under these settings."""
 LINK = "{http://www.w3.org/1999/xlink}href"
 
 
-def inline_plot(draw: Callable[[Axes], object], height: float, description: str) -> Markup:
-    with matplotlib.style.context(["default", SETTINGS]):
-        figure = Figure(figsize=(WIDTH, height), layout="constrained")
-        draw(figure.add_subplot())
-        figure.savefig(content := io.StringIO(), format="svg", dpi=170, transparent=True)
-    svg = ElementTree.fromstring(content.getvalue())
+def new_axes(height: float) -> Axes:
+    return Figure(figsize=(WIDTH, height), layout="constrained").add_subplot()
+
+
+def inline(axes: Axes, description: str) -> Markup:
+    figure = figure_of(axes)
+    svg = ElementTree.fromstring(encoded(figure, "svg", dpi=170, transparent=True))
     _fit_for_a_page(svg)
-    size = {"width": f"{96 * WIDTH:.0f}", "height": f"{96 * height:.0f}"}
-    svg.attrib |= {"class": "plot", "role": "img", "aria-label": description, **size}
+    width, height = (f"{96 * inches:.0f}" for inches in figure.get_size_inches())
+    svg.attrib |= {"class": "plot", "role": "img", "aria-label": description, "width": width, "height": height}
     return Markup(ElementTree.tostring(svg, encoding="unicode"))
 
 
