@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.terminal import show, show_json, show_table, tell, tell_notes, worded
+from neurogrow.cli.terminal import aligned, show, show_json, tell, tell_notes, worded
 from neurogrow.files import COMPARISON, write_atomically
 from neurogrow.text import csv_lines, spreadsheet_safe
 
@@ -61,6 +61,7 @@ def compare(
     from neurogrow.cli.progress import progress_bar
     from neurogrow.comparison import running
     from neurogrow.comparison.design import design_of, with_arguments
+    from neurogrow.comparison.formats import caption, cells
 
     outputs, plugins, settings = outputs or [], plugins or [], o.settings_of(context)
     design = design_of(sources if len(sources) > 1 else sources[0], ng.Registry(plugins))
@@ -77,7 +78,7 @@ def compare(
         elif csv:
             sys.stdout.write(_as_csv(comparison, by_fit))
         elif comparison.results:
-            _show(comparison)
+            show(aligned(cells(comparison), "<>"), caption(comparison))
 
     def progress(done: int, total: int) -> None:
         update(completed=done, total=total, figures=f"{done}/{total}")
@@ -98,14 +99,6 @@ def compare(
         tell(f"Wrote {path}")
     if all(result["error"] for result in comparison.results):
         raise typer.Exit(ALL_FAILED)
-
-
-def _show(comparison: ng.Comparison) -> None:
-    from neurogrow.comparison.formats import caption, cells
-
-    show_table(cells(comparison), "<>")
-    for line in ("", *caption(comparison)):
-        show(line)
 
 
 def _as_data(comparison: ng.Comparison) -> dict[str, object]:

@@ -1,21 +1,17 @@
 """neurogrow explain"""
 
-from __future__ import annotations
-
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.terminal import show, show_json, show_table, tell, tell_notes
+from neurogrow.cli.terminal import Paragraph, aligned, show, show_json, tell, tell_notes
 from neurogrow.files import PLOT, format_of, write_atomically
 from neurogrow.text import count, format_number, format_score, shorten
-
-if TYPE_CHECKING:
-    from neurogrow.tables.table import Table
 
 MAX_COLUMNS, MAX_TEXTS, MAX_PAIRS = 20, 3, 5
 BAR_WIDTH = 24
@@ -48,18 +44,8 @@ def explain(
     tell_notes([*(rows.notes if rows else ()), *facts.get("notes", ())])
     if json:
         show_json(facts)
-    elif row is not None:
-        _show_row(facts)
-    elif pair:
-        _show_pair(loaded, facts["pair"])
     else:
-        _show_importance(facts)
-        _show_interactions(loaded, facts["interactions"])
-        for name in [name for name in facts["importance"] if name in facts.get("words", ())][:MAX_TEXTS]:
-            _show_words(name, facts["words"][name])
-        if "clusters" in facts:
-            show()
-            show_clusters(loaded, rows)
+        show(*(_row(facts) if row is not None else _pair(loaded, facts["pair"]) if pair else _model(loaded, facts)))
     if output:
         from neurogrow.views import explanations
         from neurogrow.views.figures import encoded
@@ -74,97 +60,77 @@ def explain(
         tell(f"Wrote {output}")
 
 
-def show_clusters(model: ng.Model, table: Table | None = None) -> None:
-    from neurogrow.explanation.explaining import clusters_of
-    from neurogrow.explanation.wording import describe_trait
+def _model(model: "ng.Model", facts: dict[str, Any]) -> Iterator[Paragraph]:
+    from neurogrow.explanation import wording
 
-    lines = [["", "size", "what sets it apart from the other rows"]]
-    for number, cluster in enumerate(clusters_of(model, table)):
-        first, *more = [describe_trait(model.encoding, trait) for trait in cluster.traits] or ["no one column"]
-        lines += [[f"cluster {number}", count(cluster.rows, "row"), first], *(["", "", text] for text in more)]
-    show_table(lines, "<><")
+    yield _importance(facts)
+    meaning = wording.describe_importance(facts["importance_measure"], facts["importance_rows"])
+    yield [f"Importance is {meaning}.", *([wording.NOISE] if facts["importance_spread"] else [])]
+    if interactions := facts["interactions"][:MAX_PAIRS]:
+        pairs = [[*map(shorten, each["columns"]), format_number(each["strength"])] for each in interactions]
+        yield aligned([["column", "acts together with", "strength"], *pairs], "<<>")
+        yield f"{wording.describe_strength(model)} --pair A B shows a pair."
+    for column in [name for name in facts["importance"] if name in facts.get("words", ())][:MAX_TEXTS]:
+        lines = [[f"word in {shorten(column)}", "changes", ""]]
+        for each in facts["words"][column]:
+            what = shorten(wording.describe_response(each["unit"], [each["of"]]), 50)
+            lines.append([shorten(each["word"]), wording.format_change(each["change"]), what])
+        yield aligned(lines, "<><")
+    if "clusters" in facts:
+        yield clusters_table(model, facts["clusters"])
 
 
-def _show_importance(facts: dict[str, Any]) -> None:
-    from neurogrow.explanation.wording import NOISE, describe_importance
-
+def _importance(facts: dict[str, Any]) -> Iterator[str]:
     rises, spreads = list(facts["importance"].items()), facts["importance_spread"]
     greatest = max(rises[0][1], 0) or 1
     total = sum(max(rise, 0) for _, rise in rises) or 1
     lines = [["column", "importance", "±" if spreads else "", "share", ""]]
     for name, rise in rises[:MAX_COLUMNS]:
-        bar = (
-            "within the noise" if name in facts["importance_within_noise"] else "█" * round(BAR_WIDTH * rise / greatest)
-        )
+        is_noise = name in facts["importance_within_noise"]
+        bar = "within the noise" if is_noise else "█" * round(BAR_WIDTH * rise / greatest)
         spread = format_number(spreads[name]) if name in spreads else ""
         lines.append([shorten(name), format_number(rise), spread, f"{max(rise, 0) / total:.0%}", bar])
-    show_table(lines, "<>>><")
+    yield from aligned(lines, "<>>><")
     if rest := rises[MAX_COLUMNS:]:
-        show(f"and {count(len(rest), 'column')} of less importance; --json has all")
-    show()
-    show(f"Importance is {describe_importance(facts['importance_measure'], facts['importance_rows'])}.")
-    if spreads:
-        show(NOISE)
+        yield f"and {count(len(rest), 'column')} of less importance; --json has all"
 
 
-def _show_interactions(model: ng.Model, interactions: list[dict[str, Any]]) -> None:
-    from neurogrow.explanation.response import response_of
-    from neurogrow.explanation.wording import describe_strength
+def clusters_table(model: "ng.Model", clusters: list[dict[str, Any]]) -> Paragraph:
+    from neurogrow.explanation.wording import describe_trait
 
-    if interactions:
-        lines = [[*map(shorten, each["columns"]), format_number(each["strength"])] for each in interactions[:MAX_PAIRS]]
-        show()
-        show_table([["column", "acts together with", "strength"], *lines], "<<>")
-        show()
-        show(f"{describe_strength(response_of(model))} --pair A B shows a pair.")
+    lines = [["", "size", "what sets it apart from the other rows"]]
+    for number, cluster in enumerate(clusters):
+        first, *more = [describe_trait(model.encoding, **trait) for trait in cluster["traits"]] or ["no one column"]
+        lines += [[f"cluster {number}", count(cluster["rows"], "row"), first], *(["", "", text] for text in more)]
+    return aligned(lines, "<><")
 
 
-def _show_pair(model: ng.Model, pair: dict[str, Any]) -> None:
+def _pair(model: "ng.Model", pair: dict[str, Any]) -> Iterator[Paragraph]:
     from neurogrow.explanation.response import response_of
     from neurogrow.explanation.wording import format_answer
 
-    lines = [
-        [shorten(value), *(format_answer(model.encoding, answer) for answer in answers)]
-        for value, answers in zip(pair["values"], pair["answers"], strict=True)
-    ]
-    show(f"The mean {shorten(pair['answer'], 50)}:")
-    show()
-    show_table([[*map(shorten, [pair["column"], *pair["levels"]])], *lines], "<" + ">" * len(pair["levels"]))
+    lines = [list(map(shorten, [pair["column"], *pair["levels"]]))]
+    for value, answers in zip(pair["values"], pair["answers"], strict=True):
+        lines.append([shorten(value), *(format_answer(model.encoding, answer) for answer in answers)])
+    yield f"The mean {shorten(pair['answer'], 50)}:"
+    yield aligned(lines, "<>")
     if response_of(model).additive:
-        show()
-        show("The model is additive, so these columns do not act together.")
+        yield "The model is additive, so these columns do not act together."
 
 
-def _show_words(column: str, words: list[dict[str, Any]]) -> None:
-    from neurogrow.explanation.wording import describe_response, format_change
-
-    lines = [
-        [
-            shorten(each["word"]),
-            format_change(each["change"]),
-            shorten(describe_response(each["unit"], [each["of"]]), 50),
-        ]
-        for each in words
-    ]
-    show()
-    show_table([[f"word in {shorten(column)}", "changes", ""], *lines], "<><")
-
-
-def _show_row(facts: dict[str, Any]) -> None:
+def _row(facts: dict[str, Any]) -> Iterator[Paragraph]:
     from neurogrow.explanation.wording import describe_response, format_change, leading_contributions
 
     prediction = facts["prediction"]
     answers = prediction if isinstance(prediction, list) else [prediction]
     answer = ", ".join(format_number(each) if facts["probability"] is None else str(each) for each in answers)
     chance = format_score("accuracy", facts["probability"])
-    show(f"Row {facts['row']}: {answer}" + (f" (the probability of {facts['of']} is {chance})" if chance else ""))
-    show()
-    steps = [
-        [shorten(name), shorten(cell), format_change(step)]
-        for name, cell, step in leading_contributions(facts, MAX_COLUMNS)
-    ]
+    yield f"Row {facts['row']}: {answer}" + (f" (the probability of {facts['of']} is {chance})" if chance else "")
+    leading = leading_contributions(facts, MAX_COLUMNS)
+    steps = [[shorten(name), shorten(cell), format_change(step)] for name, cell, step in leading]
     total = shorten(describe_response(facts["unit"], [facts["of"]]), 50)
-    show_table([["base", "", format_number(facts["base"])], *steps, [total, "", format_number(facts["value"])]], "<<>")
-    show()
-    show(f"The base is {facts['base_is']}.")
-    show("The contributions are exact." if facts["exact"] else "The contributions are sampled Shapley values.")
+    yield aligned(
+        [["base", "", format_number(facts["base"])], *steps, [total, "", format_number(facts["value"])]], "<<>"
+    )
+    how = "exact" if facts["exact"] else "sampled Shapley values"
+    yield [f"The base is {facts['base_is']}.", f"The contributions are {how}."]

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.terminal import show
 from neurogrow.errors import OutputError, suggest
@@ -29,11 +30,10 @@ app = typer.Typer(help="Start a spec or a plugin from a template.", no_args_is_h
 def spec(name: Annotated[str, Argument(help="The spec's name; .yaml is added.")], plugins: o.Plugins = None) -> None:
     """Write a commented starter spec, and beside it the JSON Schema by which editors complete it."""
     from neurogrow.comparison.experiment import schema_with_experiments
-    from neurogrow.components.registry import Registry
 
     path = Path(name if name.lower().endswith((".yaml", ".yml")) else f"{name}.yaml")
     _refuse_if_taken(path)
-    registry, schema = Registry(plugins or ()), path.with_name(SCHEMA_FILE)
+    registry, schema = ng.Registry(plugins or ()), path.with_name(SCHEMA_FILE)
     if not schema.exists():
         write_atomically(schema, json.dumps(schema_with_experiments(registry), indent=2) + "\n")
     write_atomically(path, _filled("spec.yaml", schema=SCHEMA_FILE, strategy=registry.defaults("strategy")[0]))
@@ -46,7 +46,7 @@ def plugin(
     kind: Annotated[str, Option(metavar="|".join(STARTERS), help="What to start.")] = "strategy",
 ) -> None:
     """Write an installable package with a working strategy, rule or activation, and its test."""
-    from neurogrow.components.registry import KINDS, Registry
+    from neurogrow.components.registry import KINDS
 
     if kind not in STARTERS:
         raise OutputError(f"--kind: there is no starter for {kind!r}{suggest(kind, STARTERS)}")
@@ -54,7 +54,7 @@ def plugin(
     if not re.fullmatch(r"[A-Za-z](?:[-_]?[A-Za-z0-9])*", folder.name):
         raise OutputError(f"{name}: a plugin's name is letters and digits, joined by - or _, starting with a letter")
     module = "neurogrow_" + folder.name.lower().replace("-", "_")
-    if folder.name in Registry().all(KINDS[kind]) or module in ("neurogrow_plugins", "neurogrow_specs"):
+    if folder.name in ng.Registry().all(KINDS[kind]) or module in ("neurogrow_plugins", "neurogrow_specs"):
         raise OutputError(f"{name}: that name is in use by neurogrow or an installed plugin; choose another")
     _refuse_if_taken(folder)
     suffix, trial = STARTERS[kind]

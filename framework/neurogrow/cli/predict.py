@@ -1,19 +1,17 @@
 """neurogrow predict"""
 
-from __future__ import annotations
-
 import csv
 import io
 import json as json_module
 import re
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -22,25 +20,11 @@ import neurogrow as ng
 from neurogrow.cli import options as o
 from neurogrow.cli.terminal import tell_notes
 from neurogrow.files import FileKind, protect, replacing
-from neurogrow.notes import Note
 from neurogrow.text import csv_lines, printable, spreadsheet_safe
-
-if TYPE_CHECKING:
-    from neurogrow.arrays import Array
-    from neurogrow.tables.table import Table
 
 Columns = dict[str, list[Any]]
 OPTIONAL_COLUMN = re.compile(r"p\(.*\)|(lower|upper)(\(.*\))?|reason_\d+", re.DOTALL)
 MAX_HEADER_BYTES = 1 << 20
-
-
-class Wanted(NamedTuple):
-    """What goes beside the predictions."""
-
-    probabilities: bool
-    interval: float | None
-    carry: list[str]
-    reasons: Callable[[Table, Array], list[list[str]]] | None
 
 
 @o.reads_tables
@@ -65,19 +49,51 @@ def predict(
     plugins: o.Plugins = None,
 ) -> None:
     """Predict each row of a table. Prints CSV: a header, then a row for each row, the prediction first."""
+    from neurogrow.encoding.encoding import unseen_notes
     from neurogrow.explanation.contributions import Walks
-    from neurogrow.model.intervals import check_coverage
+    from neurogrow.model.intervals import bounds, check_coverage
+    from neurogrow.tables.cells import texts_as_written
     from neurogrow.tables.reading import stream_table
+    from neurogrow.tables.table import Table
 
     o.check_outputs(context, [(output, None)], model, table)
     loaded = ng.load(model, plugins or ())
-    wanted = Wanted(
-        probabilities, interval, carry or [], partial(Walks(loaded).reasons, most=reasons) if reasons else None
-    )
+    encoding, held_out, walks = loaded.encoding, loaded.findings.held_out, Walks(loaded) if reasons else None
+    names = [target.name for target in encoding.targets] or ["cluster"]
+    unseen: Counter[tuple[str, str]] = Counter()
     if interval is not None:
-        check_coverage(loaded.encoding, loaded.findings.held_out, interval)
-    parts = stream_table(table, o.read_options(context), loaded.encoding, loaded.datasets, as_written=wanted.carry)
-    batches = _answers(loaded, parts, wanted)
+        check_coverage(encoding, held_out, interval)
+
+    def columns_of(part: Table) -> Iterator[tuple[str, list[Any]]]:
+        outputs = loaded.outputs(part, unseen)
+        answers = encoding.decode(outputs).reshape(len(part), len(names))
+        yield from zip(names, answers.T.tolist(), strict=True)
+        if probabilities:
+            classes = loaded.labels or encoding.output_names or range(len(loaded.network.outputs))
+            yield from zip(map("p({})".format, classes), loaded.probabilities(outputs).round(6).T.tolist(), strict=True)
+        if interval is not None:
+            lower, upper = bounds(encoding, held_out, part, answers, interval)
+            for place, name in enumerate(names):
+                whose = f"({name})" if len(names) > 1 else ""
+                yield f"lower{whose}", lower[:, place].tolist()
+                yield f"upper{whose}", upper[:, place].tolist()
+        for number, cells in enumerate(walks.reasons(part, outputs, reasons) if walks and reasons else (), 1):
+            yield f"reason_{number}", cells
+        for name in dict.fromkeys(map(part.find, carry or ())):
+            yield name, texts_as_written(part.columns[name])
+
+    def answered() -> Iterator[Columns]:
+        notes = []
+        for part in stream_table(table, o.read_options(context), encoding, loaded.datasets, as_written=carry or []):
+            columns, notes = {}, part.notes
+            for name, cells in columns_of(part):
+                while name in columns:  # as when the true answers are carried
+                    name += "_"
+                columns[name] = cells
+            yield columns
+        tell_notes([*notes, *unseen_notes(unseen)])
+
+    batches = answered()
     if first := next(batches, None):
         protect(FileKind("a table of these predictions", partial(_are_predictions, list(first))), output, force=force)
         batches = chain([first], batches)
@@ -100,44 +116,6 @@ def _are_predictions(names: list[str], content: bytes) -> bool:
     known = {*names, *map(spreadsheet_safe, names)}
     is_ours = [name in known or OPTIONAL_COLUMN.fullmatch(name) for name in header]
     return text == "[]\n" or (header[:1] in ([names[0]], [spreadsheet_safe(names[0])]) and all(is_ours))
-
-
-def _answers(model: ng.Model, parts: Iterator[Table], wanted: Wanted) -> Iterator[Columns]:
-    from neurogrow.encoding.encoding import unseen_notes
-
-    unseen: Counter[tuple[str, str]] = Counter()
-    notes: list[Note] = []
-    for part in parts:
-        columns, notes = {}, part.notes
-        for name, cells in _columns(model, part, model.outputs(part, unseen), wanted):
-            while name in columns:  # as when the true answers are carried
-                name += "_"
-            columns[name] = cells
-        yield columns
-    tell_notes([*notes, *unseen_notes(unseen)])
-
-
-def _columns(model: ng.Model, part: Table, outputs: Array, wanted: Wanted) -> Iterator[tuple[str, list[Any]]]:
-    from neurogrow.model.intervals import bounds
-    from neurogrow.tables.cells import texts_as_written
-
-    encoding = model.encoding
-    names = [target.name for target in encoding.targets] or ["cluster"]
-    answers = encoding.decode(outputs).reshape(len(part), len(names))
-    yield from zip(names, answers.T.tolist(), strict=True)
-    if wanted.probabilities:
-        classes = model.labels or encoding.output_names or range(len(model.network.outputs))
-        yield from zip(map("p({})".format, classes), model.probabilities(outputs).round(6).T.tolist(), strict=True)
-    if wanted.interval is not None:
-        lower, upper = bounds(encoding, model.findings.held_out, part, answers, wanted.interval)
-        for place, name in enumerate(names):
-            whose = f"({name})" if len(names) > 1 else ""
-            yield f"lower{whose}", lower[:, place].tolist()
-            yield f"upper{whose}", upper[:, place].tolist()
-    for number, cells in enumerate(wanted.reasons(part, outputs) if wanted.reasons else (), 1):
-        yield f"reason_{number}", cells
-    for name in dict.fromkeys(map(part.find, wanted.carry)):
-        yield name, texts_as_written(part.columns[name])
 
 
 def _as_csv(batches: Iterator[Columns], raw: bool, on_screen: bool) -> Iterator[str]:

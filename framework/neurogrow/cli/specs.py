@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.terminal import show, show_json, show_table
+from neurogrow.cli.terminal import aligned, show, show_json
 from neurogrow.text import count
 
 if TYPE_CHECKING:
@@ -91,8 +91,7 @@ def _without_header(spec: dict[str, Any]) -> dict[str, Any]:
 def _show_yaml(data: dict[str, Any]) -> None:
     from neurogrow.spec.yaml_text import format_yaml
 
-    for line in format_yaml(data).splitlines():
-        show(line)
+    show(format_yaml(data).splitlines())
 
 
 def truth_table(
@@ -110,7 +109,7 @@ def truth_table(
     few = model.network.n_neurons <= MAX_TABULATED_NEURONS
     columns = tabulate(model, bipolar=bipolar, neurons=few if neurons is None else neurons)
     cells = [[name, *(f"{v + 0.0:.4g}" if isinstance(v, float) else v for v in values)] for name, values in columns]
-    show_table(list(zip(*cells, strict=True)), ">")
+    show(aligned(zip(*cells, strict=True), ">"))
 
 
 def schema(plugins: o.Plugins = None) -> None:

@@ -10,8 +10,8 @@ import networkx as nx
 import numpy as np
 
 from neurogrow.cli.evaluate import never_predicted
-from neurogrow.cli.explain import show_clusters
-from neurogrow.cli.terminal import show, show_json, show_table, tell_notes, worded
+from neurogrow.cli.explain import clusters_table
+from neurogrow.cli.terminal import Paragraph, aligned, show, show_json, tell_notes, worded
 from neurogrow.data.rows import Rows
 from neurogrow.errors import listing
 from neurogrow.model.graphs import hierarchy
@@ -61,51 +61,35 @@ class Summary:
         return found
 
     def show(self, written: list[Path], as_json: bool) -> None:
-        model, history, scored = self.model, self.history, self.scored
+        model, outline = self.model, aligned(self._outline(written))
         if as_json:
             show_json(self._facts(written))
-            return
-        network, recipe = model.network, self.setup.recipe
-        method = recipe.strategy.name
-        if recipe.as_spec()["rule"]:
-            method += f" with {recipe.rule.name}"
-        patches = f", {count(network.n_patches, 'patch')}" if network.n_patches else ""
-        hidden = f"{count(network.n_neurons, 'neuron')} ({Captions(model).breakdown}{patches})"
+        elif self.scored:
+            show(outline, *self._scores())
+        else:
+            clusters = [cluster.model_dump() for cluster in model.findings.clusters]
+            show(outline, _hierarchy(model), clusters_table(model, clusters))
+
+    def _outline(self, written: list[Path]) -> Iterator[tuple[str, str]]:
+        model, network, setup = self.model, self.model.network, self.setup
         columns = f"{count(len(model.encoding.used), 'column')} as {count(len(model.encoding.features), 'input')}"
-        show_table(
-            [
-                ("Read", f"{count(history.rows, 'row')} from {self.setup.rows.table.source}; {columns}"),
-                ("Task", self._task()),
-                ("Network", f"{method}: {hidden}, {count(network.n_parameters, 'parameter')}"),
-                ("Stopped", history.stop_message),
-                *(("Holds", promise) for promise in model.encoding.promises),
-                *self._threshold(),
-                *self._importance(),
-                ("Wrote", ", ".join(map(str, written))),
-            ]
-        )
-        if scored:
-            self._show_scores()
-        if model.encoding.task == "clustering":
-            show()
-            _show_hierarchy(model)
-            show()
-            show_clusters(model)
-
-    def _threshold(self) -> list[tuple[str, str]]:
-        target, asked = self.model.encoding.targets[:1], self.setup.checked.spec.threshold
-        if self.model.threshold is None or (asked is None and self.model.threshold == 0.5):
-            return []
-        why = ", which gave the best held-out balanced accuracy" if asked == "auto" else ""
-        rarer = self.model.labels[target[0].rarer]
-        return [("Decides", f"{rarer!r} from a probability of {self.model.threshold:g}{why}")]
-
-    def _importance(self) -> list[tuple[str, str]]:
-        importance = self.model.findings.importance
-        if importance is None or len(importance.columns) < 2 or self.setup.exact:
-            return []
-        names = [shorten(name) for name, share in importance.shares.items() if share >= MIN_SHARE]
-        return [("Relies on", f"{listing(names, MAX_NAMED_COLUMNS)} (see `neurogrow explain`)")] if names else []
+        yield "Read", f"{count(self.history.rows, 'row')} from {setup.rows.table.source}; {columns}"
+        yield "Task", self._task() + " (inferred; --task overrides)" * (not (setup.checked.task or model.encoding.loss))
+        method = setup.recipe.strategy.name + (f" with {setup.recipe.rule.name}" if setup.recipe.units else "")
+        patches = f", {count(network.n_patches, 'patch')}" if network.n_patches else ""
+        neurons = f"{count(network.n_neurons, 'neuron')} ({Captions(model).breakdown}{patches})"
+        yield "Network", f"{method}: {neurons}, {count(network.n_parameters, 'parameter')}"
+        yield "Stopped", self.history.stop_message
+        yield from (("Holds", promise) for promise in model.encoding.promises)
+        asked = setup.checked.spec.threshold
+        if model.threshold is not None and (asked is not None or model.threshold != 0.5):
+            why = ", which gave the best held-out balanced accuracy" if asked == "auto" else ""
+            rarer = model.labels[model.encoding.targets[0].rarer]
+            yield "Decides", f"{rarer!r} from a probability of {model.threshold:g}{why}"
+        shares = model.findings.importance.shares if model.findings.importance and not setup.exact else {}
+        if len(shares) > 1 and (names := [shorten(name) for name, share in shares.items() if share >= MIN_SHARE]):
+            yield "Relies on", f"{listing(names, MAX_NAMED_COLUMNS)} (see `neurogrow explain`)"
+        yield "Wrote", ", ".join(map(str, written))
 
     def _facts(self, written: list[Path]) -> dict[str, Any]:
         model, history = self.model, self.history
@@ -145,15 +129,12 @@ class Summary:
     def _task(self) -> str:
         encoding = self.model.encoding
         names = listing(repr(target.name) for target in encoding.targets)
-        what = {
+        return {
             "classification": f"classification of {names}, {count(len(self.model.labels), 'class')}",
             "multilabel": f"classification of the Boolean targets {names}",
             "regression": f"regression of {names}" + (f", by {encoding.loss}" if encoding.loss else ""),
             "clustering": f"clustering into {count(len(self.model.network.outputs), 'cluster')}",
-        }
-        return what[encoding.task] + (
-            "" if self.setup.checked.task or encoding.loss else " (inferred; --task overrides)"
-        )
+        }[encoding.task]
 
     def _held_out_title(self) -> str:
         history, source = self.history, self.setup.rows.table
@@ -173,7 +154,7 @@ class Summary:
             if part.kind != "train" or len(self.scored) == 1:
                 yield from ((f"  {name}", scores) for name, scores in part.baselines.items())
 
-    def _show_scores(self) -> None:
+    def _scores(self) -> Iterator[Paragraph]:
         some_outputs = self.model.forward(self.fit.result.final.fold.training.distinct.inputs[:1000])
         probabilities, trained = not np.isin(some_outputs, (0, 1)).all(), self.scored[0].own
         measures = _measures(self.scored[0], probabilities)
@@ -183,16 +164,14 @@ class Summary:
             table = [["Scored on" if target is None else f"{shorten(target)}, scored on", *map(titles.get, measures)]]
             for title, scores in self._lines():
                 table.append([title, *(format_score(measure, _value(scores, measure, target)) for measure in measures)])
-            show()
-            show_table(table, "<>")
+            yield aligned(table, "<>")
         remarks = [SECOND_QUESTIONS[second.split].format(shorten(second.column)) for second in self._second]
         remedy = "--threshold auto" if probabilities and len(self.model.labels) == 2 else "--class-weight balanced"
         for part in self.scored:
             if part.kind in WHERE and (missed := part.own.never_predicted):
                 remarks.insert(0, f"{never_predicted(missed)}{WHERE[part.kind]}; try {remedy}.")
                 break
-        for line in ["", *remarks] if remarks else ():
-            show(line)
+        yield remarks
 
 
 def _on_rows(model: Model, rows: Rows) -> Predictions:
@@ -221,7 +200,7 @@ def _value(figures: Metrics, measure: str, target: str | None) -> float | None:
     return value
 
 
-def _show_hierarchy(model: Model) -> None:
+def _hierarchy(model: Model) -> Paragraph:
     """The tree down to where a branch lies within one cluster."""
     tree = hierarchy(model)
     for node, facts in tree.nodes.items():
@@ -230,5 +209,4 @@ def _show_hierarchy(model: Model) -> None:
             facts["label"] = f"cluster {facts['cluster']}"
             tree.remove_edges_from(list(tree.out_edges(node)))
     lines = list(nx.generate_network_text(tree, sources=[tree.graph["root"]]))
-    for line in lines[:MAX_BRANCHES] + ["…"] * (len(lines) > MAX_BRANCHES):
-        show(line)
+    return lines[:MAX_BRANCHES] + ["…"] * (len(lines) > MAX_BRANCHES)

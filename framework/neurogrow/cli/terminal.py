@@ -2,15 +2,20 @@
 
 import json
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from neurogrow.notes import Note, Override
 from neurogrow.text import printable
 
+Paragraph = str | Iterable[str]
+"""A line, or several."""
 
-def show(line: str = "") -> None:
-    print(printable(line))
+
+def show(*paragraphs: Paragraph) -> None:
+    """Print those that are not empty, with a blank line between them."""
+    texts = ("\n".join(map(printable, [lines] if isinstance(lines, str) else lines)) for lines in paragraphs)
+    print("\n\n".join(filter(None, texts)))
 
 
 def tell(line: str) -> None:
@@ -34,8 +39,8 @@ def show_json(data: Any) -> None:
     print(json.dumps(json.loads(json.dumps(data), parse_constant=lambda name: None), indent=2))
 
 
-def show_table(rows: Sequence[Sequence[object]], align: str = "", indent: str = "") -> None:
-    """Print rows in columns. `align` has < or > for each column; its last letter serves the remaining ones."""
+def aligned(rows: Iterable[Iterable[object]], align: str = "") -> Iterator[str]:
+    """A table's lines. `align` has < or > for each column; its last letter serves the remaining ones."""
     from rich.cells import cell_len
 
     cells = [[printable(cell) for cell in row] for row in rows]
@@ -44,4 +49,4 @@ def show_table(rows: Sequence[Sequence[object]], align: str = "", indent: str = 
     for row in cells:
         gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
         padded = (cell + gap if side == "<" else gap + cell for cell, gap, side in zip(row, gaps, sides, strict=False))
-        print(indent + "  ".join(padded).rstrip())
+        yield "  ".join(padded).rstrip()

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import csv
 import json
+import math
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.terminal import show, show_json, show_table, tell_notes
+from neurogrow.cli.terminal import Paragraph, aligned, show, show_json, tell_notes
 from neurogrow.errors import SpecError
 from neurogrow.text import count, csv_lines, printable, spreadsheet_safe
 
@@ -45,40 +45,29 @@ def trace(
         raise SpecError("give --csv or --json, not both")
     traced = record_trace(*open_source(source, o.settings_of(context), ng.Registry(plugins or ())))
     tell_notes(note for note in traced.notes if note.override is None or note.kind != "method")
-    if not isinstance(traced, Trace):
-        _show_growth(traced, as_csv, as_json)
-    elif as_json:
-        show_json(traced.records)
-    elif as_csv:
-        _show_csv(traced)
-    else:
-        _show_text(traced)
-
-
-def _show_growth(events: GrowthTrace, as_csv: bool, as_json: bool) -> None:
     if as_json:
-        show_json(events)
+        show_json(traced.records if isinstance(traced, Trace) else traced)
     elif as_csv:
-        keys = list(dict.fromkeys(key for event in events for key in event))
-        rows = [keys, *([event.get(key, "") for key in keys] for event in events)]
-        sys.stdout.write(csv_lines(map(_cell, row) for row in rows))
+        sys.stdout.write(csv_lines(_rows_csv(traced) if isinstance(traced, Trace) else _events_csv(traced)))
+    elif isinstance(traced, Trace):
+        show(*_arithmetic(traced))
     else:
-        show_table([["step", "event", "", ""], *events.lines()], "><")
-        show()
-        show(events.ending)
+        show(aligned([["step", "event", "", ""], *traced.lines()], "><"), traced.ending)
 
 
-def _cell(value: Any) -> str:
-    return spreadsheet_safe(printable(value)) if isinstance(value, str) else json.dumps(value)
+def _events_csv(events: GrowthTrace) -> Iterator[Iterable[str]]:
+    keys = list(dict.fromkeys(key for event in events for key in event))
+    for row in [keys, *([event.get(key, "") for key in keys] for event in events)]:
+        yield [spreadsheet_safe(printable(cell)) if isinstance(cell, str) else json.dumps(cell) for cell in row]
 
 
-def _show_csv(traced: Trace) -> None:
+def _rows_csv(traced: Trace) -> Iterator[Iterable[str]]:
     frame = traced.frame()
-    csv.writer(sys.stdout, lineterminator="\n").writerow(spreadsheet_safe(printable(name)) for name in frame.columns)
-    frame.to_csv(sys.stdout, header=False, index=False, lineterminator="\n", float_format="%.12g")
+    yield [spreadsheet_safe(printable(name)) for name in frame.columns]
+    yield from (["" if math.isnan(cell) else f"{cell:.12g}" for cell in row] for row in frame.to_numpy(float).tolist())
 
 
-def _show_text(traced: Trace) -> None:
+def _arithmetic(traced: Trace) -> Iterator[Paragraph]:
     records, history = traced.records, traced.model.history
     assert history is not None
     chosen = _chosen(records)
@@ -92,15 +81,13 @@ def _show_text(traced: Trace) -> None:
         if place > previous + 1:
             lines.append(["…", *[""] * (len(header) - 1)])
         lines += _lines(records[place], inputs, sources)
-    if len(traced.start) == 1 == len(records[0]["outputs"]):
-        for line in lines:
-            line[2 + len(inputs)] = ""
     filled = [column for column in range(len(header)) if any(line[column] for line in lines)]
-    show_table([[line[column] for column in filled] for line in (header, *lines)], ">")
-    show()
-    if len(chosen) < len(records):
-        show(f"Shortened to {len(chosen):,} of {len(records):,} rows; --csv and --json give them all.")
-    show(f"After {count(max(record['epoch'] for record in records), 'epoch')}, {history.stop_message}.")
+    if len(traced.start) == 1 == len(records[0]["outputs"]):
+        filled.remove(2 + len(inputs))  # the one neuron needs no name
+    yield aligned(([line[column] for column in filled] for line in (header, *lines)), ">")
+    shortened = f"Shortened to {len(chosen):,} of {len(records):,} rows; --csv and --json give them all."
+    ending = f"After {count(max(record['epoch'] for record in records), 'epoch')}, {history.stop_message}."
+    yield [shortened, ending] if len(chosen) < len(records) else ending
 
 
 def _chosen(records: Sequence[Mapping[str, Any]]) -> list[int]:

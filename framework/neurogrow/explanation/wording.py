@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from neurogrow.encoding.encoding import Encoding
-from neurogrow.explanation.response import Response
-from neurogrow.results.findings import Trait
+from neurogrow.explanation.response import response_of
+from neurogrow.model.model import Model
 from neurogrow.text import count, format_number, shorten
 
 NOISE = "± is the standard error. A rise of no more than twice that is within the noise."
@@ -24,7 +24,8 @@ def describe_response(unit: str, names: Sequence[str]) -> str:
     return names[0] if unit == "value" else f"{unit} {'for' if unit == 'weighted sum' else 'of'} {names[0]}"
 
 
-def describe_strength(response: Response) -> str:
+def describe_strength(model: Model) -> str:
+    response = response_of(model)
     quantity = shorten(describe_response(response.unit, response.names), 50)
     return f"Strength is the standard deviation of the part of the {quantity} that needs both columns."
 
@@ -47,12 +48,12 @@ def describe_value(kind: str, value: float | str, aspect: str = "") -> str:
     return f"{aspect} {f'{value:.0f}' if 1000 <= abs(value) < 10_000 else format_number(value)}".strip()
 
 
-def describe_trait(encoding: Encoding, trait: Trait) -> str:
-    if trait.category is not None:
-        return f"{trait.column} is {trait.category} in {trait.inside:.0%}, against {trait.outside:.0%}"
-    kind = next((column.kind for column in encoding.columns if column.name == trait.column), "number")
-    inside, outside = (describe_value(kind, mean) for mean in (trait.inside, trait.outside))
-    return f"{trait.column} averages {inside}, against {outside}"
+def describe_trait(encoding: Encoding, column: str, inside: float, outside: float, category: str | None = None) -> str:
+    """From the fields of a cluster's `Trait`."""
+    if category is not None:
+        return f"{column} is {category} in {inside:.0%}, against {outside:.0%}"
+    kind = next((each.kind for each in encoding.columns if each.name == column), "number")
+    return f"{column} averages {describe_value(kind, inside)}, against {describe_value(kind, outside)}"
 
 
 def format_change(change: float) -> str:

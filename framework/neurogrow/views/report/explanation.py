@@ -8,7 +8,6 @@ from markupsafe import Markup
 from neurogrow.explanation.effects import Effects
 from neurogrow.explanation.explaining import clusters_of, importance_of
 from neurogrow.explanation.pairs import interactions, pair_effect
-from neurogrow.explanation.response import response_of
 from neurogrow.explanation.wording import NOISE, describe_importance, describe_strength, describe_trait
 from neurogrow.model.model import Model
 from neurogrow.results.findings import Importance
@@ -38,7 +37,7 @@ class Plots(NamedTuple):
 class Explanation:
     def __init__(self, model: Model, table: Table | None) -> None:
         self.clusters = [
-            (cluster.rows, [describe_trait(model.encoding, trait) for trait in cluster.traits])
+            (cluster.rows, [describe_trait(model.encoding, **dict(trait)) for trait in cluster.traits])
             for cluster in clusters_of(model, table)
         ]
         self.importance = importance = importance_of(model, table)
@@ -48,7 +47,7 @@ class Explanation:
         if importance:
             meaning = describe_importance(importance.measure, importance.rows)
             self.importance_is = f"This is {meaning}. {NOISE if importance.spread else ''}"
-            self.strength_is = describe_strength(response_of(model))
+            self.strength_is = describe_strength(model)
             self.effects = model.effects(table, list(importance.columns)[:MAX_EFFECTS])
             self.plots = _plots(self.effects)
             self.pairs = [_plots(pair_effect(model, table, pair.columns)) for pair in self.interactions[:PLOTTED_PAIRS]]
