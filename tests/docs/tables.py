@@ -11,11 +11,11 @@ from benchmarks.pages import table
 from neurogrow import limits
 from neurogrow.cli.main import app
 from neurogrow.cli.options import _KEYS
-from neurogrow.comparison.experiment import ExperimentSection
 from neurogrow.components.registry import KINDS
 from neurogrow.network import declaration
 from neurogrow.results import history
 from neurogrow.spec import models
+from neurogrow.spec.models import ExperimentSection
 from neurogrow.spec.schema import options_of
 from tests.docs.signatures import public_names
 

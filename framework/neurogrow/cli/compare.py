@@ -1,9 +1,5 @@
 """neurogrow compare"""
 
-from __future__ import annotations
-
-import json as json_module
-import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -13,8 +9,8 @@ from typer import Argument, Option
 
 import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.terminal import aligned, show, show_json, tell, tell_notes, worded
-from neurogrow.files import COMPARISON, write_atomically
+from neurogrow.cli.terminal import aligned, json_text, show, tell, tell_notes, worded
+from neurogrow.files import COMPARISON, format_of, write_atomically
 from neurogrow.text import csv_lines, spreadsheet_safe
 
 CACHE = Path(".neurogrow_cache")
@@ -60,23 +56,20 @@ def compare(
     """Cross-validate strategies and baselines on the same folds. Ctrl-C prints those that have finished."""
     from neurogrow.cli.progress import progress_bar
     from neurogrow.comparison import running
-    from neurogrow.comparison.design import design_of, with_arguments
+    from neurogrow.comparison.design import design_of
     from neurogrow.comparison.formats import caption, cells
 
-    outputs, plugins, settings = outputs or [], plugins or [], o.settings_of(context)
-    design = design_of(sources if len(sources) > 1 else sources[0], ng.Registry(plugins))
-    design = with_arguments(design, strategies, settings, {}, seeds=seeds, folds=folds, baselines=baselines)
-    tables = design.tables()
-    data_files = [table.spec.data_file for table in tables.values()]
+    sizes, outputs = {"seeds": seeds, "folds": folds, "baselines": baselines}, outputs or []
+    source = sources if len(sources) > 1 else sources[0]
+    design = design_of(source, strategies, o.settings_of(context), {}, plugins or (), **sizes)
+    data_files = [table.spec.data_file for table in design.tables().values()]
     o.check_outputs(context, [(path, COMPARISON) for path in outputs], *sources, *data_files)
-    by_fit = (len(tables) > 1 or design.seeds > 1) if per_fit is None else per_fit
+    by_fit = (len(data_files) > 1 or design.seeds > 1) if per_fit is None else per_fit
 
     def report(comparison: ng.Comparison) -> None:
         tell_notes(comparison.notes)
-        if json:
-            show_json(_as_data(comparison))
-        elif csv:
-            sys.stdout.write(_as_csv(comparison, by_fit))
+        if json or csv:
+            print(_written(comparison, "json" if json else "csv", by_fit), end="")
         elif comparison.results:
             show(aligned(cells(comparison), "<>"), caption(comparison))
 
@@ -85,41 +78,29 @@ def compare(
 
     try:
         with progress_bar("Fitting") as update:
-            comparison = running.run(design, plugins, jobs, scheduler, CACHE if cache else None, progress)
-    except (running.ComparisonInterrupted, running.ClusterLostError) as ending:
+            comparison = running.run(design, jobs, scheduler, CACHE if cache else None, progress)
+    except (ng.ComparisonInterrupted, ng.ClusterLostError) as ending:
         if isinstance(ending, KeyboardInterrupt):
-            tell(
-                f"Interrupted; {len(ending.comparison.results)} had finished." + " No file was written." * bool(outputs)
-            )
+            unwritten = " No file was written." if outputs else ""
+            tell(f"Interrupted; {len(ending.comparison.results)} had finished.{unwritten}")
         report(ending.comparison)
         raise
     report(comparison)
     for path in outputs:
-        write_atomically(path, _as_file(comparison, path.suffix.lower(), by_fit))
+        write_atomically(path, _written(comparison, format_of(path, COMPARISON), by_fit))
         tell(f"Wrote {path}")
     if all(result["error"] for result in comparison.results):
         raise typer.Exit(ALL_FAILED)
 
 
-def _as_data(comparison: ng.Comparison) -> dict[str, object]:
-    return asdict(comparison) | {"notes": worded(comparison.notes), "winner": comparison.winner}
-
-
-def _as_csv(comparison: ng.Comparison, per_fit: bool) -> str:
-    frame = comparison.to_frame(per_fit).map(lambda cell: spreadsheet_safe(cell) if isinstance(cell, str) else cell)
-    return csv_lines([frame.columns, *frame.astype(object).where(frame.notna(), None).itertuples(index=False)])
-
-
-def _as_file(comparison: ng.Comparison, suffix: str, per_fit: bool) -> str | bytes:
-    match suffix:
-        case ".csv":
-            return _as_csv(comparison, per_fit)
-        case ".json":
-            return json_module.dumps(_as_data(comparison), indent=2) + "\n"
-        case ".md":
-            return comparison.to_markdown()
-        case ".tex":
-            return comparison.to_latex()
+def _written(comparison: "ng.Comparison", form: str, per_fit: bool) -> str | bytes:
+    if form == "csv":
+        frame = comparison.to_frame(per_fit).map(lambda cell: spreadsheet_safe(cell) if isinstance(cell, str) else cell)
+        return csv_lines([frame.columns, *frame.astype(object).where(frame.notna(), None).itertuples(index=False)])
+    if form == "json":
+        return json_text(asdict(comparison) | {"notes": worded(comparison.notes), "winner": comparison.winner})
+    if form in ("md", "tex"):
+        return comparison.to_markdown() if form == "md" else comparison.to_latex()
     from neurogrow.views.figures import encoded
 
-    return encoded(comparison.plot(), suffix[1:])
+    return encoded(comparison.plot(), form)

@@ -29,13 +29,13 @@ app = typer.Typer(help="Start a spec or a plugin from a template.", no_args_is_h
 @app.command()
 def spec(name: Annotated[str, Argument(help="The spec's name; .yaml is added.")], plugins: o.Plugins = None) -> None:
     """Write a commented starter spec, and beside it the JSON Schema by which editors complete it."""
-    from neurogrow.comparison.experiment import schema_with_experiments
+    from neurogrow.spec.schema import json_schema
 
     path = Path(name if name.lower().endswith((".yaml", ".yml")) else f"{name}.yaml")
     _refuse_if_taken(path)
     registry, schema = ng.Registry(plugins or ()), path.with_name(SCHEMA_FILE)
     if not schema.exists():
-        write_atomically(schema, json.dumps(schema_with_experiments(registry), indent=2) + "\n")
+        write_atomically(schema, json.dumps(json_schema(registry), indent=2) + "\n")
     write_atomically(path, _filled("spec.yaml", schema=SCHEMA_FILE, strategy=registry.defaults("strategy")[0]))
     show(f"Wrote {path}, which uses {schema}. Try: neurogrow fit {path}")
 

@@ -25,12 +25,11 @@ def validate(
     plugins: o.Plugins = None,
 ) -> None:
     """Check a spec and its data as `fit` would, and report the faults with their lines."""
-    from neurogrow.comparison.experiment import declares_experiment
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_document
 
     document, registry = open_document(source), ng.Registry(plugins or ())
-    if declares_experiment(document.data):
+    if isinstance(document.data, dict) and "experiment" in document.data:
         _validate_experiment(source, document, registry, resolved)
         return
     checked = check_spec(document, registry)
@@ -114,6 +113,6 @@ def truth_table(
 
 def schema(plugins: o.Plugins = None) -> None:
     """Print the JSON Schema of specs, with the options of every installed plugin."""
-    from neurogrow.comparison.experiment import schema_with_experiments
+    from neurogrow.spec.schema import json_schema
 
-    show_json(schema_with_experiments(ng.Registry(plugins or ())))
+    show_json(json_schema(ng.Registry(plugins or ())))

@@ -35,8 +35,12 @@ def tell_notes(notes: Iterable[Note | str]) -> None:
 
 
 def show_json(data: Any) -> None:
+    print(json_text(data), end="")
+
+
+def json_text(data: Any) -> str:
     """JSON has no NaN or Infinity, so they are written as null."""
-    print(json.dumps(json.loads(json.dumps(data), parse_constant=lambda name: None), indent=2))
+    return json.dumps(json.loads(json.dumps(data), parse_constant=lambda name: None), indent=2) + "\n"
 
 
 def aligned(rows: Iterable[Iterable[object]], align: str = "") -> Iterator[str]:

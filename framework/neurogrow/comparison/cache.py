@@ -1,22 +1,19 @@
 """Finished fits on disk, each named by a digest of all that decided it: rows, options, code and processor."""
 
-import hashlib
 import json
 import os
 import platform
 import sys
 import time
-from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import asdict, replace
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
 import joblib
 import numpy as np
 
-import neurogrow
 from neurogrow.comparison.fits import CrossValidation, FitResult, Job
 from neurogrow.components.plugin_files import PREFIX
 from neurogrow.components.registry import KINDS, Registry
@@ -28,49 +25,47 @@ LIBRARIES = ("numpy", "scipy", "numba", "pandas", "scikit-learn")
 CHOSEN_KINDS = ("strategy", "rule", "criterion", "refiner", "dataset", "exporter")
 """A fit uses a component of these kinds only if its spec names it. Any fit may look up one of another kind."""
 LOADED = time.time()
+_digest = partial(joblib.hash, hash_name="sha1")
 
 
 class FitCache:
     def __init__(self, folder: str | os.PathLike[str], work: CrossValidation, registry: Registry, remote: bool) -> None:
-        self._arithmetic = "a cluster" if remote else _arithmetic()
         self.notes: list[Note] = []
         self._folder, self._work, self._registry = Path(folder), work, registry
-        self._tables = {
-            name: joblib.hash(
-                (replace(table.rows.table, source="", notes=[]), table.rows.encoding.model_dump(), table.rows.balanced),
-                "sha1",
-            )
-            for name, table in work.tables.items()
-        }
+        self._machine = ["a cluster" if remote else _arithmetic(), *map(version, LIBRARIES)]
         self._recipe, self._code = cache(self._recipe_of), cache(_code_of)
+        self._tables = {}
+        for name, table in work.tables.items():
+            cells = replace(table.rows.table, source="", notes=[])
+            self._tables[name] = _digest((cells, table.rows.encoding.model_dump(), table.rows.balanced))
 
     def load(self, job: Job) -> FitResult | None:
         """None unless a whole, sound result is there."""
         if path := self._path(job):
             with suppress(OSError):
-                checksum, _, content = path.read_bytes().partition(b"\n")
-                if checksum.decode("latin-1") == _digest([content]):
-                    return FitResult(**json.loads(content))
+                checksum, _, content = path.read_text(encoding="latin-1").partition("\n")
+                if checksum == _digest(content):
+                    return dict(json.loads(content))
         return None
 
     def save(self, job: Job, outcome: FitResult) -> None:
         """A failure is not kept, since its cause may pass."""
-        if outcome.error or self.notes or not (path := self._path(job)):
+        if "error" in outcome or self.notes or not (path := self._path(job)):
             return
-        content = json.dumps(asdict(outcome))
+        content = json.dumps(outcome)
         try:
             if not self._folder.exists():
                 self._folder.mkdir(parents=True, exist_ok=True)
                 write_atomically(self._folder / ".gitignore", "*\n")
-            write_atomically(path, f"{_digest([content.encode()])}\n{content}")
+            write_atomically(path, f"{_digest(content)}\n{content}")
         except (OSError, OutputError):
             self.notes.append(Note("unfinished", f"The fits are not kept, since {self._folder} cannot be written"))
 
     def _path(self, job: Job) -> Path | None:
         if (recipe := self._recipe(job._replace(seed=0, fold=0))) is None:
             return None
-        rows = joblib.hash(self._work.tables[job.table].splits[job.seed][job.fold], "sha1")
-        return self._folder / f"{_digest([f'{self._tables[job.table]} {rows} {job.seed} {recipe}'.encode()])}.fit"
+        split = self._work.tables[job.table].splits[job.seed][job.fold]
+        return self._folder / f"{_digest((self._tables[job.table], split, job.seed, recipe))}.fit"
 
     def _recipe_of(self, job: Job) -> str | None:
         """The entrant's options, with every default filled in, and its code; None if that code is not known."""
@@ -81,11 +76,11 @@ class FitCache:
             recipe = spec.recipe(self._work.tables[job.table].task)
             used += [type(part) for part in (recipe.strategy, recipe.rule, recipe.criterion, *recipe.refiners)]
             options = spec.resolved()
-        packages = sorted({component.__module__.partition(".")[0] for component in used} - {"neurogrow"})
+        packages = sorted({"neurogrow", *(component.__module__.partition(".")[0] for component in used)})
         code = list(map(self._code, packages))
         if None in code or any("<locals>" in component.__qualname__ for component in used):
             return None
-        return json.dumps([options, self._arithmetic, _framework(), *code], default=str)
+        return json.dumps([options, *self._machine, *code], default=str)
 
 
 def _arithmetic() -> str:
@@ -97,12 +92,6 @@ def _arithmetic() -> str:
     return f"{platform.system()} {platform.machine()} {binding.get_host_cpu_name()} {simd} {settings}"
 
 
-@cache
-def _framework() -> str:
-    files = sorted(Path(neurogrow.__file__).parent.rglob("*.py"))
-    return _digest([*(version(name).encode() for name in LIBRARIES), *(file.read_bytes() for file in files)])
-
-
 def _code_of(name: str) -> str | None:
     """A digest of a loaded module's file or package; None if no file is sure to hold the code that is running."""
     if not (origin := getattr(sys.modules.get(name), "__file__", None)):
@@ -112,9 +101,5 @@ def _code_of(name: str) -> str | None:
     files = sorted(Path(origin).parent.rglob("*.py")) if Path(origin).name == "__init__.py" else [Path(origin)]
     with suppress(OSError):
         if all(file.stat().st_mtime <= LOADED for file in files):
-            return _digest([name.encode(), *(file.read_bytes() for file in files)])
+            return str(_digest([name, *(file.read_bytes() for file in files)]))
     return None
-
-
-def _digest(parts: Iterable[bytes]) -> str:
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()

@@ -3,10 +3,10 @@
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from neurogrow.comparison.experiment import ENTRANT_KEYS, FOLDS, MAX_SEEDS, ExperimentSpec, declares_experiment
 from neurogrow.comparison.options import Setting, give_to_entrant, give_to_table, vary
 from neurogrow.components.base import TaskKind
 from neurogrow.components.dataset import Dataset
@@ -15,7 +15,7 @@ from neurogrow.components.strategy import Strategy
 from neurogrow.errors import SpecError, suggest
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.document import Document, KeyPath, Problem
-from neurogrow.spec.models import Spec
+from neurogrow.spec.models import ENTRANT_KEYS, FOLDS, MAX_SEEDS, ExperimentSpec, Spec
 from neurogrow.spec.problems import require_valid
 from neurogrow.spec.sources import open_document, open_spec_or_table
 from neurogrow.tables.table import Table
@@ -42,6 +42,8 @@ class Design:
     seeds: int = 1
     folds: int = FOLDS
     baselines: bool = True
+    plugins: Sequence[object] = ()
+    """Those that the registry was given, for each worker to make its own."""
 
     def __post_init__(self) -> None:
         if not 1 <= self.seeds <= MAX_SEEDS:
@@ -61,88 +63,101 @@ class Design:
         """With their options. One that cannot do all the tasks is refused."""
         strategies = self.registry.all(Strategy).items()
         suitable = [name for name, each in strategies if each.tasks >= set(tasks) and each.honours >= set(demands)]
-        chosen = self.chosen or check_entrants(suitable, self.registry)
+        chosen = self.chosen or _check_entrants(suitable, self.registry)
         varied = vary(chosen, [option for option in self.options if not option.of_tables], give_to_entrant)
         entrants = {name: entrant for name, (_, entrant) in varied.items()}
-        _each(lambda entrant: [entrant.recipe(task) for task in tasks], entrants.values())
+        _all_of(partial(entrant.recipe, task) for entrant in entrants.values() for task in tasks)
         return entrants
 
 
-def design_of(source: Any, registry: Registry) -> Design:
+def design_of(
+    source: Any,
+    strategies: Entrants | None,
+    settings: Mapping[str, Any],
+    sweep: Mapping[str, Sequence[Any]],
+    plugins: Iterable[object],
+    **sizes: Any,
+) -> Design:
+    """From the arguments of `compare`, which take the place of what an experiment's spec says."""
+    given = strategies.values() if isinstance(strategies, Mapping) else strategies or ()
+    plugins = [*plugins, *(type(entrant) for entrant in given if isinstance(entrant, Strategy))]
+    design = _declared(source, Registry(plugins))
+    options = [option for option in design.options if option.key not in {*settings, *sweep}]
+    options += [Setting(key, [value]) for key, value in settings.items()]
+    options += [Setting(key, list(values), swept=True) for key, values in sweep.items()]
+    chosen = _check_entrants(strategies, design.registry) if strategies else design.chosen
+    sizes = {key: value for key, value in sizes.items() if value is not None}
+    return replace(design, chosen=chosen, options=options, plugins=plugins, **sizes)
+
+
+def _declared(source: Any, registry: Registry) -> Design:
     """The design that a table, several tables or an experiment's spec stands for."""
-    if (several := _several_tables(source)) is not None:
-        return Design(registry, _by_name("tables", [(name, _open(table, registry)) for name, table in several]))
-    if isinstance(source, Mapping) and isinstance(source.get("experiment"), Mapping):
-        return check_experiment(open_document(source), registry)
-    if _is_path(source):
+    from neurogrow.training.fitting import open_source
+
+    named = _several_tables(source)
+    if not named and (
+        _is_path(source) or (isinstance(source, Mapping) and isinstance(source.get("experiment"), Mapping))
+    ):
         document = open_spec_or_table(source, registry)
-        if declares_experiment(document.data):
+        if isinstance(document.data, dict) and "experiment" in document.data:
             return check_experiment(document, registry)
-        return Design(registry, {Path(source).stem: TableSource(check_spec(document, registry))})
-    return Design(registry, {"table": _open(source, registry)})
+    named = named or [(Path(source).stem if _is_path(source) else "table", source)]
+    return Design(
+        registry, _by_name("tables", [(name, TableSource(*open_source(t, {}, registry))) for name, t in named])
+    )
 
 
 def check_experiment(document: Document, registry: Registry) -> Design:
     """Raise a `SpecError` that lists the faults with their lines, or return the design."""
     section = require_valid(ExperimentSpec, document).experiment
-    sources, entrants = _each(
-        lambda check: check(),
-        [
-            lambda: _check_tables(section.tables, document, registry),
-            lambda: check_entrants(section.entrants or (), registry, document),
-        ],
+    tables = [partial(_check_table, *item, registry, document) for item in _items(section.tables)]
+    entrants = [partial(_check_entrant, *item, registry, document) for item in _items(section.entrants or ())]
+    named = _all_of([*tables, *entrants])
+    sources, chosen = (
+        _by_name("tables", named[: len(tables)], document),
+        _by_name("entrants", named[len(tables) :], document),
     )
-    options = [
-        Setting(k, [value], False, document, ("experiment", "settings")) for k, value in section.settings.items()
-    ]
-    options += [Setting(key, values, True, document, ("experiment", "sweep")) for key, values in section.sweep.items()]
-    return Design(registry, sources, entrants, options, section.seeds, section.folds, section.baselines)
+    options = [Setting(key, [value], document=document) for key, value in section.settings.items()]
+    options += [Setting(key, values, swept=True, document=document) for key, values in section.sweep.items()]
+    return Design(registry, sources, chosen, options, section.seeds, section.folds, section.baselines)
 
 
-def check_entrants(entrants: Entrants, registry: Registry, within: Document | None = None) -> dict[str, CheckedSpec]:
-    def check(item: tuple[str | int, Entrant]) -> tuple[str, CheckedSpec]:
-        key, entrant = item
-        entry = entrant.as_spec(defaults=False) if isinstance(entrant, Strategy) else entrant
-        is_piece = isinstance(entry, Mapping) and "name" not in entry
-        keys = dict(entry) if isinstance(entry, Mapping) and is_piece else {"strategy": entry}
-        document = open_document(keys)
-        if within is not None:
-            document = _Part(
-                document.data, whole=within, place=("experiment", "entrants", key), depth=int(not is_piece)
-            )
-        if unknown := [name for name in keys if name not in ENTRANT_KEYS]:
-            raise document.error([((name,), f"unknown key {name!r}{suggest(name, ENTRANT_KEYS)}") for name in unknown])
-        checked = check_spec(document, registry)
-        recipe = checked.recipe()
-        name = recipe.strategy.name + (f" with {recipe.rule.name}" if "rule" in keys else "")
-        return key if isinstance(key, str) else name, checked
-
-    return _by_name("entrants", _each(check, _items(entrants)), within)
+def _check_entrants(entrants: Entrants, registry: Registry) -> dict[str, CheckedSpec]:
+    return _by_name("entrants", _all_of(partial(_check_entrant, *item, registry) for item in _items(entrants)))
 
 
-def _check_tables(
-    tables: Sequence[Any] | Mapping[str, Any], within: Document, registry: Registry
-) -> dict[str, TableSource]:
-    def check(item: tuple[str | int, Any]) -> tuple[str, TableSource]:
-        key, data = item
-        datasets = registry.all(Dataset)
-        if isinstance(data, str):
-            is_dataset = data in datasets and not (within.folder / data).is_file()
-            data = {"dataset" if is_dataset else "file": data}
-        place = ("experiment", "tables", key)
-        checked = check_spec(
-            _Part({"version": 1, "data": data}, folder=within.folder, whole=within, place=place), registry
-        )
-        path, given = checked.data_file, checked.spec.data
-        if given is None or not (path or given.dataset or given.rows):
-            raise within.error([(place, "it needs a `file`, a `dataset` or `rows`")])
-        if path and path != "-" and not Path(path).is_file():
-            hint = suggest(Path(path).name, datasets, or_list=False)
-            raise within.error([(place, f"no such file or data set: {path}{hint}")])
-        name = key if isinstance(key, str) else given.dataset or Path(path or f"table {key + 1}").stem
-        return name, TableSource(checked)
+def _check_entrant(
+    key: str | int, entrant: Entrant, registry: Registry, within: Document | None = None
+) -> tuple[str, CheckedSpec]:
+    entry = entrant.as_spec(defaults=False) if isinstance(entrant, Strategy) else entrant
+    is_piece = isinstance(entry, Mapping) and "name" not in entry
+    keys = dict(entry) if isinstance(entry, Mapping) and is_piece else {"strategy": entry}
+    document = open_document(keys)
+    if within is not None:
+        document = _Part(document.data, whole=within, place=("entrants", key), depth=int(not is_piece))
+    if unknown := [name for name in keys if name not in ENTRANT_KEYS]:
+        raise document.error([((name,), f"unknown key {name!r}{suggest(name, ENTRANT_KEYS)}") for name in unknown])
+    checked = check_spec(document, registry)
+    recipe = checked.recipe()
+    name = recipe.strategy.name + (f" with {recipe.rule.name}" if "rule" in keys else "")
+    return key if isinstance(key, str) else name, checked
 
-    return _by_name("tables", _each(check, _items(tables)), within)
+
+def _check_table(key: str | int, data: Any, registry: Registry, within: Document) -> tuple[str, TableSource]:
+    datasets = registry.all(Dataset)
+    if isinstance(data, str):
+        is_dataset = data in datasets and not (within.folder / data).is_file()
+        data = {"dataset" if is_dataset else "file": data}
+    document = _Part({"version": 1, "data": data}, folder=within.folder, whole=within, place=("tables", key))
+    checked = check_spec(document, registry)
+    path, given = checked.data_file, checked.spec.data
+    if given is None or not (path or given.dataset or given.rows):
+        raise document.error([((), "it needs a `file`, a `dataset` or `rows`")])
+    if path and path != "-" and not Path(path).is_file():
+        hint = suggest(Path(path).name, datasets, or_list=False)
+        raise document.error([((), f"no such file or data set: {path}{hint}")])
+    name = key if isinstance(key, str) else given.dataset or Path(path or f"table {key + 1}").stem
+    return name, TableSource(checked)
 
 
 @dataclass(frozen=True)
@@ -154,7 +169,9 @@ class _Part(Document):
     depth: int = 1
 
     def error(self, problems: Iterable[Problem]) -> SpecError:
-        return self.whole.error([((*self.place, *path[self.depth :]), message) for path, message in problems])
+        return self.whole.error(
+            [(("experiment", *self.place, *path[self.depth :]), message) for path, message in problems]
+        )
 
 
 def _several_tables(source: Any) -> list[tuple[str, Any]] | None:
@@ -177,12 +194,6 @@ def _several_tables(source: Any) -> list[tuple[str, Any]] | None:
     return [(name if names.count(name) == 1 else str(table), table) for name, table in zip(names, source, strict=True)]
 
 
-def _open(source: Any, registry: Registry) -> TableSource:
-    from neurogrow.training.fitting import open_source
-
-    return TableSource(*open_source(source, {}, registry))
-
-
 def _is_path(source: Any) -> bool:
     return isinstance(source, str | os.PathLike)
 
@@ -202,29 +213,14 @@ def _by_name(what: str, named: Sequence[tuple[str, T]], within: Document | None 
     return found
 
 
-def _each(check: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
-    """Check every item, and report all the faults in one error."""
+def _all_of(checks: Iterable[Callable[[], Any]]) -> list[Any]:
+    """Make every check, and report all the faults in one error."""
     checked, faults = [], []
-    for item in items:
+    for check in checks:
         try:
-            checked.append(check(item))
+            checked.append(check())
         except SpecError as error:
             faults.append(str(error))
     if faults:
         raise SpecError("\n".join(dict.fromkeys(faults)))
     return checked
-
-
-def with_arguments(
-    design: Design,
-    strategies: Entrants | None,
-    settings: Mapping[str, Any],
-    sweep: Mapping[str, Sequence[Any]],
-    **others: Any,
-) -> Design:
-    """What the caller gives takes the place of what the spec says."""
-    options = [option for option in design.options if option.key not in {*settings, *sweep}]
-    options += [Setting(key, [value]) for key, value in settings.items()]
-    options += [Setting(key, list(values), swept=True) for key, values in sweep.items()]
-    chosen = check_entrants(strategies, design.registry) if strategies else design.chosen
-    return replace(design, chosen=chosen, options=options, **{k: v for k, v in others.items() if v is not None})

@@ -28,6 +28,9 @@ from neurogrow.text import MEASURES
 from neurogrow.training.fitting import prepare, train
 
 WARM_UP_ROWS = 40
+COSTS = ("neurons", "patches", "parameters", "seconds")
+FitResult = dict[str, Any]
+"""Every score that is one number, and the `COSTS`; or else an `error`."""
 
 
 class Job(NamedTuple):
@@ -35,17 +38,6 @@ class Job(NamedTuple):
     name: str
     seed: int
     fold: int
-
-
-@dataclass(frozen=True)
-class FitResult:
-    scores: dict[str, float] = field(default_factory=dict)
-    """Every score that is one number."""
-    neurons: int | None = None
-    patches: int | None = None
-    parameters: int | None = None
-    seconds: float | None = None
-    error: str | None = None
 
 
 @dataclass(frozen=True)
@@ -61,14 +53,11 @@ class SplitTable:
         return self.rows.encoding.task
 
     @property
-    def held_out_ratio(self) -> float:
-        """The mean size of a fold's held-out part over that of its training part."""
-        every = [split for splits in self.splits.values() for split in splits]
-        return float(np.mean([split.held_out.sum() / split.training.sum() for split in every]))
+    def every_split(self) -> list[Split]:
+        return [split for splits in self.splits.values() for split in splits]
 
 
-@dataclass(frozen=True)
-class PluginFile:
+class PluginFile(NamedTuple):
     """A one-file plugin by its content, since a worker may not share our disk."""
 
     name: str
@@ -119,7 +108,7 @@ class CrossValidation:
                 return job, self._fit(job, split)
             except Exception as error:
                 cause = str(error) if isinstance(error, NeurogrowError) else f"{type(error).__name__}: {error}"
-                return job, FitResult(error=cause)
+                return job, {"error": cause}
 
     def _fit(self, job: Job, split: Split) -> FitResult:
         spec, rows = self.spec(job, self._registry), self.tables[job.table].rows
@@ -141,7 +130,7 @@ class CrossValidation:
             raise TrainingError("its outputs are not finite")
         scores = score_outputs(encoding, held_out.table, outputs).as_dict()
         numbers = {key: float(v) for key, v in scores.items() if key in MEASURES and math.isfinite(v)}
-        return FitResult(numbers, neurons, patches, parameters, seconds)
+        return numbers | dict(zip(COSTS, (neurons, patches, parameters, seconds), strict=True))
 
     @cached_property
     def _registry(self) -> Registry:

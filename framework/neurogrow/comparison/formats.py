@@ -28,8 +28,35 @@ LATEX = {character: "\\" + character for character in "#$%&_{}"} | {
 
 
 def cells(comparison: Comparison) -> list[list[str]]:
-    """The header, and then a row for each entrant, best first."""
-    return _one_table(comparison) if len(comparison.measures) == 1 else _several_tables(comparison)
+    """The header, and then a row for each entrant, best first. Sizes and seconds are means over its tables."""
+    measure, several = comparison.measure, len(comparison.measures) > 1
+    beside = "r2" if comparison.task == "regression" else "accuracy"
+    entrants: dict[str, dict[str, Any]] = {name: {} for name in comparison.ranks if several}
+    for result in comparison.results:
+        entrants.setdefault(result["name"], {})[result["table"]] = result
+    sizes = ["neurons", *["patches"] * any(result["patches"] for result in comparison.results), "parameters"]
+    titles = ["mean rank", *comparison.measures] if several else [MEASURES[measure], "spread", MEASURES[beside]]
+    rows = [["", *titles, *sizes, "seconds"]]
+    for name, by_table in entrants.items():
+        first, *_ = results = list(by_table.values())
+        if several:
+            scores = [f"{comparison.ranks[name]:.2f}" if name in comparison.ranks else ""]
+            scores += (" ".join(_score(by_table.get(table), own)) for table, own in comparison.measures.items())
+        else:
+            scores = [*_score(first, measure), format_score(beside, first[beside])]
+        row = [f"{name} *" if first["baseline"] else name, *scores]
+        if name in comparison.ranks:
+            row += ("" if first[key] is None else f"{fmean(each[key] for each in results):,.0f}" for key in sizes)
+            row.append(f"{fmean(each['seconds'] for each in results):.2f}")
+        rows.append(row + [""] * (len(rows[0]) - len(row)))
+    return rows
+
+
+def _score(result: dict[str, Any] | None, measure: str) -> list[str]:
+    """The mean and its spread."""
+    if result is None or result["error"]:
+        return ["failed"] if result else []
+    return [format_score(measure, result[measure]), f"± {format_score(measure, result['spread'])}"]
 
 
 def caption(comparison: Comparison) -> list[str]:
@@ -70,70 +97,9 @@ def as_latex(comparison: Comparison) -> str:
 
     table = cells(comparison)
     header, *rows = [" & ".join(map(escaped, row)) + r" \\" for row in table]
-    return "\n".join(
-        [
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{escaped(' '.join(caption(comparison)))}}}",
-            rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}",
-            *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-            r"\end{tabular}",
-            r"\end{table}",
-            "",
-        ]
-    )
-
-
-def _one_table(comparison: Comparison) -> list[list[str]]:
-    measure, sizes = comparison.measure, _sizes(comparison)
-    beside = "r2" if comparison.task == "regression" else "accuracy"
-    rows = [["", MEASURES[measure], "spread", MEASURES[beside], *sizes, "seconds"]]
-    for result in comparison.results:
-        if result["error"]:
-            rows.append([_name(result), "failed", *[""] * (len(sizes) + 3)])
-            continue
-        scores = [format_score(measure, result[measure]), "± " + format_score(measure, result["spread"])]
-        scores.append(format_score(beside, result[beside]))
-        rows.append([_name(result), *scores, *_costs([result], sizes)])
-    return rows
-
-
-def _several_tables(comparison: Comparison) -> list[list[str]]:
-    entrants: dict[str, list[dict[str, Any]]] = {name: [] for name in comparison.ranks}
-    for result in comparison.results:
-        entrants.setdefault(result["name"], []).append(result)
-    sizes = _sizes(comparison)
-    rows = [["", "mean rank", *comparison.measures, *sizes, "seconds"]]
-    for name, results in entrants.items():
-        found = {result["table"]: _with_spread(result, comparison.measures[result["table"]]) for result in results}
-        scores = [found.get(table, "") for table in comparison.measures]
-        if name in comparison.ranks:
-            rows.append([_name(results[0]), f"{comparison.ranks[name]:.2f}", *scores, *_costs(results, sizes)])
-        else:
-            rows.append([_name(results[0]), "", *scores, *[""] * (len(sizes) + 1)])
-    return rows
-
-
-def _with_spread(result: dict[str, Any], measure: str) -> str:
-    if result["error"]:
-        return "failed"
-    return f"{format_score(measure, result[measure])} ± {format_score(measure, result['spread'])}"
-
-
-def _sizes(comparison: Comparison) -> list[str]:
-    patched = any(result["patches"] for result in comparison.results)
-    return ["neurons", "patches", "parameters"] if patched else ["neurons", "parameters"]
-
-
-def _costs(results: list[dict[str, Any]], sizes: list[str]) -> list[str]:
-    """An entrant's sizes and seconds, as means over its tables."""
-    columns = [[result[key] for result in results] for key in sizes]
-    counts = ["" if None in column else f"{fmean(column):,.0f}" for column in columns]
-    return [*counts, f"{fmean(result['seconds'] for result in results):.2f}"]
-
-
-def _name(result: dict[str, Any]) -> str:
-    return f"{result['name']} *" if result["baseline"] else str(result["name"])
+    opening = [r"\begin{table}", r"\centering", rf"\caption{{{escaped(' '.join(caption(comparison)))}}}"]
+    tabular = [rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}", r"\toprule", header, r"\midrule", *rows]
+    return "\n".join([*opening, *tabular, r"\bottomrule", r"\end{tabular}", r"\end{table}", ""])
 
 
 def _conclusion(comparison: Comparison) -> list[str]:

@@ -3,14 +3,13 @@
 import itertools
 import json
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-from neurogrow.components.registry import Registry
 from neurogrow.errors import SpecError, suggest
 from neurogrow.spec.checking import CheckedSpec, check_spec
-from neurogrow.spec.document import Document, KeyPath
+from neurogrow.spec.document import Document
 from neurogrow.spec.models import DataSpec
 
 MAX_COMBINATIONS = 1000
@@ -18,13 +17,12 @@ MAX_COMBINATIONS = 1000
 
 @dataclass(frozen=True, eq=False)
 class Setting:
-    """A dotted key of a spec with its values, and the place where the user wrote it."""
+    """A dotted key of a spec with its values, and the experiment's spec that gives it."""
 
     key: str
     values: Sequence[Any]
     swept: bool = False
-    document: Document = field(default_factory=lambda: Document(None))
-    section: KeyPath = ()
+    document: Document | None = None
 
     @property
     def path(self) -> list[str]:
@@ -40,12 +38,12 @@ class Setting:
         return self.path[0] in ("strategy", "rule") and len(self.path) > 1
 
     def error(self, cause: object) -> SpecError:
-        return self.document.error([((*self.section, self.key), str(cause).removeprefix(f"{self.key}: "))])
+        place = ("experiment", "sweep" if self.swept else "settings") if self.document else ()
+        problem = (*place, self.key), str(cause).removeprefix(f"{self.key}: ")
+        return (self.document or Document(None)).error([problem])
 
 
 Values = Mapping[Setting, Any]
-Refusals = dict[tuple[Setting, str], str | None]
-"""For each option and value, why it could not be given; None once it has been."""
 
 
 def vary(
@@ -57,9 +55,12 @@ def vary(
 
     One that lacks a swept option appears once. A value that none can take is an error.
     """
+    if (number := math.prod(len(option.values) for option in options)) > MAX_COMBINATIONS:
+        raise options[-1].error(f"the sweep has {number:,} combinations, and the limit is {MAX_COMBINATIONS:,}")
     varied: dict[str, tuple[str, CheckedSpec]] = {}
-    refusals: Refusals = {}
-    for (name, spec), values in itertools.product(specs.items(), _combinations(options)):
+    refusals: dict[tuple[Setting, str], str | None] = {}  # why a value could not be given; None once it has been
+    for (name, spec), *combination in itertools.product(specs.items(), *(option.values for option in options)):
+        values = dict(zip(options, combination, strict=True))
         changed, refused = give(spec, values)
         for option, value in values.items():
             if option not in refused or (option, _shown(value)) not in refusals:
@@ -69,13 +70,6 @@ def vary(
     if errors := [str(option.error(cause)) for (option, _), cause in refusals.items() if cause]:
         raise SpecError("\n".join(dict.fromkeys(errors)))
     return varied
-
-
-def _combinations(options: Sequence[Setting]) -> Iterator[Values]:
-    if (number := math.prod(len(option.values) for option in options)) > MAX_COMBINATIONS:
-        raise options[-1].error(f"the sweep has {number:,} combinations, and the limit is {MAX_COMBINATIONS:,}")
-    for values in itertools.product(*(option.values for option in options)):
-        yield dict(zip(options, values, strict=True))
 
 
 def give_to_table(table: CheckedSpec, values: Values) -> tuple[CheckedSpec, dict[Setting, str]]:
@@ -92,7 +86,7 @@ def give_to_entrant(entrant: CheckedSpec, values: Values) -> tuple[CheckedSpec, 
     for option, value in values.items():
         if option not in refused and not option.of_component:
             try:
-                entrant = _checked(entrant.document.with_settings({option.key: value}), entrant.registry)
+                entrant = _changed(entrant, {option: value})
             except SpecError as error:
                 refused[option] = str(error)
     recipe, given = entrant.recipe(), {}
@@ -111,15 +105,16 @@ def _with(spec: CheckedSpec, values: Values) -> CheckedSpec:
     if not values:
         return spec
     try:
-        return _checked(spec.document.with_settings({o.key: value for o, value in values.items()}), spec.registry)
+        return _changed(spec, values)
     except SpecError as error:
         culprit = next((option for option in values if str(error).startswith(option.key)), list(values)[-1])
         raise culprit.error(error) from None
 
 
-def _checked(document: Document, registry: Registry) -> CheckedSpec:
+def _changed(spec: CheckedSpec, values: Values) -> CheckedSpec:
     """A fault is now the option's, so it is not given a line of the spec that took it."""
-    return replace(check_spec(Document(document.data, folder=document.folder), registry), document=document)
+    document = spec.document.with_settings({option.key: value for option, value in values.items()})
+    return replace(check_spec(Document(document.data, folder=document.folder), spec.registry), document=document)
 
 
 def _holds(data: Any, path: Sequence[str]) -> bool:

@@ -1,7 +1,6 @@
 """The outcome of a comparison."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from neurogrow.comparison import formats
-from neurogrow.comparison.fits import CrossValidation, FitResult, Job, SplitTable
+from neurogrow.comparison.fits import COSTS, CrossValidation, FitResult, Job, SplitTable
 from neurogrow.comparison.significance import Significance, mean_ranks, on_one_table, over_tables
 from neurogrow.components.base import TaskKind
+from neurogrow.data.splitting import Split
 from neurogrow.model.scores import is_unbalanced, true_answers
 from neurogrow.notes import Note
+from neurogrow.text import MEASURES
 
 Row = dict[str, Any]
 
-SIZES = ("neurons", "patches", "parameters", "seconds")
 LOSSES = ("rmse", "mae", "log_loss", "poisson_deviance", "tweedie_deviance", "pinball_loss")
 """The scores of which less is better."""
 
@@ -29,11 +29,9 @@ def ranking_measure(table: SplitTable) -> str:
     """
     if table.task == "regression":
         return loss.measure if (loss := table.rows.encoding.loss) else "rmse"
-    rows = table.rows.table
-    truth = true_answers(table.rows.encoding, rows)
-    parts = [split.held_out > 0 for splits in table.splits.values() for split in splits]
-    has_auc = all(np.ptp(truth[part], axis=0).any() for part in parts)
-    sizes = [np.bincount(labels, rows.row_weights) for labels in truth.T]
+    truth = true_answers(table.rows.encoding, table.rows.table)
+    has_auc = all(np.ptp(truth[split.held_out > 0], axis=0).any() for split in table.every_split)
+    sizes = [np.bincount(labels, table.rows.table.row_weights) for labels in truth.T]
     return "roc_auc" if has_auc and any(map(is_unbalanced, sizes)) else "balanced_accuracy"
 
 
@@ -107,36 +105,31 @@ class Comparison:
 def summarise(work: CrossValidation, outcomes: Mapping[Job, FitResult], notes: list[Note]) -> Comparison:
     """An entrant has a result for a table once all its fits there have ended."""
     measures = {name: ranking_measure(table) for name, table in work.tables.items()}
-    scores = list(dict.fromkeys([*measures.values(), *(key for done in outcomes.values() for key in done.scores)]))
-    jobs: dict[tuple[str, str], list[Job]] = defaultdict(list)
-    for job in work.jobs:
-        jobs[job.table, job.name].append(job)
-    fits, results = [], []
+    given = (key for outcome in outcomes.values() for key in outcome if key in MEASURES)
+    scores = dict.fromkeys([*measures.values(), *given])
+    blank = scores | dict.fromkeys([*COSTS, "error"])
+    ended: dict[tuple[str, str], list[Row]] = {(table, name): [] for table in measures for name in work.entrants}
+    for job in filter(outcomes.__contains__, work.jobs):
+        ended[job.table, job.name].append(job._asdict() | blank | outcomes[job])
+    results = []
     for table, measure in measures.items():
-        finished = []
-        for name, entrant in work.entrants.items():
-            rows = [_row(job, outcomes[job], scores) for job in jobs[table, name] if job in outcomes]
-            fits += rows
-            if len(rows) == len(jobs[table, name]):
-                means = _means(rows, scores, measure)
-                finished.append({"name": name, "baseline": entrant is None, **means, "table": table})
-        results += sorted(finished, key=lambda result: _standing(result, measure))
-    first = next(iter(work.tables.values()))
-    folds = len(next(iter(first.splits.values())))
-    ranks, significance = _rank(results, measures, first.held_out_ratio)
-    return Comparison(
-        first.task, len(first.rows), folds, results, notes, fits, measures, len(first.splits), ranks, significance
-    )
+        finished = [
+            {"name": name, "baseline": entrant is None, **_means(ended[table, name], scores, measure), "table": table}
+            for name, entrant in work.entrants.items()
+            if len(ended[table, name]) == len(work.tables[table].every_split)
+        ]
+        scored = [result for result in finished if not result["error"]]
+        results += sorted(scored, key=lambda result: (_loss(result[measure], measure), result["parameters"]))
+        results += [result for result in finished if result["error"]]
+    first, fits = next(iter(work.tables.values())), [fit for own in ended.values() for fit in own]
+    seeds, folds = len(first.splits), len(next(iter(first.splits.values())))
+    ranks, significance = _rank(results, measures, first.every_split)
+    return Comparison(first.task, len(first.rows), folds, results, notes, fits, measures, seeds, ranks, significance)
 
 
-def _row(job: Job, outcome: FitResult, scores: Sequence[str]) -> Row:
-    sizes = {key: getattr(outcome, key) for key in SIZES}
-    return job._asdict() | {key: outcome.scores.get(key) for key in scores} | sizes | {"error": outcome.error}
-
-
-def _means(fits: Sequence[Row], scores: Sequence[str], measure: str) -> Row:
-    result: Row = dict.fromkeys([*scores, "spread", "fold_scores", *SIZES, "error"])
-    columns = {key: [fit[key] for fit in fits] for key in (*scores, *SIZES)}
+def _means(fits: Sequence[Row], scores: Collection[str], measure: str) -> Row:
+    result: Row = dict.fromkeys([*scores, "spread", "fold_scores", *COSTS, "error"])
+    columns = {key: [fit[key] for fit in fits] for key in (*scores, *COSTS)}
     if None in columns[measure]:
         return result | {"error": next((fit["error"] for fit in fits if fit["error"]), f"a fold has no {measure}")}
     result |= {key: float(np.mean(values)) for key, values in columns.items() if None not in values}
@@ -149,12 +142,8 @@ def _loss(score: float, measure: str) -> float:
     return float(f"{score if measure in LOSSES else -score:.12g}")
 
 
-def _standing(result: Row, measure: str) -> tuple[float, float]:
-    return (np.inf, 0) if result["error"] else (_loss(result[measure], measure), result["parameters"])
-
-
 def _rank(
-    results: Sequence[Row], measures: Mapping[str, str], held_out_ratio: float
+    results: Sequence[Row], measures: Mapping[str, str], splits: Sequence[Split]
 ) -> tuple[dict[str, float], Significance | None]:
     scored = {(result["table"], result["name"]): result for result in results if not result["error"]}
     names = [name for name in dict.fromkeys(name for _, name in scored) if all((t, name) in scored for t in measures)]
@@ -166,4 +155,5 @@ def _rank(
         return ranks, over_tables(names, losses)
     ((table, measure),) = measures.items()
     by_fold = np.array([[_loss(score, measure) for score in scored[table, name]["fold_scores"]] for name in names])
+    held_out_ratio = float(np.mean([split.held_out.sum() / split.training.sum() for split in splits]))
     return ranks, on_one_table(names, by_fold.T, held_out_ratio)

@@ -9,15 +9,14 @@ from typing import Any
 
 from neurogrow.comparison.baselines import baseline_names
 from neurogrow.comparison.cache import FitCache
-from neurogrow.comparison.design import Design, Entrants, TableSource, design_of, with_arguments
+from neurogrow.comparison.design import Design, Entrants, TableSource, design_of
 from neurogrow.comparison.fits import CrossValidation, PluginFile, SplitTable
 from neurogrow.comparison.results import Comparison, summarise
 from neurogrow.comparison.workers import WorkersGoneError, run_locally, run_on_cluster
-from neurogrow.components.registry import Registry
-from neurogrow.components.strategy import Strategy
 from neurogrow.data.demands import demands_of
 from neurogrow.data.preparation import choose_targets, learn_rows
 from neurogrow.errors import DataError, SpecError, TrainingError
+from neurogrow.files import FilePath
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import cores
 from neurogrow.training.loading import load_data
@@ -63,25 +62,24 @@ def compare(
     baselines. `scheduler` is a Dask address. `cache` is a folder in which finished fits are kept. `progress` is told
     how many fits are done, and of how many.
     """
-    given = strategies.values() if isinstance(strategies, Mapping) else strategies or ()
-    plugins = [*plugins, *(type(entrant) for entrant in given if isinstance(entrant, Strategy))]
-    design = design_of(source, Registry(plugins))
-    design = with_arguments(
-        design, strategies, settings or {}, sweep or {}, seeds=seeds, folds=folds, baselines=baselines
-    )
-    return run(design, plugins, jobs, scheduler, cache, progress)
+    sizes = {"seeds": seeds, "folds": folds, "baselines": baselines}
+    design = design_of(source, strategies, settings or {}, sweep or {}, plugins, **sizes)
+    return run(design, jobs, scheduler, cache, progress)
 
 
 def run(
     design: Design,
-    plugins: Sequence[object],
     jobs: int,
     scheduler: str | None,
-    folder: str | os.PathLike[str] | None,
+    folder: FilePath | None,
     progress: Callable[[int, int], object] | None,
 ) -> Comparison:
-    work = _prepare(design, plugins)
-    notes = _notes(work.tables)
+    work = _prepare(design)
+    notes = [
+        replace(note, text=f"{name}: {note.text}") if len(work.tables) > 1 else note
+        for name, table in work.tables.items()
+        for note in table.rows.table.notes
+    ]
     warn_of(notes, Override.as_setting)
     cache = None if folder is None else FitCache(folder, work, design.registry, remote=scheduler is not None)
     every = work.jobs
@@ -110,7 +108,7 @@ def run(
     return so_far()
 
 
-def _prepare(design: Design, plugins: Sequence[object]) -> CrossValidation:
+def _prepare(design: Design) -> CrossValidation:
     tables = {name: _split(source, design) for name, source in design.tables().items()}
     tasks = {table.task for table in tables.values()}
     demands = {demand for table in tables.values() for demand in demands_of(table.rows.encoding)}
@@ -119,7 +117,11 @@ def _prepare(design: Design, plugins: Sequence[object]) -> CrossValidation:
     for name in baseline_names(tasks, demands) if design.baselines else ():
         if entrants.setdefault(name, None) is not None:
             raise SpecError(f"an entrant cannot be called {name!r}, which is a baseline's name")
-    return CrossValidation(tables, entrants, list(map(_portable, plugins)))
+    plugins = [
+        PluginFile(Path(p).name, Path(p).read_bytes()) if isinstance(p, str | os.PathLike) else p
+        for p in design.plugins
+    ]
+    return CrossValidation(tables, entrants, plugins)
 
 
 def _split(source: TableSource, design: Design) -> SplitTable:
@@ -137,17 +139,3 @@ def _split(source: TableSource, design: Design) -> SplitTable:
         raise DataError(f"{table.source}: the number of folds must be from 2 to the {units}, not {design.folds}")
     unencoded = replace(rows)  # each worker is sent the cells, and encodes its own folds
     return SplitTable(unencoded, spec.stop.model_dump(exclude_none=True), splits)
-
-
-def _notes(tables: Mapping[str, SplitTable]) -> list[Note]:
-    return [
-        replace(note, text=f"{name}: {note.text}") if len(tables) > 1 else note
-        for name, table in tables.items()
-        for note in table.rows.table.notes
-    ]
-
-
-def _portable(plugin: object) -> object:
-    if isinstance(plugin, str | os.PathLike):
-        return PluginFile(Path(plugin).name, Path(plugin).read_bytes())
-    return plugin

@@ -1,15 +1,16 @@
 """Running fits here, in local processes, or on a Dask cluster. Each worker gets the tables once."""
 
-import hashlib
 import logging
 import pickle
 import tempfile
 import time
+import uuid
 import warnings
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures.process import BrokenProcessPool
+from functools import lru_cache
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import cloudpickle
 import joblib
@@ -23,9 +24,6 @@ RESTART_SECONDS = 20
 POLL_SECONDS = 0.1
 
 Finished: TypeAlias = Generator[tuple[Job, FitResult], None, None]
-
-_unpacked: dict[str, CrossValidation] = {}
-"""What this worker process is serving."""
 
 
 class WorkersGoneError(Exception):
@@ -42,7 +40,7 @@ def run_locally(work: CrossValidation, jobs: Sequence[Job], processes: int) -> F
 
         def attempt(some: list[Job]) -> Finished:
             pool = joblib.Parallel(processes, return_as="generator_unordered", batch_size=1)
-            for job, outcome in pool(joblib.delayed(_run)(str(path), None, job) for job in some):
+            for job, outcome in pool(joblib.delayed(_run)(path, job) for job in some):
                 del waiting[job]
                 yield job, outcome
 
@@ -53,26 +51,23 @@ def run_locally(work: CrossValidation, jobs: Sequence[Job], processes: int) -> F
                 try:
                     yield from attempt([job for job in waiting if job.name == name])
                 except BrokenProcessPool:
-                    killed = FitResult(error="it killed its worker process")
+                    killed = {"error": "it killed its worker process"}
                     yield from ((job, killed) for job in waiting if job.name == name)
 
 
 def run_on_cluster(work: CrossValidation, jobs: Sequence[Job], address: str) -> Finished:
     with _connect(address) as client:
-        packed = cloudpickle.dumps(work)
-        key = hashlib.sha256(packed).hexdigest()
         with warnings.catch_warnings():
             # Unlike scattered data, a task's result outlives the workers that hold it, so the size is worth it.
             warnings.filterwarnings("ignore", "Sending large graph")
-            shared = client.submit(bytes, packed, key=f"tables-{key}")
-        futures = {client.submit(_run, key, shared, tuple(job), pure=False): job for job in jobs}
+            shared = client.submit(bytes, cloudpickle.dumps(work), key=f"tables-{uuid.uuid4()}")
+        futures = {client.submit(_run, shared, tuple(job), pure=False): job for job in jobs}
         for future, result in _as_completed(client, list(futures), address):
             if future.status == "cancelled":
                 raise WorkersGoneError(f"the scheduler at {address} has gone")
             if future.status == "error":
-                yield futures[future], FitResult(error=f"on the cluster: {result[0].__name__}: {result[1]}")
-            else:
-                yield result
+                result = futures[future], {"error": f"on the cluster: {result[0].__name__}: {result[1]}"}
+            yield result
 
 
 def _connect(address: str) -> Any:
@@ -120,9 +115,10 @@ def _has_workers(client: Any) -> bool:
         return False
 
 
-def _run(key: str, packed: bytes | None, job: tuple[str, str, int, int]) -> tuple[Job, FitResult]:
-    """In a worker, which unpacks the work once: from these bytes, or else from the file that the key names."""
-    if (work := _unpacked.get(key)) is None:
-        _unpacked.clear()
-        work = _unpacked[key] = pickle.loads(packed or Path(key).read_bytes())
-    return work.run(Job(*job))
+def _run(packed: bytes | Path, job: tuple[str, str, int, int]) -> tuple[Job, FitResult]:
+    return _unpacked(packed).run(Job(*job))
+
+
+@lru_cache(maxsize=1)  # a worker unpacks the work once
+def _unpacked(packed: bytes | Path) -> CrossValidation:
+    return cast("CrossValidation", pickle.loads(packed if isinstance(packed, bytes) else packed.read_bytes()))

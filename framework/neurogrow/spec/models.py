@@ -1,4 +1,4 @@
-"""The format of a spec. A saved model is a spec with weights, an encoding and a history."""
+"""The format of a spec. A saved model is a spec with weights, an encoding and a history; an experiment has its own."""
 
 from typing import Annotated, Any, Literal, TypeAlias
 
@@ -11,6 +11,9 @@ from neurogrow.network.declaration import Chosen, NetworkSpec
 from neurogrow.results.findings import Findings
 from neurogrow.results.history import History
 from neurogrow.tables.options import TableOptions
+
+FOLDS, MAX_SEEDS = 5, 1000
+ENTRANT_KEYS = ("strategy", "rule", "refine", "stop", "network")
 
 
 def _threshold(value: Any) -> Any:
@@ -46,11 +49,14 @@ class StopSpec(Strict):
     max_error: float | None = Field(None, ge=0, description="Stop once the training error is this low.")
 
 
-class Spec(Strict):
-    """A neurogrow spec or saved model."""
-
+class Versioned(Strict):
     version: int = Field(ge=1, le=limits.FORMAT_VERSION, description="The format's version.")
     description: str | None = Field(None, description="A note for people.")
+
+
+class Spec(Versioned):
+    """A neurogrow spec or saved model."""
+
     network: NetworkSpec | None = Field(None, description="A network to run, or to train.")
     data: DataSpec | None = Field(None, description="The table to learn.")
     strategy: Chosen | None = Field(None, description="How to grow: a name, or {name: ..., its options}.")
@@ -65,3 +71,32 @@ class Spec(Strict):
     trained_with: dict[str, Any] | None = Field(None, description="In a saved model: its resolved recipe.")
     history: History | None = Field(None, description="In a saved model: how it grew.")
     findings: Findings | None = Field(None, description="In a saved model: its held-out scores and importance.")
+
+
+def _several(value: Any) -> Any:
+    if not isinstance(value, list | dict) or not value:
+        raise ValueError("expected a list of at least one, or a mapping that gives each a name")
+    if isinstance(value, dict) and not all(isinstance(name, str) for name in value):
+        raise ValueError("each name must be text; put it in quotes")
+    return value
+
+
+Several: TypeAlias = Annotated[list[Any] | dict[str, Any], BeforeValidator(_several)]
+
+
+class ExperimentSection(Strict):
+    tables: Several = Field(description="Each is a file, a data set's name, or a spec's `data`. A mapping names them.")
+    entrants: Several | None = Field(
+        None, description="Each is a strategy, or a piece of a spec. A mapping names them. Default: all that suit."
+    )
+    settings: dict[str, Any] = Field({}, description="Options by dotted path, for the entrants that have them.")
+    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = Field(
+        {}, description="Options by dotted path, each with the values to try. Every combination is run."
+    )
+    seeds: int = Field(1, ge=1, le=MAX_SEEDS, description="How often to repeat the cross-validation, on new folds.")
+    folds: int = Field(FOLDS, ge=2, description="How many folds.")
+    baselines: bool = Field(True, description="Whether scikit-learn's linear model, MLP and boosting take part.")
+
+
+class ExperimentSpec(Versioned):
+    experiment: ExperimentSection = Field(description="What `neurogrow compare` is to run.")

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from neurogrow.components.base import Component
 from neurogrow.components.registry import KINDS, Registry
-from neurogrow.spec.models import Spec
+from neurogrow.spec.models import ENTRANT_KEYS, ExperimentSpec, Spec
 
 Schema = dict[str, Any]
 _TYPES = {"integer": "whole number", "string": "text", "boolean": "true, false", "object": "mapping", "array": "list"}
@@ -42,7 +42,27 @@ def json_schema(registry: Registry) -> Schema:
     for source in sources:
         source["properties"] = {key: {} for key in data["properties"]} | source["properties"]
     data["anyOf"] = sources
+    _add_experiments(schema)
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "neurogrow spec"}
+
+
+def _add_experiments(schema: Schema) -> None:
+    """A spec with the key `experiment` takes no other section."""
+    keys, parts = schema["properties"], schema["$defs"]
+    own = ExperimentSpec.model_json_schema()
+    parts |= own["$defs"]
+    keys["experiment"] = own["properties"]["experiment"]
+    schema["dependentSchemas"] = {"experiment": {"propertyNames": {"enum": list(own["properties"])}}}
+
+    piece = {"type": "object", "properties": {key: keys[key] for key in ENTRANT_KEYS}, "additionalProperties": False}
+    choices = {
+        "tables": {"anyOf": [{"type": "string"}, {"$ref": "#/$defs/DataSpec"}]},
+        "entrants": {"anyOf": [{"$ref": "#/$defs/strategy"}, piece]},
+    }
+    for key, choice in choices.items():
+        listed, named = parts["ExperimentSection"]["properties"][key]["anyOf"][:2]
+        listed |= {"items": choice, "minItems": 1}
+        named |= {"additionalProperties": choice, "minProperties": 1}
 
 
 def _with_options(component: type[Component], key: str, parts: Schema) -> Schema:
