@@ -208,3 +208,23 @@ def test_a_bad_look_up_is_refused_with_place_and_cause(neuron, message, tmp_path
 def test_a_key_at_the_top_is_pointed_to_its_section(key, section):
     with pytest.raises(ng.SpecError, match=f"{key!r} here; it belongs under `{section}`"):
         ng.fit({"version": 1, "data": {"dataset": "xor"}, key: 1})
+
+
+def test_an_option_of_other_strategies_is_refused_with_their_names(cli):
+    owners = [name for name, each in ng.Registry().all(ng.Strategy).items() if "additive" in each.model_fields]
+    done = cli("fit", "iris", "--strategy", "tower", "--additive")
+    assert done.code == 2 and owners
+    assert done.err == f"error: strategy.additive: this is an option of {', '.join(owners)}, but not of tower\n"
+
+
+def test_brackets_and_colons_in_json_texts_move_no_line(tmp_path):
+    text = r"""{"version": 1, "description": "a\": [{",
+"data": {"rows": [[1, 2],
+["]", 2, {"a": 1}],
+[3]]}, "s\u0065ed": -1}"""
+    places = [line.split(": ")[:2] for line in refusal(tmp_path / "s.json", text).splitlines()]
+    assert [(place[-2:], key) for place, key in places] == [
+        (":3", "data.rows[1]"),
+        (":4", "seed"),
+        (":4", "data.rows[2]"),
+    ]

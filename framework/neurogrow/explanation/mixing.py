@@ -53,20 +53,16 @@ class Mixer:
 
 
 def slots_read_by(stage: Layer | Tree) -> Index:
-    return (
-        np.append(stage.sources, stage.gate) if isinstance(stage, Layer) and stage.gate is not None else stage.sources
-    )
+    if isinstance(stage, Layer) and stage.gate is not None:
+        return np.append(stage.sources, stage.gate)
+    return stage.sources
 
 
 def _owners(stage: Layer | Tree, owners: Index) -> list[int]:
     """The column of each of the stage's slots or, unless its neurons are sums of their own, of them all."""
     read = [owners[slots_read_by(stage)]]
-    if (
-        isinstance(stage, Layer)
-        and stage.is_sum
-        and stage.gate is None
-        and not (stage.activation and stage.activation.joint)
-    ):
+    competes = isinstance(stage, Tree) or (stage.activation and stage.activation.joint)
+    if isinstance(stage, Layer) and stage.is_sum and stage.gate is None and not competes:
         read = [read[0][weights != 0] for weights in stage.weights]
     found = (set(each.tolist()) - {NONE} for each in read)
     return [SEVERAL if len(columns) > 1 else min(columns, default=NONE) for columns in found]

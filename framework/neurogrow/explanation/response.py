@@ -47,7 +47,8 @@ class Response:
 
 
 def response_of(model: Model) -> Response:
-    encoding, names = model.encoding, _names(model)
+    encoding = model.encoding
+    names = [str(model.labels[encoding.targets[0].rarer])] if encoding.two_classes else model.output_names
     is_value = encoding.task == "regression"
 
     def answer(values: Array) -> Array:
@@ -99,9 +100,3 @@ def _plan_of_fields(plan: Plan) -> Plan | None:
                 return None
             stages[number] = replace(stage, activation=None)
     return replace(plan, stages=tuple(stages))
-
-
-def _names(model: Model) -> list[str]:
-    if model.encoding.two_classes:
-        return [str(model.labels[model.encoding.targets[0].rarer])]
-    return model.output_names

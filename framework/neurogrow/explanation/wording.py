@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.losses import Pinball
 from neurogrow.explanation.response import response_of
 from neurogrow.model.model import Model
 from neurogrow.text import count, format_number, shorten
@@ -31,7 +32,9 @@ def describe_strength(model: Model) -> str:
 
 
 def describe_answer(encoding: Encoding, names: Sequence[str]) -> str:
-    """Such as "probability of bad", or "price"."""
+    """Such as "probability of bad", "price" or "90% quantile of price"."""
+    if isinstance(encoding.loss, Pinball):
+        return describe_response(f"{100 * encoding.loss.quantile:g}% quantile", names)
     return describe_response("value" if encoding.task == "regression" else "probability", names)
 
 

@@ -23,6 +23,7 @@ from neurogrow.tables.datasets import Datasets
 
 TRAINING_KEYS = {"data", "strategy", "rule", "refine", "stop", "threshold"}
 FORMAT_1_CODE_PAGES = ["cp1251", "cp1252"]
+"""A model of format 1 read tables in any text encoding. Otherwise the later formats only add keys."""
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,8 @@ def check_spec(document: Document, registry: Registry) -> CheckedSpec:
     if isinstance(neurons, dict) and len(neurons) > limits.NEURONS:
         raise SpecError(f"{document.source}: it has {len(neurons):,} neurons, and the limit is {limits.NEURONS:,}")
 
-    data = _migrated(data)
+    if version == 1 and isinstance(encoding := data.get("encoding"), dict):
+        data = data | {"encoding": {"code_pages": FORMAT_1_CODE_PAGES} | encoding}
     problems: list[Problem] = []
     spec = validate(Spec, data, (), problems)
     for path, advice in _shorthands(data, registry):
@@ -218,14 +220,3 @@ def _check_encoding(checked: CheckedSpec, problems: list[Problem]) -> None:
     if encoding.targets and encoding.n_outputs != outputs:
         cause = f"they need {encoding.n_outputs} outputs, but the network has {outputs}"
         problems.append((("encoding", "targets"), cause))
-
-
-def _migrated(data: dict[str, Any]) -> dict[str, Any]:
-    """The same spec or model in today's terms. Its `version` stays, and so do the places of its keys.
-
-    Format 2 adds keys whose absence means what format 1 did, with one exception: a model of format 1 does not say
-    which text encoding it was trained on, and read tables in any. Format 3 only adds keys.
-    """
-    if data.get("version") == 1 and isinstance(encoding := data.get("encoding"), dict):
-        return data | {"encoding": {"code_pages": FORMAT_1_CODE_PAGES} | encoding}
-    return data

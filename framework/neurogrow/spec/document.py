@@ -21,7 +21,8 @@ TOO_DEEP = f"the nesting is deeper than the limit of {limits.NESTING}"
 class Document:
     data: Any
     source: str = ""
-    line_of: Callable[[KeyPath], int | None] = lambda path: None
+    places: Callable[[], Iterable[tuple[KeyPath, int]]] = tuple
+    """Gives each key and item with its line. It is called only for an error."""
     problems: list[tuple[int, KeyPath, str]] = field(default_factory=list)
     """Faults that did not stop the parser, such as a repeated key, with their lines."""
     folder: Path = Path()
@@ -48,9 +49,12 @@ class Document:
         """One error that lists all the problems, each as `file:line: key.path: message`."""
         distinct = list(dict.fromkeys(problems))
         located = list(self.problems[:MAX_PROBLEMS])
+        on_the_way = {path[:n] for path, _ in distinct[:MAX_PROBLEMS] for n in range(len(path) + 1)}
+        known = {path: line for path, line in self.places() if path in on_the_way}
         for path, message in distinct[:MAX_PROBLEMS]:
             given = any(path[: len(changed)] == changed for changed in self.overridden)
-            located.append((-1 if given else self.line_of(path) or 0, path, message))
+            nearest = next((known[path[:n]] for n in range(len(path), -1, -1) if path[:n] in known), 0)
+            located.append((-1 if given else nearest, path, message))
         lines = []
         for line, path, message in sorted(located, key=lambda problem: problem[0]):
             place = "" if line < 0 else f"{self.source}:{line}" if line else self.source

@@ -4,7 +4,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -13,8 +13,9 @@ from neurogrow.errors import SpecError
 from neurogrow.spec.document import TOO_DEEP, Document, KeyPath
 from neurogrow.text import DASHES
 
-_SKIP = re.compile(r"[\s,:]*")
 _TEXT = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.S)
+_TOKEN = re.compile(r'("(?:[^"\\]++|\\.)*+")(\s*:)?|\[[-+.\deE,\s]*+\]|[][{}]|[^][{}\s,]++', re.S)
+"""A text, with its colon if it is a key; a whole list of numbers, since a model has millions; a bracket; or a word."""
 _SHOWN_DEPTH = {"network": 3, "encoding": 3, "history": 3, "findings": 3, "trained_with": 2}
 
 _SLIPS = {
@@ -26,12 +27,6 @@ _SLIPS = {
     "```": "remove the ``` lines that were pasted with it",
 }
 """The causes of faults, by the text at which the parser stops."""
-
-
-class _Repeating(dict[str, Any]):
-    """An object in which a key stands more than once."""
-
-    repeated: list[str]
 
 
 def too_large(content: bytes) -> str | None:
@@ -53,14 +48,12 @@ def too_large(content: bytes) -> str | None:
 def parse_json(content: bytes, source: str) -> Document:
     if cause := too_large(content):
         raise SpecError(f"{source}: the file has {cause}")
-    repeating: list[_Repeating] = []
+    repeated: set[str] = set()
 
     def to_dict(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(found := dict(pairs)) == len(pairs):
-            return found
-        repeating.append(marked := _Repeating(found))
-        marked.repeated = [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]
-        return marked
+        if len(found := dict(pairs)) < len(pairs):
+            repeated.update(key for key, count in Counter(key for key, _ in pairs).items() if count > 1)
+        return found
 
     try:
         data = json.loads(content, object_pairs_hook=to_dict)
@@ -73,9 +66,10 @@ def parse_json(content: bytes, source: str) -> Document:
         raise SpecError(f"{source}: not valid JSON: {error}") from None
     if _too_deep(data):
         raise SpecError(f"{source}: {TOO_DEEP}")
-    lines = _Lines(content)
-    twice = _repeats(data, ()) if repeating else ()
-    return Document(data, source, lines.of, [(lines.of(p), p, f"{p[-1]!r} is defined twice") for p in twice])
+    suspects = [(path, line) for path, line in _places(content) if repeated.intersection(path[-1:])] if repeated else []
+    uses = Counter(path for path, _ in suspects)
+    twice = [(line, path, f"{path[-1]!r} is defined twice") for path, line in dict(suspects).items() if uses[path] > 1]
+    return Document(data, source, partial(_places, content), twice)
 
 
 def _explain(error: json.JSONDecodeError) -> tuple[int, str]:
@@ -104,44 +98,25 @@ def _too_deep(data: Any) -> bool:
     return bool(level)
 
 
-def _repeats(value: Any, path: KeyPath) -> Iterator[KeyPath]:
-    yield from ((*path, key) for key in getattr(value, "repeated", ()))
-    if isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
-            yield from _repeats(item, (*path, key))
-
-
-class _Lines:
-    """Finds a key path's line. The json module keeps no positions, so this walks the text, on demand."""
-
-    def __init__(self, content: bytes) -> None:
-        self._text = cache(lambda: content.decode(json.detect_encoding(content), "replace"))
-        self._members = cache(self._scan)
-
-    def of(self, path: KeyPath) -> int:
-        key_at = value_at = self._next(0)
-        for key in path:
-            if key not in (members := self._members(value_at)):
-                break
-            key_at, value_at = members[key]
-        return self._text().count("\n", 0, key_at) + 1
-
-    def _next(self, position: int) -> int:
-        gap = _SKIP.match(self._text(), position)
-        return gap.end() if gap else position
-
-    def _scan(self, start: int) -> dict[str | int, tuple[int, int]]:
-        text, decode = self._text(), json.JSONDecoder().raw_decode
-        members: dict[str | int, tuple[int, int]] = {}
-        position = self._next(start + 1)
-        while text[start] in "{[" and text[position] not in "}]":
-            key, value_at = len(members), position
-            if text[start] == "{":
-                key, end = decode(text, position)
-                value_at = self._next(end)
-            members[key] = position, value_at
-            position = self._next(decode(text, value_at)[1])
-        return members
+def _places(content: bytes) -> Iterator[tuple[KeyPath, int]]:
+    """The root, and each key and item of valid JSON, with its line. The json module keeps no positions."""
+    text = content.decode(json.detect_encoding(content), "replace")
+    path: list[str | int] = []
+    line, position = 1, 0
+    for token in _TOKEN.finditer(text):
+        line, position = line + text.count("\n", position, token.start()), token.start()
+        if token[0] in ("]", "}"):
+            path.pop()
+        elif token[2]:
+            path[-1] = json.loads(token[1])
+            yield tuple(path), line
+        elif not path:
+            yield (), line
+        elif isinstance(path[-1], int):
+            path[-1] += 1
+            yield tuple(path), line
+        if token[0] in ("[", "{"):
+            path.append(-1 if token[0] == "[" else "")
 
 
 def format_json(data: dict[str, Any]) -> str:

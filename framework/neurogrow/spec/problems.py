@@ -7,18 +7,16 @@ from typing import Any, TypeVar, get_args
 from pydantic import BaseModel, ValidationError
 
 from neurogrow.components.base import Component
-from neurogrow.components.registry import Registry
-from neurogrow.errors import SpecError, suggest
+from neurogrow.components.registry import KINDS, Registry
+from neurogrow.errors import SpecError, listing, suggest
 from neurogrow.network.declaration import Choice
 from neurogrow.spec.document import Document, KeyPath, Problem
-from neurogrow.spec.slips import advice_on_colon, advice_on_list, advice_on_number
+from neurogrow.spec.slips import MAPPING_TYPES, advice_on_colon, advice_on_type
 
 M = TypeVar("M", bound=BaseModel)
 
 _EXPECTED = {
-    "model_type": "a mapping of keys to values",
-    "dict_type": "a mapping of keys to values",
-    "model_attributes_type": "a mapping of keys to values",
+    **dict.fromkeys(MAPPING_TYPES, "a mapping of keys to values"),
     "list_type": "a list",
     "float_type": "a number",
     "finite_number": "a finite number",
@@ -26,6 +24,15 @@ _EXPECTED = {
     "bool_type": "true or false",
     "string_type": "text",
 }
+_MESSAGES = {
+    "missing": "this key is required",
+    "value_error": "{error}",
+    "less_than_equal": "{shown} is above the limit of {le:,}",
+    "too_long": "it has {actual_length:,} entries, and the limit is {max_length:,}",
+    "union_tag_invalid": "expected a {discriminator} of {expected_tags}, not {tag!r}",
+    "union_tag_not_found": "the key {discriminator} is required",
+}
+"""By the type of pydantic's error, whose context fills them in."""
 
 
 def validate(model: type[M], data: Any, path: KeyPath, problems: list[Problem], also: Any = ()) -> M | None:
@@ -51,7 +58,7 @@ def require_valid(model: type[M], document: Document) -> M:
 
 
 def build_component(registry: Registry, kind: str, choice: Choice, path: KeyPath, problems: list[Problem]) -> Any:
-    """The chosen component with its options, or None after adding the faults to `problems`."""
+    """The chosen component with its options. Any faults are added to `problems`, and it may then be None."""
     if choice.name is None:
         problems.append((path, f"the {kind} needs a `name`"))
         return None
@@ -60,7 +67,13 @@ def build_component(registry: Registry, kind: str, choice: Choice, path: KeyPath
     except SpecError as error:
         problems.append((path, f"{error}{advice_on_colon(choice.name)}"))
         return None
-    return validate(component, choice.model_extra or {}, path, problems)
+    options = dict(choice.model_extra or {})
+    for key in [key for key in options if key not in component.model_fields]:
+        if owners := [name for name, other in registry.all(KINDS[kind]).items() if key in other.model_fields]:
+            hint = suggest(key, component.model_fields, or_list=False)
+            problems.append(((*path, key), f"this is an option of {listing(owners)}, but not of {choice.name}{hint}"))
+            del options[key]
+    return validate(component, options, path, problems)
 
 
 def _as_written(data: Any, fault: Mapping[str, Any]) -> KeyPath:
@@ -80,35 +93,15 @@ def _explain(fault: Mapping[str, Any], model: type[BaseModel], also: Any) -> str
         keys = [key for owner in _owners(model, fault["loc"][:-1]) for key in owner.model_fields] + list(also)
         key = str(fault["loc"][-1])
         return f"unknown key {key!r}{advice_on_colon(key) or suggest(key, keys) or '; there are no options'}"
-    if kind == "missing":
-        return "this key is required"
-    if kind == "value_error":
-        return str(context["error"])
-    if kind == "less_than_equal":
-        return f"{shown} is above the limit of {context['le']:,}"
-    if kind == "too_long":
-        return f"it has {len(given):,} entries, and the limit is {context['max_length']:,}"
-    if kind == "union_tag_invalid":
-        return f"expected a {context['discriminator']} of {context['expected_tags']}, not {context['tag']!r}"
-    if kind == "union_tag_not_found":
-        return f"the key {context['discriminator']} is required"
+    if kind in _MESSAGES:
+        return _MESSAGES[kind].format(shown=shown, **context)
     if kind == "literal_error" and isinstance(given, str):
         choices = context["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         return f"expected {context['expected']}, not {shown}{suggest(given, choices, or_list=False)}"
     expected = _EXPECTED.get(kind) or fault["msg"].removeprefix("Input should be ")
     if expected == fault["msg"]:
         return expected[0].lower() + expected[1:]
-    return f"expected {expected}, not {shown}{_advice(kind, given)}"
-
-
-def _advice(kind: str, given: Any) -> str:
-    if kind in ("int_type", "float_type"):
-        return advice_on_number(given, whole=kind == "int_type")
-    if kind == "list_type":
-        return advice_on_list(given)
-    if kind in ("model_type", "dict_type", "model_attributes_type"):
-        return advice_on_colon(given)
-    return "; put it in quotes" if kind == "string_type" else ""
+    return f"expected {expected}, not {shown}{advice_on_type(kind, given)}"
 
 
 def _owners(model: type[BaseModel], location: KeyPath) -> list[type[BaseModel]]:

@@ -7,11 +7,24 @@ from neurogrow.text import DASHES, as_seen, difference
 
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 PASTED_BULLET = re.compile(rf"\s*([{DASHES}•])\s")
+MAPPING_TYPES = ("model_type", "dict_type", "model_attributes_type")
 UNSPACED_COLON = re.compile(r"(\w[\w.-]*):([^\s:]+)")
 
 
-def advice_on_number(given: Any, whole: bool) -> str:
-    """Why a value that was meant as a number is none."""
+def advice_on_type(expected: str, given: Any) -> str:
+    """Why a value is not of the type that pydantic names so."""
+    if expected in ("int_type", "float_type"):
+        return _advice_on_number(given, whole=expected == "int_type")
+    if expected == "list_type":  # one whose dashes a word processor has replaced is read as text, or as a mapping
+        first = next(iter(given), None) if isinstance(given, dict) else given
+        bullet = PASTED_BULLET.match(first) if isinstance(first, str) else None
+        return f"; {about_bullet(bullet[1])}" if bullet else ""
+    if expected in MAPPING_TYPES:
+        return advice_on_colon(given)
+    return "; put it in quotes" if expected == "string_type" else ""
+
+
+def _advice_on_number(given: Any, whole: bool) -> str:
     if isinstance(given, float) and whole and given.is_integer():
         return f"; write {given:.0f}"
     if not isinstance(given, str) or len(given) > 40:
@@ -25,13 +38,6 @@ def advice_on_number(given: Any, whole: bool) -> str:
     if "," in given:
         causes.append("it has a decimal comma")
     return f"; {', and '.join(causes)}; write {meant}" if causes else "; remove the quotes"
-
-
-def advice_on_list(given: Any) -> str:
-    """A list whose dashes a word processor has replaced is read as text, or as a mapping."""
-    first = next(iter(given), None) if isinstance(given, dict) else given
-    bullet = PASTED_BULLET.match(first) if isinstance(first, str) else None
-    return f"; {about_bullet(bullet[1])}" if bullet else ""
 
 
 def advice_on_colon(given: Any) -> str:

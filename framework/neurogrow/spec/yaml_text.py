@@ -39,7 +39,7 @@ def parse_yaml(content: bytes, source: str) -> Document:
         raise SpecError(f"{source}: not YAML text in UTF-8 or UTF-16: {str(error).splitlines()[0]}") from None
     builder = _Builder(yaml, source)
     data = None if root is None else builder.build(root, ())
-    return Document(data, source, builder.line_of, builder.problems)
+    return Document(data, source, builder.lines.items, builder.problems)
 
 
 def _explain(error: MarkedYAMLError, content: bytes) -> tuple[int, str]:
@@ -96,22 +96,8 @@ class _Representer(SafeRepresenter):
 _Representer.add_representer(str, _Representer.represent_text)
 
 
-def _with_decimal_commas(pairs: list[tuple[Node, Node]]) -> list[tuple[Node, Node]]:
-    """YAML reads `{bias: 0,5}` as a bias of 0 and an empty key 5. Make it the text "0,5", as it is outside braces."""
-    joined: list[tuple[Node, Node]] = []
-    for key, value in pairs:
-        if joined and _is_fraction_of(whole := joined[-1][1], key) and value.value == "":
-            text = ScalarNode(_CORE + "str", f"{whole.value},{key.value}", whole.start_mark, key.end_mark)
-            joined[-1] = joined[-1][0], text
-        else:
-            joined.append((key, value))
-    return joined
-
-
 def _is_fraction_of(whole: Node, fraction: Node) -> bool:
-    if not (isinstance(whole, ScalarNode) and isinstance(fraction, ScalarNode)):
-        return False
-    adjacent = whole.end_mark.index + 1 == fraction.start_mark.index
+    adjacent = isinstance(whole, ScalarNode) and whole.end_mark.index + 1 == fraction.start_mark.index
     return bool(adjacent and whole.value[-1:].isdecimal() and fraction.value[:1].isdecimal())
 
 
@@ -120,12 +106,9 @@ class _Builder:
 
     def __init__(self, yaml: YAML, source: str) -> None:
         self._yaml, self._source = yaml, source
-        self._lines: dict[KeyPath, int] = {}
+        self.lines: dict[KeyPath, int] = {(): 1}
         self._count = 0
         self.problems: list[tuple[int, KeyPath, str]] = []
-
-    def line_of(self, path: KeyPath) -> int:
-        return next((self._lines[path[:n]] for n in range(len(path), 0, -1) if path[:n] in self._lines), 1)
 
     def build(self, node: Node, path: KeyPath, depth: int = 0) -> Any:
         self._count += 1
@@ -137,7 +120,7 @@ class _Builder:
         if isinstance(node, MappingNode) and tag == "map":
             return self._mapping(node, path, depth)
         if isinstance(node, SequenceNode) and tag == "seq":
-            self._lines.update({(*path, n): item.start_mark.line + 1 for n, item in enumerate(node.value)})
+            self.lines.update({(*path, n): item.start_mark.line + 1 for n, item in enumerate(node.value)})
             return [self.build(item, (*path, n), depth + 1) for n, item in enumerate(node.value)]
         if isinstance(node, ScalarNode) and tag in ("str", "timestamp", "value", "merge"):
             return node.value
@@ -157,30 +140,34 @@ class _Builder:
                         raise self._refuse(key, "`<<` merges mappings only")
                     merged = self.build(base, path, depth + 1) | merged
         own: dict[str, int] = {}
-        for key, value in _with_decimal_commas([self._spaced(pair, path) for pair in node.value]):
+        for key, value in self._as_meant(node, path):
             if not isinstance(key, ScalarNode):
                 raise self._refuse(key, "a key must be a name")
             if key.tag != _CORE + "merge":
                 here, line = (*path, key.value), key.start_mark.line + 1
                 if key.value in own:
-                    self.problems.append(
-                        (line, here, f"{key.value!r} is defined twice; first on line {own[key.value]}")
-                    )
+                    cause = f"{key.value!r} is defined twice; first on line {own[key.value]}"
+                    self.problems.append((line, here, cause))
                 own.setdefault(key.value, line)
-                self._lines[here] = line
+                self.lines[here] = line
                 merged[key.value] = self.build(value, here, depth + 1)
         return merged
 
-    def _spaced(self, pair: tuple[Node, Node], path: KeyPath) -> tuple[Node, Node]:
-        """YAML reads `{rain:0.1}` as a key with no value. Report that, and go on with the pair that was meant."""
-        key, value = pair
-        are_unquoted = all(isinstance(node, ScalarNode) and not node.style for node in pair)
-        if not (are_unquoted and value.value == "" and UNSPACED_COLON.search(key.value)):
-            return pair
-        name, text = key.value.split(":", 1)
-        self.problems.append((key.start_mark.line + 1, (*path, name), about_colon(name)))
-        tag, marks = self._yaml.resolver.resolve(ScalarNode, text, (True, False)), (key.start_mark, key.end_mark)
-        return ScalarNode(_CORE + "str", name, *marks), ScalarNode(tag, text, *marks)
+    def _as_meant(self, node: MappingNode, path: KeyPath) -> list[tuple[Node, Node]]:
+        """Its pairs, but for two slips that YAML reads as a key with no value: `{rain:0.1}` and `{bias: 0,5}`."""
+        pairs: list[tuple[Node, Node]] = []
+        for key, value in node.value:
+            is_bare = all(isinstance(each, ScalarNode) and not each.style for each in (key, value)) and not value.value
+            marks = key.start_mark, key.end_mark
+            if is_bare and UNSPACED_COLON.search(key.value):
+                name, text = key.value.split(":", 1)
+                self.problems.append((key.start_mark.line + 1, (*path, name), about_colon(name)))
+                tag = self._yaml.resolver.resolve(ScalarNode, text, (True, False))
+                key, value = ScalarNode(_CORE + "str", name, *marks), ScalarNode(tag, text, *marks)
+            elif is_bare and pairs and _is_fraction_of(whole := pairs[-1][1], key):  # as text, it gets its advice
+                key, value = pairs.pop()[0], ScalarNode(_CORE + "str", f"{whole.value},{key.value}", *marks)
+            pairs.append((key, value))
+        return pairs
 
     def _refuse(self, node: Node, cause: str) -> SpecError:
         return SpecError(f"{self._source}:{node.start_mark.line + 1}: {cause}")
