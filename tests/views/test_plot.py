@@ -11,6 +11,7 @@ from matplotlib.legend import Legend
 
 import neurogrow as ng
 from neurogrow.results.history import History, Step
+from tests.tables import LINEAR
 
 
 def contours(figure):
@@ -137,3 +138,14 @@ def test_pixels_show_patterns_and_weights_in_place():
     np.testing.assert_array_equal(weights.ravel(), model.network["cross"].weights)
     with pytest.raises(ng.DataError, match="no image"):
         ng.plot.pixels(ng.load("xor"))
+
+
+@pytest.mark.parametrize(("top", "is_apart"), [(1000, True), (5, False)])
+def test_one_extreme_category_does_not_flatten_the_other_effects(top, is_apart):
+    rng = np.random.default_rng(0)
+    x, plan = rng.uniform(0, 10, 400), np.where(np.arange(400) < 20, "top", rng.choice(["basic", "plus"], 400))
+    model = ng.fit({"x": x, "plan": plan, "y": 10 * x + top * (plan == "top") + 1e-3}, LINEAR)
+    numbers, plans = ng.plot.effects(model, columns=["x", "plan"]).axes
+    assert np.ptp(numbers.lines[0].get_ydata()) > 0.5 * np.ptp(numbers.get_ylim())
+    assert plans.lines[0].get_ydata().max() < plans.get_ylim()[1]
+    assert (plans.get_ylim() != numbers.get_ylim()) == ("wider scale" in plans.get_title()) == is_apart

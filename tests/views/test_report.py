@@ -185,3 +185,11 @@ def test_a_test_table_has_the_same_constant_answer_in_the_summary_and_the_report
     done = cli("fit", "train.csv", "--strategy", "fixed", "--test", "test.csv", "--report", "r.html", "--json")
     rmse = tables_in((here / "r.html").read_text(encoding="utf-8"), "scores")[0][1]
     assert rmse[-1] == format_score("rmse", json.loads(done.out)["constant"]["test_rmse"])
+
+
+def test_a_quantile_is_not_set_against_mean_values(report):
+    x = np.linspace(0, 1, 200)
+    rows = {"x": x, "y": x + np.random.default_rng(0).normal(size=200)}
+    text = words(report(ng.fit(rows, {"data.loss": "quantile", "data.quantile": 0.9}), rows))
+    assert "90% should lie below this line" in text and "90% quantile of y" in text
+    assert "mean of rows" not in text

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from neurogrow.text import MEASURES
-from neurogrow.views.figures import OKABE_ITO, axes_or_new, plain
+from neurogrow.views.figures import BLUE, OKABE_ITO, axes_or_new, plain
 
 BAR_GAP = 0.45
 """In rows of names."""
@@ -60,7 +60,7 @@ def critical_difference(
         axes.text(end, row, label, ha="right" if left else "left", va="center", fontsize=9)
     for number, (better, worse) in enumerate(groups, 1):
         span = [ranks[better], ranks[worse]]
-        axes.plot(span, [BAR_GAP * number] * 2, color=OKABE_ITO[0], linewidth=3.5, solid_capstyle="round")
+        axes.plot(span, [BAR_GAP * number] * 2, color=BLUE, linewidth=3.5, solid_capstyle="round")
     axes.set(xlim=(1, worst), ylim=(depth - 0.5, 0), yticks=[])
     axes.xaxis.set_major_locator(MaxNLocator(20, integer=True))
     axes.xaxis.tick_top()

@@ -1,6 +1,7 @@
 """What a model with one or two numeric inputs answers everywhere, and where its units switch."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
+from matplotlib.transforms import Bbox
 from numpy.random import Generator
 from numpy.typing import NDArray
 
@@ -21,8 +23,9 @@ from neurogrow.errors import DataError
 from neurogrow.model.intervals import raw_columns
 from neurogrow.model.model import Model
 from neurogrow.model.scores import true_answers
+from neurogrow.network.neuron import Neuron
 from neurogrow.tables.table import Table
-from neurogrow.views.figures import OKABE_ITO, axes_or_new, choose_fonts, class_colours, plain, plain_apart
+from neurogrow.views.figures import BLUE, axes_or_new, choose_fonts, class_colours, plain, plain_apart
 
 GRID = 260
 MAX_POINTS, MIN_OF_A_CLASS = 2000, 50
@@ -33,6 +36,9 @@ FONT_SIZE = 8
 ROLE_STYLES: list[Any] = ["solid", (0, (5, 2.5)), (0, (5, 1.5, 1, 1.5)), (0, (2, 2))]
 PATCH_STYLE = (0, (1, 1.5))
 MARKERS = "os^DvP*X"
+ABOVE: dict[str, Any] = {"loc": "lower center", "bbox_to_anchor": (0.5, 1), "frameon": False, "columnspacing": 1}
+TINTED: dict[str, Any] = {"alpha": 0.22, "origin": "lower", "aspect": "auto", "interpolation_stage": "rgba"}
+HALO = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none", "alpha": 0.75}
 
 
 def can_map(encoding: Encoding) -> bool:
@@ -58,30 +64,27 @@ def regions(model: Model, table: Any = None, axes: Axes | None = None, *, units:
     grid = Table({column.name: values.ravel() for column, values in zip(encoding.used, mesh, strict=True)})
     answers, inputs = encoding.decide(model.outputs(grid, Counter())), encoding.encode(grid, Counter())
     task = Task("clustering", inputs, inputs[:, :0], np.ones(len(inputs)))
-    axes.set_xlabel(plain(encoding.used[0].name))
+    across, up, *_ = (plain(each.name) for each in (*encoding.used, *encoding.targets))
+    axes.set(xlabel=across, ylabel=up)
     if len(ticks) == 1:
         if truth is not None:
             axes.scatter(points[:, 0], truth[:, 0], s=10, color="0.6")
-        axes.plot(ticks[0], answers[:, 0], color=OKABE_ITO[0], linewidth=2)
-        axes.set_ylabel(plain(encoding.targets[0].name))
+        axes.plot(ticks[0], answers[:, 0], color=BLUE, linewidth=2)
         if units:
             _draw_components(axes, model, ticks[0], task)
-        choose_fonts(axes)
-        return figure
-    axes.set_ylabel(plain(encoding.used[1].name))
-    if encoding.task == "regression":
-        filled = axes.contourf(*mesh, answers.reshape(GRID, GRID), levels=20)
-        figure.colorbar(filled, ax=axes, label=plain(encoding.targets[0].name))
-        if truth is not None:
-            low, high = filled.get_clim()
-            axes.scatter(
-                points[:, 0], points[:, 1], c=truth[:, 0], vmin=low, vmax=high, s=14, edgecolors="white", linewidths=0.4
-            )
     else:
-        _draw_classes(axes, model, ticks, answers, points, truth)
-    axes.set(xlim=ticks[0][[0, -1]], ylim=ticks[1][[0, -1]])
-    if units:
-        _draw_units(axes, model, mesh, task)
+        if encoding.task == "regression":
+            filled = axes.contourf(*mesh, answers.reshape(GRID, GRID), levels=20)
+            figure.colorbar(filled, ax=axes, label=plain(encoding.targets[0].name))
+            if truth is not None:
+                x, y = points.T
+                axes.scatter(x, y, s=14, c=truth[:, 0], norm=filled.norm, edgecolors="white", linewidths=0.4)
+        else:
+            _draw_classes(axes, model, ticks, answers, points, truth)
+        axes.set(xlim=ticks[0][[0, -1]], ylim=ticks[1][[0, -1]])
+        if units:
+            _draw_units(axes, model, mesh, task)
+            _draw_centres(axes, model)
     choose_fonts(axes)
     return figure
 
@@ -119,9 +122,8 @@ def _ticks(column: NumberColumn, values: Array) -> Array:
         low, high = 0, 1
     else:
         low, high = column.decode(np.array([-1.0, 1.0]) * (1 if column.two_valued else 2.2))
-    margin = (high - low) * (
-        0.5 if len(np.unique(values)) <= 2 and (values.size or column.two_valued or high - low == 1) else 0.07
-    )
+    is_boolean = len(np.unique(values)) <= 2 and (values.size or column.two_valued or high - low == 1)
+    margin = (high - low) * (0.5 if is_boolean else 0.07)
     return np.linspace(low - margin, high + margin, GRID)
 
 
@@ -139,17 +141,7 @@ def _draw_classes(
     colours = class_colours(len(names))
     extent = (ticks[0][0], ticks[0][-1], ticks[1][0], ticks[1][-1])
     classes = (answers @ place_values).reshape(GRID, GRID)
-    axes.imshow(
-        classes,
-        ListedColormap(colours),
-        vmin=-0.5,
-        vmax=len(names) - 0.5,
-        alpha=0.22,
-        extent=extent,
-        origin="lower",
-        aspect="auto",
-        interpolation_stage="rgba",
-    )
+    axes.imshow(classes, ListedColormap(colours), vmin=-0.5, vmax=len(names) - 0.5, extent=extent, **TINTED)
     size = 70 if len(points) <= 20 else 18 if len(points) <= 400 else 7
     true = np.full(len(points), -1) if truth is None else np.where((truth < 0).any(axis=1), -1, truth @ place_values)
     axes.scatter(points[true < 0, 0], points[true < 0, 1], s=size, color="0.35", linewidths=0, zorder=3)
@@ -163,17 +155,7 @@ def _draw_classes(
         labels = plain_apart(names)
         columns = max(1, min(len(names), _letters_across(axes) // (4 + max(map(len, labels)))))
         title = plain(targets[0].name) if len(targets) == 1 else None
-        axes.legend(
-            handles,
-            labels,
-            title=title,
-            loc="lower center",
-            bbox_to_anchor=(0.5, 1),
-            ncols=columns,
-            frameon=False,
-            handletextpad=0.1,
-            columnspacing=1,
-        )
+        axes.legend(handles, labels, title=title, ncols=columns, handletextpad=0.1, **ABOVE)
 
 
 def _letters_across(axes: Axes) -> int:
@@ -182,41 +164,62 @@ def _letters_across(axes: Axes) -> int:
 
 
 def _draw_units(axes: Axes, model: Model, mesh: tuple[Array, ...], task: Task) -> None:
-    """Where each unit that reads the inputs is half on, and the centres of the distance units."""
-    network = model.network
-    given = {*network.inputs, *network.derived_inputs}
-    readers = {name: neuron for name, neuron in network.neurons.items() if not given.isdisjoint(neuron.sources)}
-    drawn = [name for name, neuron in readers.items() if neuron.group is None and neuron.gate is None]
-    # The contours of deep smooth units would hide the regions, so they are left out.
-    deep = {name for name in network.hidden if not given.issuperset(network[name].sources)}
-    drawn = [name for name in drawn if name not in deep or readers[name].activation.threshold]
-    drawn = [name for name in drawn if readers[name].knots is None]  # a curve does not switch
-    styles, faint = _role_styles(model), len(drawn) > MAX_LABELS
+    """Where each unit that switches is half on."""
+    network, units = model.network, dict(_switching_units(model))
+    styles, faint = _role_styles(model), len(units) > MAX_LABELS
     lines = {}
-    for name in drawn if len(drawn) <= MAX_UNITS else ():
-        neuron = readers[name]
+    for name, neuron in units.items() if len(units) <= MAX_UNITS else ():
         level = task.field(network, name)
         if neuron.centre is not None and not neuron.activation.threshold:
             level = task.signals(network, [name])[:, 0] - sum(neuron.activation.levels) / 2
         if level.min() < 0 < level.max() and (model.encoding.task != "regression" or name not in network.outputs):
             style = styles.get(neuron.role or "", "solid")
-            width = (1.3 if style == "solid" else 0.9) * (0.5 if faint else 1)
-            line = axes.contour(
-                *mesh,
-                level.reshape(GRID, GRID),
-                [0],
-                colors="0.25",
-                linewidths=width,
-                linestyles=[style],
-                alpha=0.6 if faint else 0.9,
-            )
+            line = axes.contour(*mesh, level.reshape(GRID, GRID), [0], colors="0.25", linestyles=[style])
+            line.set(linewidth=(1.3 if style == "solid" else 0.9) * (0.5 if faint else 1), alpha=0.6 if faint else 0.9)
             lines[name] = np.vstack(line.allsegs[0])
-    shown = {readers[name].role for name in lines}
-    legend = _role_legend(axes, {role: style for role, style in styles.items() if role in shown})
-    labels = np.empty((0, 2))
-    for name in () if faint else lines:
-        labels = _label(axes, name, lines[name], labels, legend)
-    _draw_centres(axes, model)
+    shown = {units[name].role for name in lines}
+    covered = _role_legend(axes, {role: style for role, style in styles.items() if role in shown})
+    _name_lines(axes, {} if faint else lines, covered)
+
+
+def _switching_units(model: Model) -> Iterator[tuple[str, Neuron]]:
+    """Those that read the inputs. The contours of deep smooth units would hide the regions, so they are left out."""
+    network = model.network
+    given = {*network.inputs, *network.derived_inputs}
+    for name, neuron in network.neurons.items():
+        switches = neuron.group is None and neuron.gate is None and neuron.knots is None
+        is_deep = name not in network.outputs and not given.issuperset(neuron.sources)
+        if switches and not given.isdisjoint(neuron.sources) and (neuron.activation.threshold or not is_deep):
+            yield name, neuron
+
+
+def _role_legend(axes: Axes, styles: dict[str, Any]) -> Bbox | None:
+    """What the dashes mean, if there are several. Returns the part of the axes that it covers."""
+    if len(styles) < 2:
+        return None
+    handles = [Line2D([], [], color="0.25", linewidth=1.1, linestyle=style) for style in styles.values()]
+    names = [plain(role) for role in styles]
+    legend = Legend(axes, handles, names, loc="lower right", fontsize=FONT_SIZE, framealpha=0.85, edgecolor="none")
+    axes.add_artist(legend).set_zorder(4.5)  # over the rows, and under the names of the lines
+    choose_fonts(axes)  # before it is measured
+    return legend.get_window_extent().transformed(axes.transAxes.inverted())
+
+
+def _name_lines(axes: Axes, lines: dict[str, Array], legend: Bbox | None) -> None:
+    """Each clear of the legend, and far from the other names and the frame. Places are shares of the axes' sides."""
+    low, high = np.transpose([axes.get_xlim(), axes.get_ylim()])
+    taken, em = np.empty((0, 2)), FONT_SIZE * axes.figure.dpi / 72 / axes.bbox.size
+    for name, line in lines.items():
+        text, places = plain(name, 16), (line - low) / (high - low)
+        from_frame = np.minimum(places, 1 - places).min(axis=1)
+        from_names = np.linalg.norm((places[:, None] - taken) * [0.5, 1], axis=2).min(axis=1, initial=1)
+        room = np.minimum(np.minimum(from_frame, from_names), 0.11) - 0.01 * from_frame  # the edge has fewer rows
+        if legend:
+            right, bottom = (places + em * [0.35 * len(text) + 0.5, -1.2]).T
+            room[(right > legend.x0) & (bottom < legend.y1)] -= 1
+        x, y = best = places[room.argmax()]
+        axes.text(x, y, text, transform=axes.transAxes, ha="center", va="center", size=FONT_SIZE, bbox=HALO, zorder=5)
+        taken = np.vstack([taken, best])
 
 
 def _draw_centres(axes: Axes, model: Model) -> None:
@@ -250,55 +253,6 @@ def _role_styles(model: Model) -> dict[str, Any]:
     return {role: ROLE_STYLES[n % len(ROLE_STYLES)] for n, role in enumerate(trained)} | {"patch": PATCH_STYLE}
 
 
-def _role_legend(axes: Axes, styles: dict[str, Any]) -> Legend | None:
-    """What the dashes mean, if there are several. It lies over the rows, and under the names of the lines."""
-    if len(styles) < 2:
-        return None
-    handles = [Line2D([], [], color="0.25", linewidth=1.1, linestyle=style) for style in styles.values()]
-    names = [plain(role) for role in styles]
-    legend = Legend(axes, handles, names, loc="lower right", fontsize=FONT_SIZE, framealpha=0.85, edgecolor="none")
-    legend.set_zorder(4.5)
-    axes.add_artist(legend)
-    choose_fonts(axes)  # before it is measured
-    return legend
-
-
-def _touches(legend: Legend, text: str, centres: Array) -> NDArray[np.bool_]:
-    """Whether the text would reach into the legend's corner, from each of these centres in pixels."""
-    box, em = legend.get_window_extent(), FONT_SIZE * legend.axes.figure.dpi / 72
-    right, bottom = (centres + em * np.array([0.35 * len(text) + 0.5, -1.2])).T
-    return np.asarray((right > box.x0) & (bottom < box.y1))
-
-
-def _label(axes: Axes, name: str, line: Array, taken: Array, legend: Legend | None) -> Array:
-    """Name a line clear of the legend, and far from the other labels and the frame. Returns all the labels' places.
-
-    Places are shares of the axes' width and height.
-    """
-    low, high = np.transpose([axes.get_xlim(), axes.get_ylim()])
-    places = (line - low) / (high - low)
-    from_frame = np.minimum(places, 1 - places).min(axis=1)
-    from_labels = np.linalg.norm((places[:, None] - taken) * [0.5, 1], axis=2).min(axis=1, initial=1)
-    room = np.minimum(np.minimum(from_frame, from_labels), 0.11) - 0.01 * from_frame  # the edge has fewer rows
-    text = plain(name, 16)
-    if legend:
-        room[_touches(legend, text, axes.transAxes.transform(places))] -= 1
-    x, y = best = places[room.argmax()]
-    halo = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none", "alpha": 0.75}
-    axes.text(
-        x,
-        y,
-        text,
-        transform=axes.transAxes,
-        ha="center",
-        va="center",
-        fontsize=FONT_SIZE,
-        bbox=halo,
-        zorder=5,
-    )
-    return np.vstack([taken, best])
-
-
 def _draw_components(axes: Axes, model: Model, ticks: Array, task: Task) -> None:
     """What each hidden unit adds to a linear output. Each is centred on the curve, which the bias makes up for."""
     network = model.network
@@ -313,5 +267,4 @@ def _draw_components(axes: Axes, model: Model, ticks: Array, task: Task) -> None
         centred = part - (part.min() + part.max()) / 2 + (low + high) / 2
         axes.plot(ticks, centred, color=colour, linewidth=1, linestyle="--", label=plain(unit), zorder=1)
     axes.set_ylim(*np.clip(axes.get_ylim(), 2 * low - high, 2 * high - low))
-    columns = _letters_across(axes) // 11
-    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=columns, frameon=False, fontsize=9, columnspacing=1)
+    axes.legend(ncols=_letters_across(axes) // 11, fontsize=9, **ABOVE)

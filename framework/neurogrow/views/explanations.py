@@ -11,17 +11,11 @@ from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from neurogrow.arrays import Array
+from neurogrow.explanation import wording
 from neurogrow.explanation.effects import Effects, ranked_columns
 from neurogrow.explanation.explaining import required_importance
 from neurogrow.explanation.pairs import pair_effect
 from neurogrow.explanation.response import VALUE_LINKS
-from neurogrow.explanation.wording import (
-    describe_importance,
-    describe_response,
-    describe_value,
-    format_change,
-    leading_contributions,
-)
 from neurogrow.model.model import Model
 from neurogrow.text import format_number
 from neurogrow.views.figures import (
@@ -31,6 +25,7 @@ from neurogrow.views.figures import (
     axes_or_new,
     choose_fonts,
     class_colours,
+    mark_names,
     mark_numbers,
     plain,
     plain_apart,
@@ -38,8 +33,8 @@ from neurogrow.views.figures import (
 
 MAX_BARS, MAX_EFFECTS, MAX_CATEGORIES, MAX_LINES = 15, 12, 12, 10
 ACROSS = 3
-LEVEL_LETTERS = 28
-"""Categories with more letters in all are written at a slant."""
+EXTREME = 4
+"""One category that would stretch the effects' scale by more than this factor is left off it."""
 
 
 def importance(model: Model, table: Any = None, axes: Axes | None = None) -> Figure:
@@ -50,7 +45,7 @@ def importance(model: Model, table: Any = None, axes: Axes | None = None) -> Fig
     rises, spreads = zip(*((found.columns[name], found.spread.get(name, 0)) for name in names), strict=True)
     axes.barh(range(len(names)), rises, xerr=spreads, color=["0.75" if name in noise else BLUE for name in names])
     _name_rows(axes, plain_apart(names))
-    meaning = plain(describe_importance(found.measure, found.rows), 120)
+    meaning = plain(wording.describe_importance(found.measure, found.rows), 120)
     axes.set_xlabel(f"{meaning}\nA line is the standard error, and a grey bar is within the noise.", fontsize=9)
     return figure
 
@@ -89,19 +84,19 @@ def contributions(model: Model, table: Any, row: int, of: str | None = None, axe
 
 
 def waterfall(facts: Mapping[str, Any], axes: Axes | None = None) -> Figure:
-    names, cells, steps = zip(*leading_contributions(facts, MAX_BARS), strict=True)
+    names, cells, steps = zip(*wording.leading_contributions(facts, MAX_BARS), strict=True)
     figure, axes = axes_or_new(axes, (7.5, 1.6 + 0.3 * len(steps)))
     starts = facts["base"] + np.cumsum([0, *steps[:-1]])
     axes.use_sticky_edges = False
     bars = axes.barh(range(len(steps)), steps, left=starts, color=[BLUE if step >= 0 else ORANGE for step in steps])
     backing = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-    axes.bar_label(bars, list(map(format_change, steps)), padding=3, fontsize=8, bbox=backing)
+    axes.bar_label(bars, list(map(wording.format_change, steps)), padding=3, fontsize=8, bbox=backing)
     axes.axvline(facts["base"], color="0.5", linewidth=0.8, linestyle="dashed", zorder=0)
     axes.axvline(facts["value"], color="0.2", linewidth=0.8, zorder=0)
     axes.margins(x=0.2)
     named = zip(plain_apart(names), cells, strict=True)
     _name_rows(axes, [f"{name} = {plain(cell, 20)}" if cell else name for name, cell in named])
-    axes.set_xlabel(plain(describe_response(facts["unit"], [facts["of"]]), 60))
+    axes.set_xlabel(plain(wording.describe_response(facts["unit"], [facts["of"]]), 60))
     way = f"from the base, {format_number(facts['base'])} (dashed), to {format_number(facts['value'])}"
     axes.set_title(f"Row {facts['row']}: {way}", fontsize=10)
     return figure
@@ -116,19 +111,24 @@ def _name_rows(axes: Axes, labels: Sequence[str]) -> None:
 
 def draw_effect(found: Effects, place: int, axes: Axes) -> None:
     """As a rate or in the target's units, on the scale that all these effects share."""
-    effect, every = found.columns[place], [each.answers[:, :MAX_LINES] for each in found.columns]
-    answers, colours = every[place], class_colours(every[place].shape[1])
+    effect, (low, high) = found.columns[place], _shared_scale(found)
+    answers = effect.answers[:, :MAX_LINES]
+    colours = class_colours(answers.shape[1])
+    axes.set_prop_cycle(color=colours)
     title = plain_apart(each.column for each in found.columns)[place] + (f": {effect.aspect}" if effect.aspect else "")
     if effect.kind == "category":
         shown = effect.strongest(MAX_CATEGORIES)
         title += f" ({len(shown)} of {len(answers)})" if len(shown) < len(answers) else ""
-        _draw_categories(axes, [str(effect.values[each]) for each in shown], answers[shown], colours)
+        title += ", on a wider scale" if answers.min() < low or answers.max() > high else ""
+        axes.plot(answers[shown], "o")
+        mark_names(axes, plain_apart((effect.values[each] for each in shown), 18))
+        axes.set_xlim(-0.6, len(shown) - 0.4)
     else:
         title += " (days)" if effect.kind == "duration" else ""
-        _draw_numbers(axes, effect.kind, np.array(effect.values), answers, colours)
+        _draw_numbers(axes, effect.kind, np.array(effect.values), answers)
     for base, colour in zip(found.base, colours if len(found.base) > 1 else ["0.5"], strict=False):
         axes.axhline(base, color=colour, linewidth=0.8 if len(found.base) <= 3 else 0.3, linestyle="dashed", zorder=0)
-    axes.update_datalim([(0, end) for each in every for end in (each.min(), each.max())], updatex=False)
+    axes.update_datalim([(0, low), (0, high)], updatex=False)
     axes.autoscale(axis="y")
     mark_numbers(axes.yaxis, percent=found.unit not in VALUE_LINKS.values())
     axes.set_ylabel(plain(found.answer), fontsize=9)
@@ -137,30 +137,30 @@ def draw_effect(found: Effects, place: int, axes: Axes) -> None:
     axes.spines[["top", "right"]].set_visible(False)
 
 
-def _draw_categories(axes: Axes, categories: list[str], answers: Array, colours: Sequence[str]) -> None:
-    labels = plain_apart(categories, 18)
-    for line, colour in zip(answers.T, colours, strict=True):
-        axes.plot(line, "o", color=colour)
-    slant: dict[str, Any] = {"rotation": 40, "horizontalalignment": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(len(labels)), labels, **slant if len("".join(labels)) > LEVEL_LETTERS else {})
-    axes.set_xlim(-0.6, len(labels) - 0.4)
+def _shared_scale(found: Effects) -> tuple[float, float]:
+    """The range of all the answers or, if an extreme category would flatten the other panels, of the rest."""
+    every, usual = np.vstack([each.answers for each in found.columns])[:, :MAX_LINES], []
+    for each in found.columns:
+        may_be_extreme = each.kind == "category" and len(each.values) > 2 and len(found.columns) > 1
+        usual.append(np.delete(each.answers, each.strongest(int(may_be_extreme)), axis=0))
+    rest = np.vstack(usual)[:, :MAX_LINES]
+    shared = rest if np.ptp(every) > EXTREME * np.ptp(rest) else every
+    return shared.min(), shared.max()
 
 
-def _draw_numbers(axes: Axes, kind: str, values: Array, answers: Array, colours: Sequence[str]) -> None:
+def _draw_numbers(axes: Axes, kind: str, values: Array, answers: Array) -> None:
     """The answer for a missing value stands apart, at the right."""
     known = ~np.isnan(values)
     x = (values[known] * 86_400).astype("datetime64[s]") if kind == "date" else values[known]
-    for line, colour in zip(answers[known].T, colours, strict=True):
-        axes.plot(x, line, "o" if len(x) <= 2 else "-", color=colour)
+    axes.plot(x, answers[known], "o" if len(x) <= 2 else "-")
     if kind == "date":
         axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=2, maxticks=6))  # type: ignore[no-untyped-call]
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
     elif len(x) <= 2:
-        axes.set_xticks(x, [describe_value(kind, value) for value in x])
+        axes.set_xticks(x, [wording.describe_value(kind, value) for value in x])
     else:
         mark_numbers(axes.xaxis)
     if not known.all():
         beside = axes.get_yaxis_transform()
-        for answer, colour in zip(answers[-1], colours, strict=True):
-            axes.plot(1.08, answer, "o", color=colour, transform=beside, clip_on=False)
+        axes.plot([1.08], answers[-1:], "o", transform=beside, clip_on=False)  # the colours come round again
         axes.annotate("missing", (1.08, answers[-1].max()), (0, 6), beside, "offset points", ha="center", fontsize=8)

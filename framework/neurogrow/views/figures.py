@@ -25,6 +25,8 @@ OKABE_ITO = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "
 BLUE, ORANGE, GREEN = OKABE_ITO[:3]
 CLASS_COLOURS = [*OKABE_ITO[:3], "#C46A9D", "#A07800", "#000000", "#7B4FC9", "#1C9BB5", "#8C3B12", "#7A7A7A"]
 """Each has a contrast of 3 to 1 on white, and on the report's dark page."""
+LEVEL_LETTERS = 28
+"""Names along an axis are written at a slant if they have more letters in all."""
 
 
 class Plot(Figure):
@@ -66,6 +68,13 @@ def mark_counts(axes: Axes, name: str) -> None:
     axes.set_xlabel(name)
     axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
     axes.spines[["top", "right"]].set_visible(False)
+
+
+def mark_names(axes: Axes, labels: Sequence[str]) -> None:
+    """A horizontal axis of categories."""
+    slant: dict[str, Any] = {"rotation": 40, "horizontalalignment": "right", "rotation_mode": "anchor"}
+    is_crowded = len("".join(labels)) > max(LEVEL_LETTERS, 2 * len(labels))
+    axes.set_xticks(range(len(labels)), labels, **slant if is_crowded else {})
 
 
 def plain(text: object, most: int = 30) -> str:

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,15 +18,14 @@ from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
 from neurogrow.tables.table import Table
 from neurogrow.views.decision_regions import regions, shown_rows
-from neurogrow.views.figures import OKABE_ITO, Plot, mark_counts
+from neurogrow.views.figures import BLUE, Plot, encoded, mark_counts
 
 SIZE, DPI, COLOURS = (7.6, 4.0), 90, 96
 SECONDS, SLOWEST, LAST_FRAME = 7.0, 0.9, 2.5
 """How long a film aims to last, the longest frame, and the pause before it starts again."""
 
 
-@dataclass(frozen=True)
-class FilmFrame:
+class FilmFrame(NamedTuple):
     model: Model
     caption: str
     time: float
@@ -46,9 +46,8 @@ class Film:
         write_atomically(path, self._gif())
 
     def _repr_html_(self) -> str:
-        return (
-            f'<img alt="The network as it learns" src="data:image/gif;base64,{base64.b64encode(self._gif()).decode()}">'
-        )
+        content = base64.b64encode(self._gif()).decode()
+        return f'<img alt="The network as it learns" src="data:image/gif;base64,{content}">'
 
     def _gif(self) -> bytes:
         with warnings.catch_warnings():
@@ -65,27 +64,25 @@ class Film:
     def _images(self) -> list[Image.Image]:
         figure = Plot(figsize=SIZE, dpi=DPI)
         left, right = figure.add_axes((0.1, 0.125, 0.415, 0.73)), figure.add_axes((0.625, 0.125, 0.35, 0.73))
-        errors = [self._error(frame.model) for frame in self.frames]
+        scores = [frame.model.evaluate(self.table) for frame in self.frames]
+        errors = [(each.rmse or 0.0) if each.accuracy is None else 1 - each.accuracy for each in scores]
         limits, images = None, []
-        for number in reversed(range(len(self.frames))):  # the last frame sets the limits of all
+        for number, frame in reversed(list(enumerate(self.frames))):  # the last frame sets the limits of all
             for axes in figure.axes[2:]:  # a colour bar
                 axes.remove()
             left.clear()
-            self._draw_regions(left, self.frames[number])
+            regions(frame.model, self.table, left)
+            if frame.row is not None:
+                x, y = shown_rows(frame.model, self.table)[0][frame.row]
+                left.scatter(x, y, s=320, facecolors="none", edgecolors="black", linewidths=1.5, zorder=4)
             limits = limits or (left.get_xlim(), left.get_ylim())
             left.set(xlim=limits[0], ylim=limits[1])
             left.locator_params(nbins=6)
             right.clear()
             self._draw_errors(right, errors, number)
-            figure.savefig(content := io.BytesIO(), format="png", pil_kwargs={"compress_level": 0})
-            images.append(Image.open(content).convert("RGB"))
+            content = encoded(figure, "png", DPI, pil_kwargs={"compress_level": 0})
+            images.append(Image.open(io.BytesIO(content)).convert("RGB"))
         return images[::-1]
-
-    def _draw_regions(self, axes: Axes, frame: FilmFrame) -> None:
-        regions(frame.model, self.table, axes)
-        if frame.row is not None:
-            x, y = shown_rows(frame.model, self.table)[0][frame.row]
-            axes.scatter(x, y, s=320, facecolors="none", edgecolors="black", linewidths=1.5, zorder=4)
 
     def _draw_errors(self, axes: Axes, errors: list[float], now: int) -> None:
         grew = not (self.model.history and self.model.history.learning_curve)
@@ -94,8 +91,8 @@ class Film:
         if by_row:
             times = list(accumulate(float(frame.row is not None) for frame in self.frames))
         axes.plot(times, errors, color="0.88", linewidth=1.5)
-        axes.plot(times[: now + 1], errors[: now + 1], color=OKABE_ITO[0], linewidth=2)
-        axes.plot(times[now], errors[now], "o", color=OKABE_ITO[0], clip_on=False)
+        axes.plot(times[: now + 1], errors[: now + 1], color=BLUE, linewidth=2)
+        axes.plot(times[now], errors[now], "o", color=BLUE, clip_on=False)
         axes.set_title(self.frames[now].caption, loc="left", fontsize=12, pad=12)
         mark_counts(axes, "corrections" if by_row else "step" if grew else "epoch")
         axes.set_ylim(0, 1.05 * max(errors) or 1)
@@ -104,7 +101,3 @@ class Film:
         else:
             axes.set_ylabel("training rows wrong")
             axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0 if max(errors) > 0.08 else 1))
-
-    def _error(self, model: Model) -> float:
-        scores = model.evaluate(self.table)
-        return (scores.rmse or 0.0) if scores.accuracy is None else 1 - scores.accuracy

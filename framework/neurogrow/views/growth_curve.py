@@ -10,7 +10,7 @@ from neurogrow.errors import DataError
 from neurogrow.model.model import Model
 from neurogrow.results.history import Step
 from neurogrow.text import count
-from neurogrow.views.figures import OKABE_ITO, axes_or_new, mark_counts, plain
+from neurogrow.views.figures import BLUE, GREEN, axes_or_new, mark_counts, plain
 
 SIZE = (5.6, 3.6)
 ROWS_WRONG = "rows wrong"
@@ -116,7 +116,7 @@ def growth(model: Model, axes: Axes | None = None) -> Figure:
         beside.plot(places[: len(errors)], errors, ".:", color="0.45", linewidth=1.2, label=label, clip_on=False)
         _scale(beside, curve.error_name)
         beside.spines[["top", "left"] if beside is not axes else ["top"]].set_visible(False)
-    axes.axvline(places[curve.chosen], color=OKABE_ITO[2], linestyle="--", linewidth=1.3, label=curve.choice)
+    axes.axvline(places[curve.chosen], color=GREEN, linestyle="--", linewidth=1.3, label=curve.choice)
     mark_counts(axes, "neurons" if curve.by_size else "step")
     lines = [*axes.lines, *(beside.lines if beside and beside is not axes else ())]
     axes.legend(handles=lines, frameon=False, loc="lower left", bbox_to_anchor=(0, 1), borderpad=0, labelspacing=0.2)
@@ -137,7 +137,7 @@ def learning_curve(model: Model, axes: Axes | None = None) -> Figure:
 
 def _plot(axes: Axes, places: list[float], values: list[float], label: str) -> None:
     size = 4 if len(places) < 40 else 0
-    axes.plot(places, values, "o-", color=OKABE_ITO[0], markersize=size, label=label, clip_on=False)
+    axes.plot(places, values, "o-", color=BLUE, markersize=size, label=label, clip_on=False)
 
 
 def _scale(axes: Axes, name: str) -> None:

@@ -10,7 +10,7 @@ from neurogrow.errors import DataError
 from neurogrow.model.model import Model
 from neurogrow.views.decision_regions import regions
 from neurogrow.views.explanations import contributions, effects, importance, pair
-from neurogrow.views.figures import axes_or_new, choose_fonts, plain_apart
+from neurogrow.views.figures import axes_or_new, choose_fonts, mark_names, plain_apart
 from neurogrow.views.growth_curve import growth, learning_curve
 from neurogrow.views.pixel_grids import pixels
 
@@ -39,11 +39,9 @@ def confusion(model: Model, table: Any, axes: Axes | None = None) -> Figure:
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     if len(labels) <= 40:
         size = 10 if len(labels) <= 12 else 7
-        slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
-        axes.set_xticks(
-            range(len(labels)), labels, fontsize=size, **slant if sum(map(len, labels)) > 28 > len(labels) else {}
-        )
-        axes.set_yticks(range(len(labels)), labels, fontsize=size)
+        mark_names(axes, labels)
+        axes.set_yticks(range(len(labels)), labels)
+        axes.tick_params(labelsize=size)
         for row, column in np.argwhere(counts):
             colour = "white" if shares[row, column] > 0.55 else "black"
             axes.text(column, row, str(counts[row, column]), ha="center", va="center", color=colour, fontsize=size)

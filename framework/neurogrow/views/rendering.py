@@ -15,12 +15,11 @@ from neurogrow.network.network import Network
 from neurogrow.network.tree import branches_of
 from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.diagram import Diagram, Options
-from neurogrow.views.diagram.digraph import INCH, digraph_of, fits
+from neurogrow.views.diagram.digraph import INCH, annotate, digraph_of, fits
 from neurogrow.views.diagram.engine import run_graphviz
 from neurogrow.views.diagram.grid import draw_grid, is_cascade, is_wide_and_linear
 from neurogrow.views.diagram.layers import draw_layers
 from neurogrow.views.diagram.markup import caption
-from neurogrow.views.diagram.svg import annotate
 from neurogrow.views.diagram.tree import draw_tree
 
 SMALL_DRAWING = (860, 520)

@@ -1,4 +1,4 @@
-"""A diagram as a `graphviz.Digraph`, and the room that Graphviz says it takes."""
+"""A diagram as a `graphviz.Digraph`, and what comes back from Graphviz: the room that it takes, and its SVG."""
 
 import json
 import re
@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, cast
+from xml.etree import ElementTree
 
 import graphviz
 
 from neurogrow.errors import OutputError
 from neurogrow.text import printable
-from neurogrow.views.captions import Captions
+from neurogrow.views.captions import Captions, number
 from neurogrow.views.diagram.diagram import INK, MUTED, NEUTRAL, WHITE, Attributes, Diagram, Enclosure, Options, Vertex
 from neurogrow.views.diagram.engine import InProcessDigraph, run_graphviz
 from neurogrow.views.diagram.markup import SMALL, text
@@ -21,6 +22,7 @@ FONT = "DejaVu Sans,Verdana,sans-serif"
 INCH = 72
 """Graphviz gives sizes in inches and positions in points. A point is a pixel of our SVG."""
 MAX_NODES = 1000
+SVG = "http://www.w3.org/2000/svg"
 
 
 def digraph_of(diagram: Diagram) -> graphviz.Digraph:
@@ -54,6 +56,26 @@ def fits(diagram: Diagram, room: tuple[float, float] | None = None) -> bool:
     left, bottom, right, top = coordinates(measure(diagram)["graph"]["bb"])
     width, height = room or diagram.options.page
     return right - left <= width and top - bottom <= height
+
+
+def annotate(svg: bytes, diagram: Diagram) -> bytes:
+    """Make it ready for a web page: sized in pixels, with data attributes, and without ids."""
+    root = ElementTree.fromstring(svg)
+    for element in root.iter():
+        element.tag = element.tag.removeprefix(f"{{{SVG}}}")
+    root.set("xmlns", SVG)
+    for side in ("width", "height"):
+        root.set(side, root.attrib[side].removesuffix("pt"))
+    parts = {f"node{place}": (node.tip, node.data) for place, node in enumerate(diagram.nodes.values())}
+    parts |= {f"edge{n}": (number(edge.weight), {}) for n, edge in enumerate(diagram.edges) if edge.weight is not None}
+    for group in root.iter("g"):
+        tip, data = parts.get(group.attrib.pop("id", ""), ("", {}))
+        group.attrib |= {f"data-{key}": printable(value) for key, value in data.items()}
+        for title in group.findall("title"):
+            title.text = printable(tip)
+            if not tip:
+                group.remove(title)
+    return f"{ElementTree.tostring(root, encoding='unicode')}\n".encode()
 
 
 def check_size(captions: Captions, options: Options, nodes: int, spans: int) -> None:

@@ -1,23 +1,83 @@
-"""The edges of a diagram of layers: a weight's colour, thickness and number, and the lines between blocks."""
+"""The edges of a folded network: the weights that each stands for, and its colour, thickness and number."""
 
 import math
 from collections import Counter
+from collections.abc import Hashable
+from functools import cached_property
 from itertools import combinations, product
+
+import networkx as nx
 
 from neurogrow.views.captions import number
 from neurogrow.views.diagram.diagram import INK, MUTED, NEUTRAL, WHITE, Arc, Attributes, Diagram, LegendKey, Vertex
 from neurogrow.views.diagram.digraph import coordinates, measure
+from neurogrow.views.diagram.folding import Folding
 from neurogrow.views.diagram.markup import SMALL, cell, table, text
-from neurogrow.views.diagram.wiring import Bundle, Wiring
 
+MAX_BREADTH, MAX_READABLE_SPANS = 26, 330
+"""More nodes in a layer fit no page, and more edges cannot be told apart."""
+Ends = tuple[Hashable, Hashable]
+Bundle = dict[Ends, float | None]
+"""The weights from one node to another, by source and target. None for an edge that has knots or a centre instead."""
 MAX_ARROWS = 40
 MIN_THICKNESS, MAX_THICKNESS = 0.4, 3.4
 NUMBER_WIDTH, NUMBER_HEIGHT = 34, 12
 THIN: Attributes = {"arrowhead": "none", "penwidth": 0.6}
 
 
+class Wiring:
+    """In a tree of daughters, every neuron reads all the inputs, so these are left out."""
+
+    def __init__(self, folding: Folding) -> None:
+        self.inputs_inside = bool(folding.corrects)
+        self.members = folding.members()
+        node_of = {member: key for key, members in self.members.items() for member in members}
+        self.inputs = [key for key, members in self.members.items() if members[0] not in folding.neurons]
+        bundles: dict[Ends, Bundle] = {}
+        self.gates: set[Ends] = set()
+        for name, neuron in folding.neurons.items():
+            for place, source in enumerate(folding.captions.keys_of(neuron)):
+                # A distance unit's weights on the inputs are told by its radius.
+                summed = neuron.is_sum or (self.inputs_inside and source in folding.neurons and neuron.weights.size)
+                bundle = bundles.setdefault((node_of[source], node_of[name]), {})
+                bundle[source, name] = float(neuron.weights[place]) if summed else None
+            for gate in folding.captions.places.get(neuron.gate, [neuron.gate]) if neuron.gate else ():
+                self.gates.add(ends := (node_of[gate], node_of[name]))
+                bundles.setdefault(ends, {})
+        for key in self.inputs if self.inputs_inside else ():
+            del self.members[key]
+        self.bundles = {(a, b): each for (a, b), each in bundles.items() if a != b and a in self.members}
+        self.graph: nx.DiGraph[Hashable] = nx.DiGraph(list(self.bundles))
+        self.graph.add_nodes_from(self.members)
+
+    @cached_property
+    def layers(self) -> dict[Hashable, int]:
+        """The inputs are in layer 0, and every other node is as late as it can be."""
+        backwards = list(nx.topological_generations(self.graph.reverse().subgraph(self.members.keys() - self.inputs)))
+        layers = {key: len(backwards) - height for height, keys in enumerate(backwards) for key in keys}
+        return {key: layers.get(key, 0) for key in self.members}
+
+    def spans(self) -> int:
+        """The edges, each counted for every layer that it crosses."""
+        return sum(self.layers[target] - self.layers[source] for source, target in self.bundles)
+
+    def skips_layers(self) -> bool:
+        """Whether some edge passes a layer, however the nodes are ranked."""
+        earliest = {key: n for n, keys in enumerate(nx.topological_generations(self.graph)) for key in keys}
+        return all(any(rank[b] - rank[a] > 1 for a, b in self.bundles) for rank in (earliest, self.layers))
+
+    def is_readable(self, max_spans: int) -> bool:
+        if not nx.is_directed_acyclic_graph(self.graph):
+            return False
+        breadth = max(Counter(self.layers.values()).values(), default=0)
+        return breadth <= MAX_BREADTH and self.spans() <= min(max_spans, MAX_READABLE_SPANS)
+
+
 def add_edges(diagram: Diagram, wiring: Wiring, nodes: dict[object, Vertex]) -> None:
-    weights = wiring.single_weights() if diagram.weighted else {}
+    singles = {ends: bundle.get(ends) for ends, bundle in wiring.bundles.items() if diagram.weighted}
+    weights = {
+        ends: weight for ends, weight in singles.items() if weight is not None
+    }  # between nodes that are no blocks
     largest = max(map(abs, weights.values()), default=0) or 1
     if weights:
         diagram.explain_signs(("━━", "╍╍" if diagram.options.greyscale else "━━"), "heavier the line", largest)
@@ -27,7 +87,7 @@ def add_edges(diagram: Diagram, wiring: Wiring, nodes: dict[object, Vertex]) -> 
         usual["arrowhead"] = "none"
     for (a, b), bundle in wiring.bundles.items():
         source, target = nodes[a], nodes[b]
-        if bundle.gate:
+        if (a, b) in wiring.gates:
             diagram.keys["a gate: the neuron runs where this one is positive"] = LegendKey("╌╌")
             diagram.edges.append(Arc(source, target, {"color": INK, "style": "dashed"}))
         if (weight := weights.get((a, b))) is not None:
@@ -36,7 +96,7 @@ def add_edges(diagram: Diagram, wiring: Wiring, nodes: dict[object, Vertex]) -> 
             if diagram.options.greyscale and weight < 0:
                 look["style"] = "dashed"
             diagram.edges.append(Arc(source, target, look, weight))
-        elif bundle.weights:
+        elif bundle:
             looks = _lines(diagram, source, target, bundle, sides)
             diagram.edges += [Arc(source, target, usual | look) for look in looks]
 
@@ -75,11 +135,12 @@ def _lines(diagram: Diagram, source: Vertex, target: Vertex, bundle: Bundle, sid
     """One grey line or, to and from the sample units of a layer, a few that show how the layers are joined."""
     tails: list[Attributes] = [{"tailport": f"unit{port}:{sides[0]}"} for port in range(source.ports)]
     heads: list[Attributes] = [{"headport": f"unit{port}:{sides[1]}"} for port in range(target.ports)]
-    if bundle.one_to_one and source.data.get("block") in source.neurons:
+    sources, targets = map(set, zip(*bundle, strict=True))
+    if 1 < len(bundle) == len(sources) == len(targets) and source.data.get("block") in source.neurons:
         diagram.keys["each neuron of one block feeds one of the next"] = LegendKey("┈┈", MUTED)
         pairs = [tail | head for tail, head in zip(tails, heads, strict=False)]
         return [ports | {"style": "dotted", "color": MUTED} for ports in pairs or [{}]]
-    if None in bundle.weights.values() and len(bundle.weights) == 1:
+    if list(bundle.values()) == [None]:
         diagram.keys["the input of a curve, look-up or distance: it has no one weight"] = LegendKey("──", NEUTRAL)
     if (tails and heads) or ((tails or heads) and diagram.attributes["splines"] == "line"):
         return [tail | head | THIN for tail, head in product(tails or [{}], heads or [{}])]

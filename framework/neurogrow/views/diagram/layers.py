@@ -10,22 +10,11 @@ from neurogrow.errors import listing
 from neurogrow.text import count, shorten
 from neurogrow.views.captions import Captions
 from neurogrow.views.diagram import nodes
-from neurogrow.views.diagram.diagram import (
-    FAINT,
-    NEUTRAL,
-    WHITE,
-    Attributes,
-    Diagram,
-    Enclosure,
-    LegendKey,
-    Options,
-    Vertex,
-)
+from neurogrow.views.diagram.diagram import FAINT, NEUTRAL, WHITE, Diagram, Enclosure, LegendKey, Options, Vertex
 from neurogrow.views.diagram.digraph import check_size, fits
-from neurogrow.views.diagram.edges import add_edges, write_beside, write_on
+from neurogrow.views.diagram.edges import Wiring, add_edges, write_beside, write_on
 from neurogrow.views.diagram.folding import INPUTS, Folding, Member, block_key
 from neurogrow.views.diagram.markup import bar_plot, stack
-from neurogrow.views.diagram.wiring import Wiring
 
 MAX_NODES, MAX_NUMBERS, MAX_BARS = 84, 24, 16
 
@@ -67,7 +56,7 @@ def _fold_to_fit(folding: Folding, options: Options, turns: Sequence[bool]) -> b
 class _Layers:
     def __init__(self, folding: Folding, wiring: Wiring, options: Options, vertical: bool, numbered: bool = False):
         self.folding, self.wiring, self.vertical, self.numbered = folding, wiring, vertical, numbered
-        self.captions, self.layers = folding.captions, wiring.layers()
+        self.captions, self.layers = folding.captions, wiring.layers
         self.diagram = diagram = Diagram(self.captions, options, **self._spacing())
         self.nodes = {key: diagram.add(self._node(key, members)) for key, members in wiring.members.items()}
         self._enclose()
@@ -78,7 +67,7 @@ class _Layers:
         add_edges(diagram, wiring, self.nodes)
         self._add_remarks()
 
-    def _spacing(self) -> Attributes:
+    def _spacing(self) -> dict[str, object]:
         """In inches. Edges are straight unless some must go around a layer."""
         n_edges, depth = len(self.wiring.bundles), max([1, *self.layers.values()])
         along, across = min(0.9 + n_edges / 30, 2), 0.1 if self.folding.column else 0.16

@@ -13,8 +13,8 @@ from neurogrow.model.model import Model
 from neurogrow.results.findings import Importance
 from neurogrow.tables.table import Table
 from neurogrow.text import printable
-from neurogrow.views.explanations import LEVEL_LETTERS, MAX_LINES, draw_effect
-from neurogrow.views.figures import class_colours
+from neurogrow.views.explanations import MAX_LINES, draw_effect
+from neurogrow.views.figures import LEVEL_LETTERS, class_colours
 from neurogrow.views.report.plots import inline, new_axes
 
 MAX_EFFECTS, MAX_PAIRS, PLOTTED_PAIRS = 6, 5, 2
