@@ -22,7 +22,7 @@ from tests.docs.signatures import public_names
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 REQUEST = re.compile(r"^<!-- (?!end)([a-z ]+)(?:: (.+))? -->\n(?s:.*?)<!-- end -->", re.M)
-SHARED_FLAGS = ["plugins", "force", "json", "seed", "sets", "jobs"]
+SHARED_FLAGS = ["plugins", "force", "json", "seed", "set", "jobs"]
 LIMITS = {
     "YAML_BYTES": "bytes in a YAML file",
     "YAML_VALUES": "values in a YAML file, once its aliases are expanded",

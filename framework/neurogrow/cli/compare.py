@@ -17,7 +17,7 @@ CACHE = Path(".neurogrow_cache")
 ALL_FAILED = 1
 
 
-@o.with_flags(o.BUDGETS | o.COLUMNS | o.DEMANDS | o.READING)
+@o.with_flags(o.BUDGETS | o.DATA | o.READING | o.SETTINGS)
 def compare(
     context: typer.Context,
     sources: Annotated[
@@ -40,10 +40,6 @@ def compare(
     cache: Annotated[bool, Option(help=f"Whether to keep finished fits in {CACHE}, and use those there.")] = True,
     jobs: o.Jobs = 1,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")] = None,
-    target: o.Target = None,
-    task: o.TaskName = None,
-    seed: o.Seed = None,
-    sets: o.Sets = None,
     force: o.Force = False,
     plugins: o.Plugins = None,
     json: o.Json = False,

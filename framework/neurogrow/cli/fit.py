@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,15 +17,13 @@ from neurogrow.errors import OutputError, SpecError
 from neurogrow.files import ANIMATION, DIAGRAM, MODEL, REPORT, unused_path
 
 if TYPE_CHECKING:
-    from neurogrow.model.model import Model
     from neurogrow.tables.table import Table
-    from neurogrow.training.fitting import Fit
     from neurogrow.training.setup import Setup
 
 NOT_EXACT = 1
 
 
-@o.with_flags(o.BUDGETS | o.COLUMNS | o.DEMANDS | o.READING)
+@o.with_flags(o.METHOD | o.FITTING | o.BUDGETS | o.DATA | o.READING | o.SETTINGS)
 def fit(
     context: typer.Context,
     source: Annotated[str, Argument(help="A table, a spec, a saved model to grow further, or an example's name.")],
@@ -32,26 +31,10 @@ def fit(
     diagram: Annotated[Path | None, Option(help="Also draw the network, as .svg, .png, .pdf, .dot or .gv.")] = None,
     report: Annotated[Path | None, Option(help="Also write the HTML report.")] = None,
     animation: Annotated[Path | None, Option(help="For one or two inputs: also animate the learning, as .gif.")] = None,
-    target: o.Target = None,
-    task: o.TaskName = None,
-    strategy: Annotated[str | None, Option(help="How to grow; see `neurogrow plugins`.")] = None,
-    rule: Annotated[str | None, Option(help="How to train. Default: the strategy's own.")] = None,
-    criterion: Annotated[str | None, Option(help="What chooses the size. Default: validation.")] = None,
-    refine: Annotated[list[str] | None, Option(help="A refiner to apply after growth. Repeatable.")] = None,
-    exact: Annotated[bool | None, Option("--exact/--no-exact", help="Grow until no training row is wrong.")] = None,
-    max_error: o.MaxError = None,
-    threshold: Annotated[
-        str | None,
-        Option(metavar="P|auto", help="For two classes: the probability from which the rarer is predicted, or `auto`."),
-    ] = None,
-    clusters: Annotated[int | None, Option(help="For clustering: how many clusters.")] = None,
     data: Annotated[str | None, Option(metavar="TABLE", help="A table in place of the spec's own data.")] = None,
     validation: Annotated[str | None, Option(metavar="TABLE", help="A table that chooses the size.")] = None,
     test: Annotated[str | None, Option(metavar="TABLE", help="A table that is only scored, at the end.")] = None,
     baseline: Annotated[bool, Option(help="Whether to score a linear model too.")] = True,
-    additive: Annotated[bool | None, Option("--additive", help="Keep to one curve or look-up for each column.")] = None,
-    seed: o.Seed = None,
-    sets: o.Sets = None,
     jobs: o.Jobs = 1,
     force: o.Force = False,
     plugins: o.Plugins = None,
@@ -85,7 +68,10 @@ def fit(
             fitted = train(setup)
     except Interrupted as interruption:
         stem = output.parent / o.stem_of(str(output)) if output else o.stem_of(source)
-        _save_interrupted(interruption.fit, stem)
+        best = interruption.model
+        path = _save(best, unused_path(stem, ".interrupted.model.json"))
+        tell(f"Interrupted. Saved the best network so far, with {best.network.n_neurons} neurons, to {path}.")
+        tell_notes(interruption.fit.notes[len(setup.notes) :])
         raise
 
     history = fitted.model.history
@@ -124,8 +110,6 @@ def fit(
 
 def _test_table(path: str, setup: Setup, context: typer.Context) -> Table:
     """It is checked now, so that a fault in it costs no training."""
-    from collections import Counter
-
     from neurogrow.data.preparation import weighted_as_in_training
     from neurogrow.tables.reading import read_table
 
@@ -138,13 +122,7 @@ def _test_table(path: str, setup: Setup, context: typer.Context) -> Table:
     return weighted_as_in_training(encoding, table)
 
 
-def _save_interrupted(fitted: Fit, stem: Path) -> None:
-    path = _save(fitted.model, unused_path(stem, ".interrupted.model.json"))
-    tell(f"Interrupted. Saved the best network so far, with {fitted.model.network.n_neurons} neurons, to {path}.")
-    tell_notes(fitted.notes[len(fitted.result.setup.notes) :])
-
-
-def _save(model: Model, path: Path) -> Path:
+def _save(model: ng.Model, path: Path) -> Path:
     """Save the model there or, failing that, somewhere: training is not to be lost."""
     try:
         model.save(path, force=True)  # it was inspected before training

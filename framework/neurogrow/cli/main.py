@@ -16,7 +16,7 @@ from typing import Annotated
 
 import typer
 
-from neurogrow.cli import catalogue, compare, evaluate, explain, export, fit, new, predict, render, report, specs, trace
+from neurogrow.cli import catalogue, compare, evaluate, explain, export, fit, new, pictures, predict, specs, trace
 from neurogrow.cli.terminal import tell
 from neurogrow.errors import NeurogrowError, NeurogrowWarning
 from neurogrow.notes import NoteWarning
@@ -38,8 +38,8 @@ for command in (
     predict.predict,
     evaluate.evaluate,
     explain.explain,
-    render.render,
-    report.report,
+    pictures.render,
+    pictures.report,
     export.export,
     compare.compare,
     specs.validate,
@@ -53,21 +53,14 @@ for command in (
 app.add_typer(new.app, name="new")
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"neurogrow {version('neurogrow')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _about(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+@app.callback(invoke_without_command=True)
+def _about(version: Annotated[bool, typer.Option("--version", help="Show the version.")] = False) -> None:
     """Neural networks that choose their own size. Try: neurogrow fit iris --diagram iris.svg"""
+    if version:
+        from importlib import metadata
+
+        print(f"neurogrow {metadata.version('neurogrow')}")
+        raise typer.Exit
 
 
 @contextmanager

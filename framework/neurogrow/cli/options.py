@@ -25,64 +25,69 @@ Plugins = Annotated[
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that is not of the kind that this command writes.")]
-Seed = Annotated[int | None, Option(help="The seed of all randomness. Default: 0.")]
 Jobs = Annotated[int, Option("--jobs", "-j", help="How many cores to use; -1 for all. The result is the same.")]
-Sets = Annotated[
-    list[str] | None, Option("--set", metavar="KEY=VALUE", help="Set any key of the spec: rule.epochs=50. Repeatable.")
-]
-
-MaxError = Annotated[float | None, Option(help="Stop once the training error is this low.")]
-Target = Annotated[list[str] | None, Option(metavar="COLUMN", help="What to predict. Repeatable. Default: the last.")]
-TaskName = Annotated[str | None, Option("--task", help="classification, regression or clustering. Default: inferred.")]
 
 
 def _flag(kind: Any, meaning: str, metavar: str | None = None, names: Sequence[str] = ()) -> Any:
     return Annotated[kind | None, Option(*names, metavar=metavar, help=meaning)]
 
 
+METHOD = {
+    "strategy": _flag(str, "How to grow; see `neurogrow plugins`."),
+    "rule": _flag(str, "How to train. Default: the spec's own, or the strategy's."),
+    "stop.max_error": _flag(float, "Stop once the training error is this low."),
+}
+FITTING = {
+    "stop.criterion": _flag(str, "What chooses the size. Default: validation."),
+    "stop.exact": _flag(bool, "Grow until no training row is wrong."),
+    "refine": _flag(list[str], "A refiner to apply after growth. Repeatable."),
+    "threshold": _flag(str, "For two classes: the probability from which the rarer is predicted, or `auto`.", "P|auto"),
+    "strategy.clusters": _flag(int, "For clustering: how many clusters."),
+    "strategy.additive": _flag(bool, "Keep to one curve or look-up for each column.", names=["--additive"]),
+}
 BUDGETS = {
-    "max_neurons": _flag(int, "The most neurons, outputs included."),
-    "max_parameters": _flag(int, "The most weights and biases."),
-    "max_bytes": _flag(int, "The most bytes of constants in the int8 C export."),
-    "max_seconds": _flag(float, "The most time for growth."),
+    "stop.max_neurons": _flag(int, "The most neurons, outputs included."),
+    "stop.max_parameters": _flag(int, "The most weights and biases."),
+    "stop.max_bytes": _flag(int, "The most bytes of constants in the int8 C export."),
+    "stop.max_seconds": _flag(float, "The most time for growth."),
 }
-COLUMNS = {
-    "ignore": _flag(list[str], "Leave a column out, by name or number. Repeatable.", "COLUMN"),
-    "keep": _flag(list[str], "Use a column that looks like an id. Repeatable.", "COLUMN"),
-    "categorical": _flag(list[str], "Read a column as categories. Repeatable.", "COLUMN"),
-    "group": _flag(str, "Hold out whole groups, such as subjects. It is no input.", "COLUMN"),
-    "time": _flag(str, "Hold out the latest rows, by these dates or numbers.", "COLUMN"),
-    "weight": _flag(str, "How much each row counts. It is no input.", "COLUMN"),
-    "class_weight": _flag(str, "`balanced` makes every class weigh the same.", "balanced"),
-}
-DEMANDS = {
-    "loss": _flag(str, "For values: poisson, tweedie or quantile. Default: squared."),
-    "quantile": _flag(float, "For --loss quantile. Default: 0.5, the median.", "Q"),
-    "exposure": _flag(str, "For poisson or tweedie: what multiplies the prediction, such as years.", "COLUMN"),
-    "increasing": _flag(list[str], "The value, or the rarer class, may only rise with it. Repeatable.", "COLUMN"),
-    "decreasing": _flag(list[str], "It may only fall with this. Repeatable.", "COLUMN"),
+DATA = {
+    "data.target": _flag(list[str], "What to predict. Repeatable. Default: the last.", "COLUMN"),
+    "data.task": _flag(str, "classification, regression or clustering. Default: inferred."),
+    "data.ignore": _flag(list[str], "Leave a column out, by name or number. Repeatable.", "COLUMN"),
+    "data.keep": _flag(list[str], "Use a column that looks like an id. Repeatable.", "COLUMN"),
+    "data.categorical": _flag(list[str], "Read a column as categories. Repeatable.", "COLUMN"),
+    "data.group": _flag(str, "Hold out whole groups, such as subjects. It is no input.", "COLUMN"),
+    "data.time": _flag(str, "Hold out the latest rows, by these dates or numbers.", "COLUMN"),
+    "data.weight": _flag(str, "How much each row counts. It is no input.", "COLUMN"),
+    "data.class_weight": _flag(str, "`balanced` makes every class weigh the same.", "balanced"),
+    "data.loss": _flag(str, "For values: poisson, tweedie or quantile. Default: squared."),
+    "data.quantile": _flag(float, "For --loss quantile. Default: 0.5, the median.", "Q"),
+    "data.exposure": _flag(str, "For poisson or tweedie: what multiplies the prediction, such as years.", "COLUMN"),
+    "data.increasing": _flag(list[str], "The value, or rarer class, may only rise with it. Repeatable.", "COLUMN"),
+    "data.decreasing": _flag(list[str], "It may only fall with this. Repeatable.", "COLUMN"),
 }
 READING = {
-    "header": _flag(bool, "Whether the first row names the columns."),
-    "skip": _flag(int, "How many lines come before the header.", "N"),
-    "missing": _flag(list[str], "One more spelling of a missing value. Repeatable.", "TEXT"),
-    "separator": _flag(str, "The character between cells, or `tab` or `space`."),
-    "decimal": _flag(str, "The decimal mark.", ".|,"),
-    "encoding": _flag(str, "The table's text encoding, such as cp1250."),
-    "sheet": _flag(str, "A workbook's sheet, by name or number."),
-    "day_first": _flag(bool, "How to read 01/02/2024.", names=["--day-first/--month-first"]),
+    "data.header": _flag(bool, "Whether the first row names the columns."),
+    "data.skip": _flag(int, "How many lines come before the header.", "N"),
+    "data.missing": _flag(list[str], "One more spelling of a missing value. Repeatable.", "TEXT"),
+    "data.separator": _flag(str, "The character between cells, or `tab` or `space`."),
+    "data.decimal": _flag(str, "The decimal mark.", ".|,"),
+    "data.encoding": _flag(str, "The table's text encoding, such as cp1250."),
+    "data.sheet": _flag(str, "A workbook's sheet, by name or number."),
+    "data.day_first": _flag(bool, "How to read 01/02/2024.", names=["--day-first/--month-first"]),
 }
-_KEYS = {
-    **{name: name for name in ("strategy", "rule", "refine", "threshold", "seed")},
-    **{name: f"data.{name}" for name in ("target", "task", *COLUMNS, *DEMANDS, *READING)},
-    **{name: f"strategy.{name}" for name in ("clusters", "additive")},
-    **{name: f"stop.{name}" for name in ("exact", "criterion", "max_error", *BUDGETS)},
+SETTINGS = {
+    "seed": _flag(int, "The seed of all randomness. Default: 0."),
+    "set": _flag(list[str], "Set any key of the spec: rule.epochs=50. Repeatable.", "KEY=VALUE"),
 }
-"""The key of the spec that each flag sets, in the order in which they apply."""
+_KEYS = {key.rpartition(".")[2]: key for key in METHOD | FITTING | BUDGETS | DATA | READING | SETTINGS}
+"""A flag is named by the last part of the key of the spec that it sets. They apply in this order."""
 
 
-def with_flags(flags: Mapping[str, Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def with_flags(by_key: Mapping[str, Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Give a command these flags too. It finds them in its context, by `settings_of` or `read_options`."""
+    flags = {name: by_key[key] for name, key in _KEYS.items() if key in by_key}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
@@ -111,7 +116,7 @@ def settings_of(context: typer.Context) -> dict[str, Any]:
     if "threshold" in settings:
         with suppress(ValueError):  # it is a word
             settings["threshold"] = float(settings["threshold"])
-    for key, value in assigned(context.params.get("sets") or (), "rule.epochs=50").items():
+    for key, value in assigned(settings.pop("set", ()), "rule.epochs=50").items():
         settings.pop(key, None)  # settings apply in order
         settings[key] = value
     return settings
@@ -160,6 +165,5 @@ def read_options(context: typer.Context) -> "ReadOptions":
     from neurogrow.spec.problems import require_valid
     from neurogrow.tables.options import ReadOptions
 
-    settings = settings_of(context)
-    given = {name: settings[_KEYS[name]] for name in READING if _KEYS[name] in settings}
+    given = {key.removeprefix("data."): value for key, value in settings_of(context).items() if key in READING}
     return require_valid(ReadOptions, Document(given))

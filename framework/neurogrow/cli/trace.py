@@ -24,15 +24,10 @@ FIRST_LINES, LAST_LINES, MAX_POCKETS = 36, 12, 20
 """What is shown of a long run: its two ends, and the rows at which the pocket changed."""
 
 
-@o.reads_tables
+@o.with_flags(o.METHOD | o.READING | o.SETTINGS)
 def trace(
     context: typer.Context,
     source: Annotated[str, Argument(metavar="SPEC", help="A spec, a table or an example's name.")],
-    strategy: Annotated[str | None, Option(help="How to grow. Default: the spec's own.")] = None,
-    rule: Annotated[str | None, Option(help="How to train. Default: the spec's own.")] = None,
-    max_error: o.MaxError = None,
-    seed: o.Seed = None,
-    sets: o.Sets = None,
     plugins: o.Plugins = None,
     as_csv: Annotated[bool, Option("--csv", help="Print the whole run as CSV.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print the whole run as a JSON list.")] = False,

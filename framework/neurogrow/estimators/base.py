@@ -152,7 +152,7 @@ class GrowingEstimator(BaseEstimator):  # type: ignore[misc]
         if saved:
             sections = saved.as_spec()
             settings |= {key: sections.get(key) for key in ("network", "encoding", "trained_with", "history")}
-        other = None if validation is None else self._table(*validation, targets)[0]
+        other = None if validation is None else self._table(validation[0], validation[1], targets)[0]
         checked = check_spec(open_document({"version": FORMAT_VERSION}).with_settings(settings), Registry(plugins))
         setup = prepare(checked, table, other, 1 if self.n_jobs is None else self.n_jobs)
         if other is not None:
@@ -274,7 +274,7 @@ def _scale_notes(encoding: Encoding, validation: Table) -> list[Note]:
     return [Note("doubt", text)] if names else []
 
 
-def column_names(parameter: str, columns: Columns, table: Table, n_targets: int) -> list[str]:
+def column_names(parameter: str, columns: Columns | str | int, table: Table, n_targets: int) -> list[str]:
     names = list(table.columns)
     given = [] if columns is None else [columns] if isinstance(columns, str | int) else list(columns)
     width = len(names) - n_targets

@@ -77,8 +77,8 @@ def regions(model: Model, table: Any = None, axes: Axes | None = None, *, units:
             filled = axes.contourf(*mesh, answers.reshape(GRID, GRID), levels=20)
             figure.colorbar(filled, ax=axes, label=plain(encoding.targets[0].name))
             if truth is not None:
-                x, y = points.T
-                axes.scatter(x, y, s=14, c=truth[:, 0], norm=filled.norm, edgecolors="white", linewidths=0.4)
+                dots = axes.scatter(points[:, 0], points[:, 1], s=14, c=truth[:, 0], edgecolors="white", linewidths=0.4)
+                dots.set_clim(*filled.get_clim())
         else:
             _draw_classes(axes, model, ticks, answers, points, truth)
         axes.set(xlim=ticks[0][[0, -1]], ylim=ticks[1][[0, -1]])
@@ -208,7 +208,7 @@ def _role_legend(axes: Axes, styles: dict[str, Any]) -> Bbox | None:
 def _name_lines(axes: Axes, lines: dict[str, Array], legend: Bbox | None) -> None:
     """Each clear of the legend, and far from the other names and the frame. Places are shares of the axes' sides."""
     low, high = np.transpose([axes.get_xlim(), axes.get_ylim()])
-    taken, em = np.empty((0, 2)), FONT_SIZE * axes.figure.dpi / 72 / axes.bbox.size
+    taken, em = np.empty((0, 2)), FONT_SIZE * axes.figure.dpi / 72 / np.array(axes.bbox.size)
     for name, line in lines.items():
         text, places = plain(name, 16), (line - low) / (high - low)
         from_frame = np.minimum(places, 1 - places).min(axis=1)

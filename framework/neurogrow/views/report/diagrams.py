@@ -1,18 +1,24 @@
-"""Diagrams to explore. The page's script lays nothing out, so each opened block is a picture drawn beforehand."""
+"""Diagrams to explore, and what the inspector says of their parts.
+
+The page's script lays nothing out, so each opened block is a picture drawn beforehand.
+"""
 
 from collections import deque
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 from markupsafe import Markup
 
+from neurogrow.arrays import evenly_spaced
 from neurogrow.errors import OutputError
-from neurogrow.text import printable
-from neurogrow.views.captions import Captions
+from neurogrow.explanation.wording import describe_value, format_answer
+from neurogrow.network.neuron import Neuron
+from neurogrow.text import count, printable
+from neurogrow.views.captions import Captions, number
 from neurogrow.views.diagram.diagram import LegendKey, Options, Vertex
 from neurogrow.views.rendering import diagram_of, paint
-from neurogrow.views.report.neurons import describe_column, describe_neuron
 
 PAGE = (970, 560)
 """What the viewer holds on a screen of 1280 × 800, with text of 9 pixels."""
@@ -21,6 +27,8 @@ MAX_MEMBERS = 100
 MAX_NEURONS, MAX_WEIGHTS, MIN_WEIGHTS = 1000, 12_000, 12
 """The inspector's limits for the blocks of a network, for all its weights, and for one neuron's."""
 Opened = tuple[str, ...]
+DIGITS = 4
+MAX_VALUES, MAX_CATEGORIES = 12, 30
 
 
 @dataclass
@@ -36,8 +44,8 @@ class View:
         diagram = diagram_of(captions, options)
         parts = [node for node in diagram.nodes.values() if node.neurons or node.data.keys() & {"block", "column"}]
         tips = [part.tip for part in parts]
-        for number, part in enumerate(parts):
-            part.data["part"], part.tip = str(number), ""  # the inspector takes the tooltip's place
+        for place, part in enumerate(parts):
+            part.data["part"], part.tip = str(place), ""  # the inspector takes the tooltip's place
         svg = Markup(paint(diagram, "svg").decode())
         return cls(svg, diagram.legend, [replace(part, tip=tip) for part, tip in zip(parts, tips, strict=True)])
 
@@ -94,3 +102,69 @@ class Views:
         order = list(self.views)
         wanted = [(*opened[:kept], block) for kept in range(len(opened), -1, -1) if block is not None]
         return next((order.index(each) for each in wanted if each in self.views and each != opened), None)
+
+
+def describe_neuron(captions: Captions, name: str, max_rows: int) -> dict[str, Any]:
+    """Its facts as pairs, and a table of its weights. A row's last item is its weight as a share of the largest."""
+    neuron, activation = captions.network[name], captions.network[name].activation
+    meaning = captions.roles.get(neuron.role or "")
+    facts = {
+        "role": f"{neuron.role}: {meaning}" if meaning else neuron.role or captions.kinds.get(name, "output"),
+        "answers": captions.outputs.get(name),
+        "activation": activation.name,
+        "bias": number(neuron.bias, DIGITS),
+        "threshold": number(-neuron.bias, DIGITS) if activation.threshold and neuron.is_sum else None,
+        "competes in": neuron.group,
+        "runs if": neuron.gate and f"{neuron.gate} fires",
+        "reached by": count(captions.reach[name], "training row") if name in captions.reach else None,
+    }
+    headings, labels, weights = _weights(captions, neuron)
+    shown = list(range(len(weights)))
+    if len(shown) > 12 and neuron.knots is None:
+        shown.sort(key=lambda place: -abs(weights[place]))
+    largest = max(map(abs, weights), default=0) or 1
+    rows = [
+        [*map(printable, labels[place]), number(weights[place], DIGITS), round(weights[place] / largest, 2)]
+        for place in shown[:max_rows]
+    ]
+    return {
+        "name": printable(captions.full_name(name)),
+        "facts": [(key, printable(value)) for key, value in facts.items() if value],
+        "headings": list(map(printable, headings)),
+        "rows": rows,
+        "rest": f"and {len(shown) - len(rows):,} more, which the model's file has" if len(shown) > len(rows) else "",
+    }
+
+
+def describe_column(captions: Captions, column: str) -> dict[str, Any] | None:
+    """Its effect in the same form, if the diagram draws that. The numbers are those of the page's plots."""
+    if not (dependence := captions.dependence):
+        return None
+    encoding, (base,), rows = captions.encoding, dependence.base_answer, []
+    for effect in dependence.effects_of(column):
+        changes = effect.answers[:, 0] - base
+        places = evenly_spaced(range(len(changes)), MAX_VALUES)
+        for place in effect.strongest(MAX_CATEGORIES).tolist() if effect.kind == "category" else places:
+            value = printable(describe_value(effect.kind, effect.values[place], effect.aspect))
+            share = round(changes[place] / (np.abs(changes).max() or 1), 2)
+            rows.append([value, format_answer(encoding, effect.answers[place, 0]), share])
+    return {
+        "name": "effect",
+        "facts": [("base", format_answer(encoding, base))],
+        "headings": [printable(column), printable(dependence.answer)],
+        "rows": rows,
+        "rest": "",
+    }
+
+
+def _weights(captions: Captions, neuron: Neuron) -> tuple[list[str], list[list[str]], list[float]]:
+    """The table's headings, the cells before each weight, and the weights."""
+    sources = captions.sources_of(neuron)
+    if neuron.knots is not None:
+        return [sources[0].name, "height"], [[sources[0].show(knot)] for knot in neuron.knots], neuron.weights.tolist()
+    if neuron.look_up:
+        return [sources[0].name, "entry"], [[text] for text in captions.entries_of(neuron)], neuron.weights.tolist()
+    if neuron.centre is None:
+        return ["from", "weight"], [[captions.full_name(source.name)] for source in sources], neuron.weights.tolist()
+    cells = [[source.name, source.show(value)] for source, value in zip(sources, neuron.centre, strict=True)]
+    return ["from", "centre", "weight"], cells, neuron.weights.tolist() or [1.0] * len(cells)

@@ -27,8 +27,7 @@ from neurogrow.tables.table import Table
 from neurogrow.text import count, format_number, format_score, printable
 from neurogrow.views.figures import encoded
 from neurogrow.views.pixel_grids import pixel_names, pixels
-from neurogrow.views.report import evidence
-from neurogrow.views.report.answer import heading, sentences
+from neurogrow.views.report import verdict
 from neurogrow.views.report.error_plots import error_plots
 from neurogrow.views.report.explanation import Explanation
 from neurogrow.views.report.frames import Replay
@@ -72,17 +71,17 @@ def _notes_on_unscored(model: Model, table: Table) -> list[Note]:
 
 
 def _contents(model: Model, table: Table | None, scored: ScoredRows | None) -> dict[str, Any]:
-    replay, trials = Replay(model, table, scored), evidence.trials_of(model, scored)
+    replay, trials = Replay(model, table, scored), verdict.trials_of(model, scored)
     explanation, others = Explanation(model, table), 1 / len(replay.frames)
-    gaps = filter(None, (evidence.gap(model, trial) for trial in trials))
+    gaps = filter(None, (verdict.gap(model, trial) for trial in trials))
     asked = {"data": as_options(model.encoding), "threshold": model.threshold != 0.5 and model.threshold}
     recipe = {"version": 1, **{key: value for key, value in asked.items() if value}}
     recipe |= {**(model.trained_with or {}), "seed": model.seed}
     return {
         "model": model,
-        "heading": heading(model, None if table is None else printable(table.source)),
-        "answer": sentences(model, trials[0] if trials else None, explanation),
-        "warnings": [*(evidence.warnings_of(trials[0]) if trials else ()), *gaps],
+        "heading": verdict.heading(model, None if table is None else printable(table.source)),
+        "answer": verdict.sentences(model, trials[0] if trials else None, explanation),
+        "warnings": [*(verdict.warnings_of(trials[0]) if trials else ()), *gaps],
         "is_lesson": bool(replay.frames[0].regions) or not (model.held_out_score or explanation.clusters),
         "replay": replay,
         "curve": replay.plot(),
@@ -106,7 +105,7 @@ def _template() -> jinja2.Template:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     environment.globals |= {"count": count, "format_number": format_number, "format_score": format_score}
-    environment.globals["evidence"] = evidence
+    environment.globals["verdict"] = verdict
     return environment.get_template("page.html")
 
 

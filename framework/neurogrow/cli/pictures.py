@@ -1,14 +1,15 @@
-"""neurogrow render"""
+"""neurogrow render and report"""
 
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
+import neurogrow as ng
 from neurogrow.cli import options as o
-from neurogrow.cli.terminal import tell
+from neurogrow.cli.terminal import tell, tell_notes
 from neurogrow.errors import OutputError
-from neurogrow.files import DIAGRAM, format_of, unused_path, write_atomically
+from neurogrow.files import DIAGRAM, REPORT, format_of, unused_path, write_atomically
 
 
 def render(
@@ -39,7 +40,6 @@ def render(
     plugins: o.Plugins = None,
 ) -> None:
     """Draw a network."""
-    from neurogrow.components.registry import Registry
     from neurogrow.model.loading import has_weights, model_of
     from neurogrow.spec.checking import check_spec
     from neurogrow.spec.sources import open_document
@@ -49,7 +49,7 @@ def render(
 
     output = output or unused_path(o.stem_of(source), ".svg")
     options = Options(weights, legend, vertical, greyscale, engine, unfold, dict(map(_attribute, graph_attr or ())))
-    checked = check_spec(open_document(source), Registry(plugins or ()))
+    checked = check_spec(open_document(source), ng.Registry(plugins or ()))
     o.check_outputs(context, [(output, DIAGRAM)], source, checked.data_file)
     if has_weights(checked) or checked.spec.network is None:
         captions = Captions(model_of(checked))
@@ -58,6 +58,26 @@ def render(
 
         captions = Captions(untrained_model(checked), weighted=False)
     write_atomically(output, rendering.draw(captions, format_of(output, DIAGRAM), options))
+    tell(f"Wrote {output}")
+
+
+@o.reads_tables
+def report(
+    context: Context,
+    model: o.ModelPath,
+    table: Annotated[str | None, Argument(help="A table to score and to plot.")] = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="The page's file. Default: STEM.html.")] = None,
+    force: o.Force = False,
+    plugins: o.Plugins = None,
+) -> None:
+    """Write one offline HTML page: scores, plots, and a slider that replays growth."""
+    from neurogrow.views.report.page import write_report
+
+    output = output or unused_path(o.stem_of(model), ".html")
+    o.check_outputs(context, [(output, REPORT)], model, table)
+    loaded = ng.load(model, plugins or ())
+    rows = None if table is None else loaded.read(table, o.read_options(context))
+    tell_notes(write_report(loaded, output, rows))
     tell(f"Wrote {output}")
 
 
