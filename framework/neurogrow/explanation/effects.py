@@ -89,8 +89,9 @@ class Effects:
 class Dependence:
     """A model's response on some background rows, as their columns are set to other values."""
 
-    def __init__(self, model: Model, table: Table | None) -> None:
+    def __init__(self, model: Model, rows: Any = None) -> None:
         self.model, self.response = model, response_of(model)
+        table = None if rows is None else model.table_of(rows)
         self.table = table if table is not None and is_sample(model, table) else None
         self.rows, self.base_is = background_of(model, self.table)
         responses = self.response.of(self.rows)
@@ -144,8 +145,7 @@ class Dependence:
 
 def effects(model: Model, rows: Any = None, columns: Iterable[str] | None = None) -> Effects:
     """The effects of these columns; by default of all, the most important first."""
-    dependence = Dependence(model, None if rows is None else model.table_of(rows))
-    return dependence.as_effects(ranked_columns(model) if columns is None else columns)
+    return Dependence(model, rows).as_effects(ranked_columns(model) if columns is None else columns)
 
 
 def ranked_columns(model: Model) -> list[str]:
@@ -153,16 +153,12 @@ def ranked_columns(model: Model) -> list[str]:
     return list(saved.columns if saved else model.encoding.spans)
 
 
-def leading_words(model: Model, table: Table | None) -> dict[str, list[dict[str, Any]]]:
+def leading_words(dependence: Dependence) -> dict[str, list[dict[str, Any]]]:
     """For each text whose words are read: those that move the response most, and what each moves."""
-    texts = [column for column in model.encoding.used if column.takes_text and column.words]
-    if not texts:
-        return {}
-    dependence, found = Dependence(model, table), {}
-    response = dependence.response
-    for column in texts:
+    encoding, response, found = dependence.model.encoding, dependence.response, {}
+    one_of_many = len(response.names) > 1 and encoding.task == "classification"
+    for column in [column for column in encoding.used if column.takes_text and column.words]:
         changes = dependence.effect(column.name, _word_sweep(column)).changes
-        one_of_many = len(response.names) > 1 and model.encoding.task == "classification"
         sizes = changes if one_of_many else np.abs(changes)  # of several classes, the one that a word speaks for
         places, greatest = sizes.argmax(axis=1), sizes.max(axis=1)
         found[column.name] = [

@@ -12,7 +12,7 @@ from neurogrow.errors import DataError
 from neurogrow.explanation.background import MIN_ROWS, is_sample
 from neurogrow.explanation.clusters import describe_clusters
 from neurogrow.explanation.contributions import explain_row
-from neurogrow.explanation.effects import leading_words
+from neurogrow.explanation.effects import Dependence, leading_words
 from neurogrow.explanation.importance import measure_importance
 from neurogrow.explanation.pairs import as_grid, interactions, pair_effect
 from neurogrow.model.model import Model
@@ -46,10 +46,11 @@ def explain(
         facts["clusters"] = [cluster.model_dump(exclude_none=True) for cluster in clusters]
     if row is not None and table is not None:
         return facts | explain_row(model, table, row, of)
-    facts["interactions"] = [each._asdict() for each in interactions(model, table, importance)]
-    if words := leading_words(model, table):
+    dependence = Dependence(model, table)
+    facts["interactions"] = [each._asdict() for each in interactions(dependence, importance)]
+    if words := leading_words(dependence):
         facts["words"] = words
-    return facts | ({"pair": as_grid(pair_effect(model, table, pair, of))} if pair else {})
+    return facts | ({"pair": as_grid(pair_effect(dependence, pair, of))} if pair else {})
 
 
 def required_importance(model: Model, table: Table | None = None) -> Importance:

@@ -9,13 +9,9 @@ import numpy as np
 
 from neurogrow.arrays import evenly_spaced
 from neurogrow.errors import DataError
-from neurogrow.explanation.background import background_of
 from neurogrow.explanation.effects import Dependence, Effect, Effects
-from neurogrow.explanation.response import response_of
 from neurogrow.explanation.wording import describe_answer, describe_value
-from neurogrow.model.model import Model
 from neurogrow.results.findings import Importance
-from neurogrow.tables.table import Table
 from neurogrow.text import shorten
 
 MAX_COLUMNS, MAX_PAIRS = 16, 10
@@ -31,16 +27,15 @@ class Interaction(NamedTuple):
     """The standard deviation of the part of the response that needs both columns (Liu and Owen 2006)."""
 
 
-def interactions(model: Model, table: Table | None, importance: Importance | None) -> list[Interaction]:
+def interactions(dependence: Dependence, importance: Importance | None) -> list[Interaction]:
     """Among the most important columns, the strongest first.
 
     Two columns interact as far as shuffling both does not change the response by the sum of shuffling each.
     """
-    response = response_of(model)
-    if response.additive:
+    if (response := dependence.response).additive:
         return []
-    mixer, rng = response.mixer, np.random.default_rng(model.seed)
-    values = mixer.values(np.tile(background_of(model, table).inputs, (SHUFFLES, 1)))
+    mixer, rng = response.mixer, np.random.default_rng(dependence.model.seed)
+    values = mixer.values(np.tile(dependence.rows, (SHUFFLES, 1)))
     others, intact = values[rng.permutation(len(values))], response.read(mixer.outputs(values))
     ranked = [name for name in (importance.columns if importance else mixer.own) if name in mixer.own][:MAX_COLUMNS]
     alone = {name: response.read(mixer.outputs_with(values, others, name)) - intact for name in ranked}
@@ -53,14 +48,13 @@ def interactions(model: Model, table: Table | None, importance: Importance | Non
     return sorted(found, key=lambda each: -each.strength)[:MAX_PAIRS]
 
 
-def pair_effect(model: Model, table: Table | None, pair: Sequence[str], of: str | None = None) -> Effects:
+def pair_effect(dependence: Dependence, pair: Sequence[str], of: str | None = None) -> Effects:
     """The effect of one column at some values of the other, which has fewer. These take the place of the `names`.
 
     `of` is by default the target or class that they part most.
     """
     if isinstance(pair, str) or len(pair) != 2 or pair[0] == pair[1]:
         raise DataError(f"a pair is two different columns, not {pair!r}")
-    dependence = Dependence(model, table)
     sweeps = {name: dependence.sweeps(name) for name in pair}
     name, other = sorted(pair, key=lambda name: -sum(len(sweep.values) for sweep in sweeps[name]))
     alone = zip(sweeps[other], dependence.effects_of(other), strict=True)
@@ -73,15 +67,10 @@ def pair_effect(model: Model, table: Table | None, pair: Sequence[str], of: str 
     found = [[dependence.effect(name, sweep, each) for each in rows] for sweep in sweeps[name]]
     spreads = sum(np.std([each.answers for each in lines], axis=0).mean(axis=0) for lines in found)
     place = int(np.argmax(spreads)) if of is None else dependence.response.place_of(of)
-    return replace(
-        dependence.as_effects([]),
-        columns=[_side_by_side(lines, place) for lines in found],
-        names=[
-            f"{shorten(other, 20)} = {describe_value(levels.kind, levels.values[n], levels.aspect)}" for n in chosen
-        ],
-        answer=describe_answer(model.encoding, [dependence.response.names[place]]),
-        base=dependence.base_answer[[place]],
-    )
+    names = [f"{shorten(other, 20)} = {describe_value(levels.kind, levels.values[n], levels.aspect)}" for n in chosen]
+    answer = describe_answer(dependence.model.encoding, [dependence.response.names[place]])
+    columns, base = [_side_by_side(lines, place) for lines in found], dependence.base_answer[[place]]
+    return replace(dependence.as_effects([]), columns=columns, names=names, answer=answer, base=base)
 
 
 def as_grid(pair: Effects) -> dict[str, Any]:

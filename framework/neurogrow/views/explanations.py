@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from neurogrow.arrays import Array
 from neurogrow.explanation import wording
-from neurogrow.explanation.effects import Effects, ranked_columns
+from neurogrow.explanation.effects import Dependence, Effects, ranked_columns
 from neurogrow.explanation.explaining import required_importance
 from neurogrow.explanation.pairs import pair_effect
 from neurogrow.explanation.response import VALUE_LINKS
@@ -59,7 +59,7 @@ def effects(model: Model, table: Any = None, columns: Sequence[str] | None = Non
 
 def pair(model: Model, first: str, second: str, table: Any = None, of: str | None = None) -> Figure:
     """How two columns act together: the effect of one, with a line for each of some values of the other."""
-    return _figure(pair_effect(model, None if table is None else model.table_of(table), [first, second], of), "")
+    return _figure(pair_effect(Dependence(model, table), [first, second], of), "")
 
 
 def _figure(found: Effects, title: str) -> Figure:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from neurogrow.explanation.effects import Effects
+from neurogrow.explanation.effects import Dependence, Effects
 from neurogrow.explanation.explaining import clusters_of, importance_of
-from neurogrow.explanation.pairs import interactions, pair_effect
+from neurogrow.explanation.pairs import Interaction, interactions, pair_effect
 from neurogrow.explanation.wording import NOISE, describe_importance, describe_strength, describe_trait
 from neurogrow.model.model import Model
 from neurogrow.results.findings import Importance
@@ -43,14 +43,16 @@ class Explanation:
         self.importance = importance = importance_of(model, table)
         self.rises = _rises(importance) if importance else []
         self.drivers = [rise.column for rise in self.rises if not rise.is_noise]
-        self.interactions = interactions(model, table, importance)[:MAX_PAIRS] if importance else []
+        self.interactions: list[Interaction] = []
         if importance:
+            dependence = Dependence(model, table)
             meaning = describe_importance(importance.measure, importance.rows)
             self.importance_is = f"This is {meaning}. {NOISE if importance.spread else ''}"
             self.strength_is = describe_strength(model)
-            self.effects = model.effects(table, list(importance.columns)[:MAX_EFFECTS])
+            self.effects = dependence.as_effects(list(importance.columns)[:MAX_EFFECTS])
             self.plots = _plots(self.effects)
-            self.pairs = [_plots(pair_effect(model, table, pair.columns)) for pair in self.interactions[:PLOTTED_PAIRS]]
+            self.interactions = interactions(dependence, importance)[:MAX_PAIRS]
+            self.pairs = [_plots(pair_effect(dependence, pair.columns)) for pair in self.interactions[:PLOTTED_PAIRS]]
 
 
 def _rises(importance: Importance) -> list[Rise]:
