@@ -54,9 +54,8 @@ class Summary:
         found = [score_rows("train", _on_rows(model, rows), _on_rows(linear, rows) if linear else None, rows)]
         found += saved_scores(model) if model.findings.held_out else []
         if test is not None:
-            found.append(
-                score_rows("test", predictions_on(model, test), predictions_on(linear, test) if linear else None, rows)
-            )
+            theirs = predictions_on(linear, test) if linear else None
+            found.append(score_rows("test", predictions_on(model, test), theirs, rows))
             tell_notes(f"{test.source}: {note}" for note in found[-1].notes)
         return found
 

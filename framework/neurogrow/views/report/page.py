@@ -63,11 +63,10 @@ def _notes_on_unscored(model: Model, table: Table) -> list[Note]:
     unseen: UnseenCounts = Counter()
     model.outputs(table, unseen)  # refuses a table that lacks an input
     found = model.encoding.locate(list(table.columns), table.named)
-    missing = listing(repr(target.name) for target in model.encoding.targets if target.name not in found)
-    lacking = (
-        [Note("left_out", f"{table.source} has no column {missing}, so its rows are not scored")] if missing else []
-    )
-    return [*lacking, *table.notes, *unseen_notes(unseen)]
+    notes = [*table.notes, *unseen_notes(unseen)]
+    if missing := listing(repr(target.name) for target in model.encoding.targets if target.name not in found):
+        notes.insert(0, Note("left_out", f"{table.source} has no column {missing}, so its rows are not scored"))
+    return notes
 
 
 def _contents(model: Model, table: Table | None, scored: ScoredRows | None) -> dict[str, Any]:
