@@ -2,7 +2,7 @@
 
 Whole `fit` calls on all 846 rows of vehicle, with default options, so that each strategy also chooses its size on
 held-out folds. The peer is scikit-learn's default MLP behind a `StandardScaler`, which has one size and trains once.
-Times and sizes are means over 5 seeds.
+Times and sizes are means over 40 seeds, since the number of steps varies widely from one to the next.
 """
 
 import warnings
@@ -18,7 +18,7 @@ import neurogrow as ng
 from benchmarks.data import load
 from benchmarks.results import Ratio, best_time
 
-SEEDS = range(5)
+SEEDS = range(40)
 
 
 def ratios(folder):

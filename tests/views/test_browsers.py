@@ -9,8 +9,9 @@ from PIL import Image
 from pypdf import PdfReader
 
 import neurogrow as ng
+from neurogrow.model.predictions import Predictions
 from neurogrow.views.report.page import write_report
-from neurogrow.views.scored_rows import predictions_on, score_rows
+from neurogrow.views.scored_rows import score_rows
 from tests.conftest import TABLES
 from tests.views.browsers import Chromium, Firefox
 
@@ -50,7 +51,7 @@ def reports(tmp_path_factory):
     for name, (spec, rows) in fits.items():
         model = ng.fit(spec, table=rows) if isinstance(rows, dict) else ng.fit(rows, spec)
         table = model.table_of(rows)
-        write_report(model, folder / f"{name}.html", table, score_rows("train", predictions_on(model, table)))
+        write_report(model, folder / f"{name}.html", table, score_rows("train", Predictions.on(model, table)))
         made[name] = SimpleNamespace(model=model, path=folder / f"{name}.html", rows=rows)
     return made
 

@@ -13,7 +13,7 @@ from neurogrow.model.predictions import Predictions
 from neurogrow.text import format_score
 from neurogrow.views.report import diagrams, frames
 from neurogrow.views.report.page import write_report
-from neurogrow.views.scored_rows import predictions_on, score_rows
+from neurogrow.views.scored_rows import score_rows
 from tests.tables import LINEAR
 
 EXACT = {"data": {"dataset": "spirals", "points": 12}, "strategy": "netlines", "stop": {"exact": True}}
@@ -79,7 +79,7 @@ def test_a_forecast_says_how_far_off_it_is_on_the_latest_rows(report):
     days = np.arange(200)
     rows = {"day": days, "y": days / 10 + np.random.default_rng(0).normal(size=200)}
     model = ng.fit(rows, LINEAR | {"data.time": "day", "stop.criterion": "validation"})
-    trained = score_rows("train", predictions_on(model, model.table_of(rows)))
+    trained = score_rows("train", Predictions.on(model, model.table_of(rows)))
     scores, text = model.findings.held_out.scores, words(report(model, rows, scored=trained))
     assert f"On the {scores.rows} latest rows, held out, it is usually off by about {scores.mae:.2g}." in text
     assert "Expect the worse" not in text

@@ -49,7 +49,7 @@ def predict(
     plugins: o.Plugins = None,
 ) -> None:
     """Predict each row of a table. Prints CSV: a header, then a row for each row, the prediction first."""
-    from neurogrow.encoding.encoding import unseen_notes
+    from neurogrow.encoding.unseen import unseen_notes
     from neurogrow.explanation.contributions import Walks
     from neurogrow.model.intervals import bounds, check_coverage
     from neurogrow.tables.cells import texts_as_written

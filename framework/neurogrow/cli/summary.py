@@ -24,7 +24,7 @@ from neurogrow.text import MEASURES, count, format_score, shorten
 from neurogrow.training.assessment import outputs_on
 from neurogrow.training.fitting import Fit
 from neurogrow.views.captions import Captions
-from neurogrow.views.scored_rows import ScoredRows, predictions_on, saved_scores, score_rows
+from neurogrow.views.scored_rows import ScoredRows, saved_scores, score_rows
 
 MAX_BRANCHES = 40
 MAX_NAMED_COLUMNS, MIN_SHARE = 4, 0.05
@@ -54,8 +54,8 @@ class Summary:
         found = [score_rows("train", _on_rows(model, rows), _on_rows(linear, rows) if linear else None, rows)]
         found += saved_scores(model) if model.findings.held_out else []
         if test is not None:
-            theirs = predictions_on(linear, test) if linear else None
-            found.append(score_rows("test", predictions_on(model, test), theirs, rows))
+            theirs = Predictions.on(linear, test) if linear else None
+            found.append(score_rows("test", Predictions.on(model, test), theirs, rows))
             tell_notes(f"{test.source}: {note}" for note in found[-1].notes)
         return found
 
@@ -175,7 +175,7 @@ class Summary:
 
 def _on_rows(model: Model, rows: Rows) -> Predictions:
     if model.encoding.columns != rows.encoding.columns:
-        return predictions_on(model, rows.table)  # a fit that was cut short has a fold's encoding
+        return Predictions.on(model, rows.table)  # a fit that was cut short has a fold's encoding
     return Predictions(model.encoding, [rows.table], outputs_on(model, rows))
 
 

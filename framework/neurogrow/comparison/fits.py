@@ -21,7 +21,7 @@ from neurogrow.components.registry import Registry
 from neurogrow.data.rows import Rows
 from neurogrow.data.splitting import Split
 from neurogrow.errors import NeurogrowError, TrainingError
-from neurogrow.model.scores import score_outputs
+from neurogrow.model.predictions import Predictions
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.sources import open_document
 from neurogrow.text import MEASURES
@@ -128,7 +128,7 @@ class CrossValidation:
             neurons, parameters, patches = model.network.n_neurons, model.network.n_parameters, model.network.n_patches
         if not np.isfinite(outputs).all():
             raise TrainingError("its outputs are not finite")
-        scores = score_outputs(encoding, held_out.table, outputs).as_dict()
+        scores = Predictions(encoding, [held_out.table], outputs).checked_scores().as_dict()
         numbers = {key: float(v) for key, v in scores.items() if key in MEASURES and math.isfinite(v)}
         return numbers | dict(zip(COSTS, (neurons, patches, parameters, seconds), strict=True))
 

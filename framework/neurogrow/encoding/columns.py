@@ -4,7 +4,6 @@ Reading turns each cell into one raw number, which is also what an export takes.
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, ClassVar, Literal, Self, TypeAlias
@@ -27,15 +26,10 @@ from neurogrow.encoding.transforms import (
     Standardise,
     Transform,
 )
+from neurogrow.encoding.unseen import EMPTY, OTHER_ZONE, UnseenCounts
 from neurogrow.tables.cells import CODE, MISSING, as_text, factorise, read_number, read_numbers
 from neurogrow.tables.dates import read_dates
 from neurogrow.tables.table import Decimal, Table
-
-UnseenCounts: TypeAlias = Counter[tuple[str, str]]
-"""How many cells training did not prepare for: by column, and by unknown category or by one of these causes."""
-OUTSIDE, EMPTY, OTHER_ZONE, FLOORED = "\0outside", "\0empty", "\0zone", "\0floored"
-ROWS = ("", "\0rows")
-"""Under this key the counts hold the number of all rows."""
 
 
 class LogScale(Strict):

@@ -15,26 +15,16 @@ from pydantic import model_validator
 from neurogrow.arrays import Array, Mask, copy_across
 from neurogrow.components.activation import first_best
 from neurogrow.components.base import Strict, TaskKind
-from neurogrow.encoding.columns import (
-    EMPTY,
-    FLOORED,
-    OTHER_ZONE,
-    OUTSIDE,
-    ROWS,
-    Column,
-    NumberColumn,
-    UnseenCounts,
-    UnusedColumn,
-)
+from neurogrow.encoding.columns import Column, NumberColumn, UnusedColumn
 from neurogrow.encoding.features import Features
 from neurogrow.encoding.losses import Deviance, TargetLoss
 from neurogrow.encoding.targets import Target, check_amounts
 from neurogrow.encoding.transforms import Feature
+from neurogrow.encoding.unseen import EMPTY, FLOORED, OUTSIDE, ROWS, UnseenCounts, unseen_notes
 from neurogrow.errors import DataError, listing, suggest
-from neurogrow.notes import Note, Override, warn_of
+from neurogrow.notes import Override, warn_of
 from neurogrow.tables.cells import INFINITE, with_gaps
 from neurogrow.tables.table import Table, as_table, name_matcher
-from neurogrow.text import count
 
 CACHED_VALUES = 1 << 16
 """So many inputs stay in the processor's cache while they are turned from columns to rows."""
@@ -43,12 +33,6 @@ PIECE_VALUES = 1 << 18
 NOT_POSITIVE = "an exposure must be above 0"
 _LARGEST = float(np.finfo(float).max)
 _TOO_LARGE = "the value is too large to compute with"
-_CAUSES = {
-    OUTSIDE: "Values outside the training range make the answer less sure",
-    EMPTY: "Columns that had no gaps in training are mostly missing, so the answers may be far off",
-    OTHER_ZONE: "Times are read by the clock as written, but these have an offset from UTC that training did not",
-    FLOORED: "Negative predictions were raised to 0, since the target was never negative in training",
-}
 
 
 class Encoding(Strict):
@@ -382,25 +366,3 @@ class Encoding(Strict):
                 + (hint if hint.endswith("?") else "")
             )
         return [found[name] for name in wanted]
-
-
-def unseen_notes(unseen: UnseenCounts) -> list[Note]:
-    """What the user should know of the rows that training did not prepare for."""
-    by_cause: dict[str, dict[str, int]] = {cause: {} for cause in _CAUSES}
-    by_column: dict[str, dict[str, int]] = {}
-    for (name, text), rows in unseen.items():
-        if not rows or (name, text) == ROWS or (text == EMPTY and 2 * rows <= unseen[ROWS]):
-            continue
-        if text in by_cause:
-            by_cause[text][name] = rows
-        else:
-            by_column.setdefault(name, {})[text] = rows
-    notes = []
-    for name, counts in by_column.items():
-        which = f"({listing(map(repr, counts), 5)}) in {count(sum(counts.values()), 'row')}"
-        text = f"Column {name!r} has a category that was not seen in training, or too seldom {which}"
-        notes.append(Note("doubt", text, name))
-    for cause, counts in by_cause.items():
-        if places := [f"{name!r} in {count(rows, 'row')}" for name, rows in counts.items()]:
-            notes.append(Note("doubt", f"{_CAUSES[cause]}: {listing(places)}"))
-    return notes

@@ -21,8 +21,8 @@ from neurogrow.arrays import Array
 from neurogrow.components.base import Component, TaskKind
 from neurogrow.components.registry import Registry
 from neurogrow.data.preparation import read_groups, read_times
-from neurogrow.encoding.columns import OUTSIDE, UnseenCounts
 from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.unseen import OUTSIDE, UnseenCounts
 from neurogrow.errors import DataError, listing
 from neurogrow.limits import FORMAT_VERSION
 from neurogrow.model.loading import load

@@ -99,6 +99,8 @@ def base_cells(model: Model, column: NumberColumn | CategoryColumn) -> Array:
 
 def computable(column: NumberColumn, raw: Array) -> Array:
     """Without the numbers that the column refuses, such as an exposure that was rounded to 0."""
+    if not column.derived:
+        return raw
     with np.errstate(all="ignore"):
         return raw[np.isfinite(inputs_for(column, raw)).all(axis=1)]
 

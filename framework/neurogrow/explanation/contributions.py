@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from neurogrow.arrays import Array, Index, Mask
-from neurogrow.encoding.columns import UnseenCounts
-from neurogrow.encoding.encoding import unseen_notes
+from neurogrow.encoding.unseen import UnseenCounts, unseen_notes
 from neurogrow.errors import DataError
 from neurogrow.explanation.background import QUANTILES, base_rows
 from neurogrow.explanation.response import response_of

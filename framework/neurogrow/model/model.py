@@ -15,9 +15,8 @@ from numpy.typing import NDArray
 
 from neurogrow import limits
 from neurogrow.arrays import Array
-from neurogrow.data.preparation import weighted_as_in_training
-from neurogrow.encoding.columns import UnseenCounts
-from neurogrow.encoding.encoding import Encoding, unseen_notes
+from neurogrow.encoding.encoding import Encoding
+from neurogrow.encoding.unseen import UnseenCounts, unseen_notes
 from neurogrow.errors import OutputError
 from neurogrow.executor.compiler import plan_of
 from neurogrow.executor.forward import run
@@ -26,7 +25,8 @@ from neurogrow.files import MODEL, protect, write_atomically
 from neurogrow.model.exporting import MAX_CHANGED, Exported, choose_exporter, write_export
 from neurogrow.model.graphs import to_networkx
 from neurogrow.model.intervals import bounds
-from neurogrow.model.scores import Scores, score_outputs
+from neurogrow.model.predictions import Predictions
+from neurogrow.model.scores import Scores
 from neurogrow.network.network import Network
 from neurogrow.notes import Override, warn_of
 from neurogrow.results.findings import Findings
@@ -162,11 +162,7 @@ class Model:
 
     def evaluate(self, table: Any) -> Scores:
         """Score the model on a table that has the target columns too."""
-        table = weighted_as_in_training(self.encoding, self.table_of(table))
-        unseen: UnseenCounts = Counter()
-        scores = score_outputs(self.encoding, table, self.outputs(table, unseen))
-        scores.notes.extend(unseen_notes(unseen))
-        return scores
+        return Predictions.on(self, self.table_of(table)).checked_scores()
 
     def explain(
         self, table: Any = None, row: int | None = None, *, of: str | None = None, pair: Sequence[str] | None = None
@@ -196,9 +192,9 @@ class Model:
 
     def table_of(self, rows: Any) -> Table:
         """Rows in any of the forms that a model takes, as a table."""
-        return (
-            self.read(rows) if isinstance(rows, str | os.PathLike) else with_gaps(as_table(rows), self.encoding.missing)
-        )
+        if isinstance(rows, str | os.PathLike):
+            return self.read(rows)
+        return with_gaps(as_table(rows), self.encoding.missing)
 
     def as_spec(self) -> dict[str, Any]:
         """The plain data that `save` writes."""

@@ -4,21 +4,27 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurogrow.arrays import Array, Mask
+from neurogrow.arrays import Array, Index, Mask
 from neurogrow.data.preparation import keep_labelled, weighted_as_in_training
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.tally import Tally
+from neurogrow.encoding.targets import Target, labels_in
+from neurogrow.encoding.unseen import UnseenCounts, unseen_notes
+from neurogrow.errors import DataError, listing
 from neurogrow.model.intervals import learn_residuals, raw_columns
-from neurogrow.model.model import Model
-from neurogrow.model.scores import Ranking, score, too_large_to_score, true_answers
+from neurogrow.model.scores import Ranking, Scores, score, true_answers
 from neurogrow.model.spread import at_ranks, bins_of, means_in
+from neurogrow.notes import Note
 from neurogrow.results.findings import Bin, Metrics, Reliability, Residuals
 from neurogrow.tables.table import Table
+
+if TYPE_CHECKING:
+    from neurogrow.model.model import Model
 
 ROC_POINTS = 60
 MAX_VALUE_BINS, ROWS_A_VALUE_BIN = 20, 10
@@ -34,11 +40,16 @@ class Predictions:
     outputs: Array
 
     @classmethod
-    def on(cls, model: Model, table: Table) -> Self:
-        """For the rows of a table that `model.evaluate` scores, with the weights that it gives them."""
+    def on(cls, model: "Model", table: Table) -> Self:
+        """For the labelled rows, weighted as in training. Their notes tell of any cells unlike those of training."""
         encoding = model.encoding
+        if not encoding.targets:
+            raise DataError("a clustering has no targets to be scored against")
         rows = keep_labelled(weighted_as_in_training(encoding, table), encoding.target_columns(table), encoding.task)
-        return cls(encoding, [rows], model.outputs(rows, Counter()))
+        unseen: UnseenCounts = Counter()
+        outputs = model.outputs(rows, unseen)
+        rows.notes.extend(unseen_notes(unseen))
+        return cls(encoding, [rows], outputs)
 
     @cached_property
     def truth(self) -> NDArray[Any]:
@@ -50,12 +61,32 @@ class Predictions:
 
     @property
     def can_be_scored(self) -> bool:
-        with np.errstate(over="ignore"):
-            decided = self.encoding.decide(self.outputs)
-        return bool(np.isfinite(self.outputs).all() and not too_large_to_score(self.truth, decided).any())
+        return bool(np.isfinite(self.outputs).all() and not self._too_large.any())
+
+    @property
+    def _too_large(self) -> Mask:
+        """For each target, whether its squares overflow."""
+        with np.errstate(over="ignore", invalid="ignore"):
+            errors, deviations = self.encoding.decide(self.outputs) - self.truth, self.truth - self.truth.mean(axis=0)
+            return np.asarray(~np.isfinite((np.square(errors) + np.square(deviations)).sum(axis=0)))
 
     def scores(self) -> Metrics:
         return score(self.encoding, self.outputs, self.truth, self.weights)
+
+    def checked_scores(self) -> Scores:
+        """Of one table that a user gave, with its notes. Targets that cannot be scored are refused."""
+        encoding, (rows,) = self.encoding, self.tables
+        names = encoding.target_columns(rows)
+        if encoding.task != "regression":
+            notes = _check_labels(rows, names, self.truth, encoding.targets)
+            return Scores(**dict(self.scores()), notes=[*rows.notes, *notes])
+        encoding.encode_targets(rows)  # which refuses a value that the loss does not take
+        if (endless := self._too_large).any():
+            place = int(endless.argmax())
+            raise rows.fault(
+                names[place], int(np.abs(self.truth[:, place]).argmax()), "the value is too large to score"
+            )
+        return Scores(**dict(self.scores()), notes=rows.notes)
 
     def scores_of_constant(self, outputs: Array, seen: Table) -> Metrics:
         """Those of giving every row the best outputs for the `seen` rows, in proportion to any exposure.
@@ -147,3 +178,13 @@ def _bin_values(predicted: Array, truth: Array, weights: Array) -> list[Bin]:
         low, high = map(rounded, at_ranks(truth[part], weights[part], rows * np.array([0.1, 0.9])).tolist())
         found.append(Bin(rows=round(rows), predicted=mean, true=true, low=low, high=high))
     return found
+
+
+def _check_labels(rows: Table, names: list[str], truth: Index, targets: list[Target]) -> list[Note]:
+    for target, name, places in zip(targets, names, truth.T, strict=True):
+        if (places < 0).all():
+            given, own = (listing(map(repr, labels), 6) for labels in (labels_in(rows, name)[0], target.labels or ()))
+            raise rows.fault(name, None, f"the model knows none of its labels: it has {given}, and the model {own}")
+    unknown = int((truth < 0).any(axis=1).sum())
+    text = f"{unknown} rows have a label that the model does not know; they count as wrong"
+    return [Note("doubt", text)] if unknown else []

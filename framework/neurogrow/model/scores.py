@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 from pydantic import InstanceOf
 
 from neurogrow.arrays import Array, Index, Mask
-from neurogrow.data.preparation import keep_labelled
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.losses import TargetLoss
-from neurogrow.encoding.targets import Target, labels_in, unlabelled
-from neurogrow.errors import DataError, listing
+from neurogrow.encoding.targets import Target
 from neurogrow.notes import Note
 from neurogrow.results.findings import Metrics
 from neurogrow.tables.cells import read_numbers
@@ -93,22 +91,6 @@ def is_unbalanced(sizes: Iterable[Any]) -> bool:
     return bool(max(present) > UNBALANCED * min(present))
 
 
-def score_outputs(encoding: Encoding, table: Table, outputs: Array) -> Scores:
-    """The scores of a network's outputs on the labelled rows of a table."""
-    if encoding.task == "clustering":
-        raise DataError("a clustering has no targets to be scored against")
-    names = encoding.target_columns(table)
-    outputs = outputs[~unlabelled(table, names, encoding.task) & (table.row_weights > 0)]
-    rows = keep_labelled(table, names, encoding.task)
-    truth = true_answers(encoding, rows)
-    if encoding.task == "regression":
-        encoding.encode_targets(rows)  # which refuses a value that the loss does not take
-        _check_size(rows, names, truth, encoding.decide(outputs))
-    else:
-        _check_labels(rows, names, truth, encoding.targets)
-    return Scores(**dict(score(encoding, outputs, truth, rows.row_weights)), notes=rows.notes)
-
-
 def true_answers(encoding: Encoding, table: Table) -> NDArray[Any]:
     """(rows, targets), as `Encoding.decide` gives them. A label that the model does not know is -1."""
     named = zip(encoding.targets, encoding.target_columns(table), strict=True)
@@ -179,26 +161,3 @@ def _by_class(target: Target, decided: Index, truth: Index, weights: Array) -> d
         "recall": recall.tolist(),
         "confusion": counted.tolist(),
     }
-
-
-def too_large_to_score(truth: Array, predicted: Array) -> NDArray[np.bool_]:
-    """For each target, whether its squares overflow."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        squares = np.square(predicted - truth) + np.square(truth - truth.mean(axis=0))
-        return np.asarray(~np.isfinite(squares.sum(axis=0)))
-
-
-def _check_size(rows: Table, names: list[str], truth: Array, predicted: Array) -> None:
-    if (endless := too_large_to_score(truth, predicted)).any():
-        place = int(endless.argmax())
-        raise rows.fault(names[place], int(np.abs(truth[:, place]).argmax()), "the value is too large to score")
-
-
-def _check_labels(rows: Table, names: list[str], truth: Index, targets: list[Target]) -> None:
-    for target, name, places in zip(targets, names, truth.T, strict=True):
-        if (places < 0).all():
-            given, own = (listing(map(repr, labels), 6) for labels in (labels_in(rows, name)[0], target.labels or ()))
-            raise rows.fault(name, None, f"the model knows none of its labels: it has {given}, and the model {own}")
-    if unknown := int((truth < 0).any(axis=1).sum()):
-        text = f"{unknown} rows have a label that the model does not know; they count as wrong"
-        rows.notes.append(Note("doubt", text))

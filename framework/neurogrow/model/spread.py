@@ -86,11 +86,8 @@ class _Analysis(NamedTuple):
 
 
 def _analysis_of_variance(values: Array, bins: Index, weights: Array) -> _Analysis:
-    sizes, means, mean = (
-        np.bincount(bins, weights),
-        means_in(bins, values, weights),
-        np.average(values, weights=weights),
-    )
+    sizes, means = np.bincount(bins, weights), means_in(bins, values, weights)
+    mean = np.average(values, weights=weights)
     freedom, explained = int(np.count_nonzero(sizes)) - 1, sizes @ np.square(means - mean)
     within = weights @ np.square(values - means[bins]) / max(len(values) - freedom - 1, 1) or 1e-300
     between = max(explained - freedom * within, 0) / weights.sum()

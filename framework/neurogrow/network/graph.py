@@ -11,7 +11,7 @@ from neurogrow.arrays import Array
 from neurogrow.errors import NetworkError
 from neurogrow.network.neuron import Input, Neuron
 
-Split = Callable[[Sequence[str], Array], list[Any]]
+Divide = Callable[[Sequence[str], Array], list[Any]]
 """Divides a vector among its sources."""
 
 
@@ -56,7 +56,7 @@ def without_collecting() -> Iterator[None]:
 
 
 @without_collecting()
-def show_neurons(graph: "nx.DiGraph[str]", neurons: Mapping[str, Neuron], split: Split) -> None:
+def show_neurons(graph: "nx.DiGraph[str]", neurons: Mapping[str, Neuron], divide: Divide) -> None:
     """Make these nodes, and the edges into them, agree with their neurons."""
     nodes, parents = graph.nodes, graph.pred
     rewired = [
@@ -67,10 +67,10 @@ def show_neurons(graph: "nx.DiGraph[str]", neurons: Mapping[str, Neuron], split:
     graph.add_edges_from((parent, name) for name in rewired for parent in neurons[name].parents)
     for name, neuron in neurons.items():
         dict.update(nodes[name], neuron=neuron)
-        _show_weights(parents[name], neuron, split)
+        _show_weights(parents[name], neuron, divide)
 
 
-def _show_weights(edges: Mapping[str, Any], neuron: Neuron, split: Split) -> None:
+def _show_weights(edges: Mapping[str, Any], neuron: Neuron, divide: Divide) -> None:
     sources = neuron.sources
     if neuron.gate is not None:
         dict.update(edges[neuron.gate], gate=True)
@@ -82,7 +82,7 @@ def _show_weights(edges: Mapping[str, Any], neuron: Neuron, split: Split) -> Non
         return
     for key, vector in ("weight", neuron.weights), ("centre", neuron.centre):
         if vector is not None and vector.size:
-            for source, part in zip(sources, split(sources, vector), strict=True):
+            for source, part in zip(sources, divide(sources, vector), strict=True):
                 dict.__setitem__(edges[source], key, part)
 
 

@@ -406,7 +406,7 @@ class Network:
         self.budget.check(self.n_neurons + len(neurons) - len(old), parameters)
 
         self._graph.remove_nodes_from(gone)
-        show_neurons(self._graph, neurons, self._split)
+        show_neurons(self._graph, neurons, self._divide)
         self._revisions.update(dict.fromkeys((*neurons, *affected), object()))
         self._neurons.update(neurons)
         for name in gone:
@@ -543,7 +543,7 @@ class Network:
         if cycle := find_cycle((p, name) for name, neuron in scope.items() for p in neuron.parents if p in scope):
             raise NetworkError(describe_cycle(cycle))
 
-    def _split(self, sources: Sequence[str], vector: Array) -> list[Any]:
+    def _divide(self, sources: Sequence[str], vector: Array) -> list[Any]:
         """Each source's part of a vector: a number or, for a bundle, an array."""
         if len(vector) == len(sources):
             return list(vector.tolist())

@@ -1,24 +1,18 @@
 """How a model and its baselines did on each set of rows. A fit's summary and the report show the same."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
 
 from neurogrow.arrays import Array
-from neurogrow.data.preparation import keep_labelled, weighted_as_in_training
 from neurogrow.data.rows import Rows
-from neurogrow.encoding.columns import UnseenCounts
-from neurogrow.encoding.encoding import unseen_notes
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
-from neurogrow.model.scores import score_outputs
 from neurogrow.notes import Note
 from neurogrow.results.findings import HeldOut, Metrics
-from neurogrow.tables.table import Table
 from neurogrow.text import MEASURES, count
 
 RowsKind = Literal["train", "validation", "time", "group", "test", "given"]
@@ -57,9 +51,8 @@ def saved_scores(model: Model) -> list[ScoredRows]:
     """On the held-out rows, and then under any second splits. A model of format 1 has one score."""
     if not (held_out := model.findings.held_out):
         score = model.held_out_score
-        return (
-            [ScoredRows("validation", "held-out rows", Metrics.model_validate(dict([score], rows=0)))] if score else []
-        )
+        scores = score and Metrics.model_validate(dict([score], rows=0))
+        return [ScoredRows("validation", "held-out rows", scores)] if scores else []
     rows = {
         "time": f"the {held_out.scores.rows:,} latest rows, held out",
         "group": f"{count(held_out.scores.rows, 'row')} of held-out groups",
@@ -72,21 +65,12 @@ def saved_scores(model: Model) -> list[ScoredRows]:
     return found
 
 
-def predictions_on(model: Model, table: Table) -> Predictions:
-    """For the rows that `model.evaluate` scores. Their notes tell of any cells unlike those of training."""
-    encoding = model.encoding
-    rows = keep_labelled(weighted_as_in_training(encoding, table), encoding.target_columns(table), encoding.task)
-    unseen: UnseenCounts = Counter()
-    outputs = model.outputs(rows, unseen)
-    return Predictions(encoding, [replace(rows, notes=[*rows.notes, *unseen_notes(unseen)])], outputs)
-
-
 def score_rows(
     kind: RowsKind, own: Predictions, linear: Predictions | None = None, training: Rows | None = None
 ) -> ScoredRows:
     """The constant answer is the best for the `training` rows or, without those, for these rows themselves."""
     (table,) = own.tables
-    scores = score_outputs(own.encoding, table, own.outputs)
+    scores = own.checked_scores()
     best, seen = (
         (_best_constant(own), table) if training is None else (training.distinct.best_constant(), training.table)
     )

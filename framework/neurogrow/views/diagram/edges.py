@@ -75,9 +75,7 @@ class Wiring:
 
 def add_edges(diagram: Diagram, wiring: Wiring, nodes: dict[object, Vertex]) -> None:
     singles = {ends: bundle.get(ends) for ends, bundle in wiring.bundles.items() if diagram.weighted}
-    weights = {
-        ends: weight for ends, weight in singles.items() if weight is not None
-    }  # between nodes that are no blocks
+    weights = {ends: weight for ends, weight in singles.items() if weight is not None}  # a block's edges have none
     largest = max(map(abs, weights.values()), default=0) or 1
     if weights:
         diagram.explain_signs(("━━", "╍╍" if diagram.options.greyscale else "━━"), "heavier the line", largest)

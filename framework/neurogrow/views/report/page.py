@@ -15,11 +15,11 @@ import matplotlib.style
 from markupsafe import Markup
 
 from neurogrow.data.demands import as_options
-from neurogrow.encoding.columns import UnseenCounts
-from neurogrow.encoding.encoding import unseen_notes
+from neurogrow.encoding.unseen import UnseenCounts, unseen_notes
 from neurogrow.errors import listing
 from neurogrow.files import write_atomically
 from neurogrow.model.model import Model
+from neurogrow.model.predictions import Predictions
 from neurogrow.notes import Note
 from neurogrow.parallel import one_blas_thread
 from neurogrow.spec.yaml_text import format_yaml
@@ -32,7 +32,7 @@ from neurogrow.views.report.error_plots import error_plots
 from neurogrow.views.report.explanation import Explanation
 from neurogrow.views.report.frames import Replay
 from neurogrow.views.report.plots import STYLE, data_url
-from neurogrow.views.scored_rows import ScoredRows, predictions_on, score_rows
+from neurogrow.views.scored_rows import ScoredRows, score_rows
 
 SCRIPTS = ("viewer.js", "inspector.js", "replay.js")
 
@@ -45,7 +45,7 @@ def write_report(
     if table is not None:
         table = replace(table, source=Path(table.source).name)  # the page should not tell where its author keeps files
         if not scored and model.encoding.has_targets_in(table):
-            scored = score_rows("given", predictions_on(model, table))
+            scored = score_rows("given", Predictions.on(model, table))
         notes = list(scored.notes) if scored else _notes_on_unscored(model, table)
     with one_blas_thread(), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
