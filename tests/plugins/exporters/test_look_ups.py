@@ -120,3 +120,19 @@ def test_graphml_holds_the_entries_and_what_they_stand_for(tmp_path):
         assert len(sources) == model.network.width(name)
         column = next(column for column in model.encoding.columns if column.name == name)
         assert json.loads(sources[0][key]) == getattr(column, key)
+
+
+@pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
+@pytest.mark.parametrize(
+    ("name", "precision"), [("m.c", "float64"), ("m.c", "int8"), ("m.onnx", None), ("m.sql", None)]
+)
+def test_a_gap_among_two_categories_is_their_mean_in_every_export(name, precision, tmp_path):
+    program("cc")
+    network = ng.Network(["kind", "side"])
+    network.set_outputs([network.add_neuron("linear", weights={"kind": 1.0, "side": 2.0})])
+    signed = {"kind": "category", "categories": ["a", "b"], "signed": True}
+    model = regression_on(network, [signed | {"name": "kind", "fill": -0.75}, signed | {"name": "side", "fill": 0.5}])
+    rows = {"kind": ["a", "b", "new", None], "side": ["b", None, "a", "new"]}
+    assert model.predict(rows).tolist() == [1, 2, -2.75, 0.25]
+    options = {"precision": precision} if precision else {}
+    assert model.export(tmp_path / name, check=rows, **options).check.largest_change < 0.01
