@@ -130,9 +130,9 @@ def weighted_as_in_training(encoding: Encoding, table: Table) -> Table:
     if encoding.weight is None or (table.row_weights != 1).any():
         return table
     if name := encoding.locate(list(table.columns), table.named).get(encoding.weight):
-        return table.replace(weights=_read_weights(table, name))
+        return replace(table, weights=_read_weights(table, name))
     note = Note("doubt", f"There is no column {encoding.weight!r}, so these scores are not weighted as in training")
-    return table if note in table.notes else table.replace(notes=[*table.notes, note])
+    return table if note in table.notes else replace(table, notes=[*table.notes, note])
 
 
 def keep_labelled(table: Table, targets: list[str], kind: TaskKind) -> Table:

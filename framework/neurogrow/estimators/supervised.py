@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -72,7 +72,7 @@ class SupervisedEstimator(GrowingEstimator):
             if self._resuming:
                 target = self.model_.encoding.targets[0]
             else:
-                target = learn_target(table.replace(notes=[]), targets[0], "classification", True)
+                target = learn_target(replace(table, notes=[]), targets[0], "classification", True)
             up = 1 if target.rarer else -1
         for key, wanted in {"data.increasing": up, "data.decreasing": -up}.items():
             settings[key] = [name for name, sign in signs.items() if sign == wanted]

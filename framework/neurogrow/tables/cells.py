@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from neurogrow.arrays import Array, Index, Mask
-from neurogrow.tables.table import Cells, Decimal, Table, Texts
+from neurogrow.tables.table import Cells, Decimal, Table
 
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NaT", "NULL", "null", "\\N"})
 """Missing in any column of a file, unless its format says what is missing."""
@@ -114,7 +114,7 @@ class Factorised:
     """The texts that stand for a missing cell in this column."""
 
     @classmethod
-    def of(cls, cells: Cells | Texts, verbatim: bool = True) -> Factorised:
+    def of(cls, cells: Cells, verbatim: bool = True) -> Factorised:
         """Unless texts are `verbatim`, `?` and the like are gaps. Where gaps are left empty, `NA` is a word."""
         codes, distinct = _factorise(cells)
         numbers: dict[str, int] = {}
@@ -199,17 +199,16 @@ class Factorised:
         return replace(self, texts=list(compress(self.texts, kept)), codes=renumber[self.codes])
 
 
-def _factorise(cells: Cells | Texts) -> tuple[Index, Iterable[Any]]:
-    if isinstance(cells, Texts):
-        return cells.codes, cells.distinct
+def _factorise(cells: Cells) -> tuple[Index, Cells]:
     if len(cells) == 1 and isinstance(cells[0], str):  # one row is to be predicted, and pandas' call would double that
         return np.zeros(1, np.intp), cells
     import pandas as pd
 
     try:
-        return pd.factorize(cells)
+        codes, distinct = pd.factorize(cells)
     except TypeError:  # lists and dicts have no hash
         return pd.factorize(np.array([None if cell is None else str(cell) for cell in cells], dtype=object))
+    return codes, np.asarray(distinct)
 
 
 def plain_numbers(texts: list[str], decimal: Decimal) -> Array | None:
@@ -227,7 +226,7 @@ def plain_numbers(texts: list[str], decimal: Decimal) -> Array | None:
 
 
 def factorise(table: Table, name: str) -> Factorised:
-    return table.parsed((name, "words"), lambda: Factorised.of(table.texts(name), table.verbatim))
+    return table.parsed((name, "words"), lambda: Factorised.of(table.columns[name], table.verbatim))
 
 
 def numbers_in(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import UserDict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -19,7 +18,10 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Cells: TypeAlias = NDArray[Any]
-"""One column: numbers (NaN where missing), datetimes, timedeltas, or objects such as text (None where missing)."""
+"""One column: numbers (NaN where missing), datetimes, timedeltas, or objects such as text (None where missing).
+
+A DataFrame's texts stay in pandas' own array, which finds the distinct ones far sooner than it makes an object of each.
+"""
 
 _PLAIN_CELL = str | int | float | np.integer | np.floating | np.bool_ | None
 Decimal: TypeAlias = Literal[".", ","]
@@ -27,27 +29,6 @@ Parsed = TypeVar("Parsed")
 
 MAX_COPIED_BYTES = 100_000_000
 """Columns are read sooner from a copy that is stored by columns. A larger matrix is read where it lies."""
-
-
-@dataclass(frozen=True, eq=False)
-class Texts:
-    """A DataFrame's column of texts. pandas finds the distinct ones far sooner than it makes an object of each."""
-
-    codes: Index
-    """Each row's place among the distinct texts, or -1 where it is missing."""
-    distinct: list[str]
-
-    @cached_property
-    def cells(self) -> Cells:
-        return np.array([*self.distinct, None], dtype=object).take(self.codes)
-
-
-class FrameColumns(UserDict[str, Any]):
-    """Its `data` holds cells, and `Texts` that become cells only if those are asked for."""
-
-    def __getitem__(self, name: str) -> Cells:
-        column = self.data[name]
-        return cast("Cells", column.cells if isinstance(column, Texts) else column)
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +75,8 @@ class Table:
     def row_weights(self) -> Array:
         return np.ones(len(self)) if self.weights is None else self.weights
 
-    def take(self, which: Index | Mask | slice) -> Table:
+    def take(self, which: Index | Mask | slice, weights: Array | None = None) -> Table:
+        """Some of the rows, with their own weights or else with these."""
         everyone = np.arange(len(self))
         rows = which if isinstance(which, slice) else everyone[which]  # a mask would be searched for each column
 
@@ -105,7 +87,7 @@ class Table:
             self,
             columns={name: cells[rows] for name, cells in self.columns.items()},
             lines=part(self.lines),
-            weights=part(self.weights),
+            weights=part(self.weights) if weights is None else weights,
             groups=part(self.groups),
             times=part(self.times),
             slips=part(self.slips),
@@ -117,24 +99,14 @@ class Table:
 
     def portion(self, amounts: NDArray[Any]) -> Table:
         """The rows whose amount is not 0, with their weights multiplied by it."""
-        part = self.take(kept := amounts > 0)
-        return part if (amounts[kept] == 1).all() else part.replace(weights=part.row_weights * amounts[kept])
-
-    def replace(self, **fields: Any) -> Table:
-        """The same cells with other weights, groups or times. What was parsed of them is kept."""
-        other = replace(self, **fields)
-        other._parsed.update(self._parsed)
-        return other
+        kept = amounts > 0
+        return self.take(kept, None if (amounts[kept] == 1).all() else (self.row_weights * amounts)[kept])
 
     def parsed(self, key: Hashable, parse: Callable[[], Parsed]) -> Parsed:
         """What `parse` makes of a column, row by row. It is made once, and the table's parts inherit it."""
         if key not in self._parsed:
             self._parsed[key] = parse()
         return cast("Parsed", self._parsed[key])
-
-    def texts(self, name: str) -> Texts | Cells:
-        """A column's cells or, if its source knew them, its distinct texts."""
-        return self.columns.data[name] if isinstance(self.columns, FrameColumns) else self.columns[name]
 
     def with_weights(self, weights: Any) -> Table:
         """The table with a caller's sample weights, checked; None changes nothing."""
@@ -226,13 +198,9 @@ def as_table(data: Any, source: str = "the data") -> Table:
     names = [str(name) if named else f"x{n}" for n, name in enumerate(frame.columns.tolist(), 1)]
     if len(set(names)) < len(names):
         raise DataError(f"{source}: two columns are named {next(n for n in names if names.count(n) > 1)!r}")
-    columns, categorical, offsets = FrameColumns(), set(), {}
+    columns, categorical, offsets = {}, set(), {}
     for name, (_, given) in zip(names, frame.items(), strict=True):
         series = given.infer_objects() if given.dtype == object else given
-        if isinstance(series.dtype, pd.StringDtype):
-            codes, distinct = series.array.factorize()
-            columns[name] = Texts(codes, np.asarray(distinct, dtype=object).tolist())
-            continue
         columns[name] = as_cells(series, source)
         if isinstance(series.dtype, pd.CategoricalDtype):
             categorical.add(name)
@@ -269,6 +237,8 @@ def _offsets(moments: pd.Series[Any]) -> Array:
 def as_cells(series: pd.Series[Any], source: str) -> Cells:
     import pandas as pd
 
+    if isinstance(series.dtype, pd.StringDtype):
+        return cast("Cells", series.array)
     kind = series.dtype.kind
     if kind == "c":
         raise DataError(f"{source}: Complex data not supported")
