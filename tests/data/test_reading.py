@@ -4,8 +4,9 @@ import pytest
 import neurogrow as ng
 from neurogrow.tables.cells import read_numbers
 from neurogrow.tables.formats import delimited
-from neurogrow.tables.formats.grid import BATCH_ROWS, Expected
+from neurogrow.tables.formats.grid import BATCH_ROWS
 from neurogrow.tables.reading import read_table
+from neurogrow.tables.table import as_table
 from tests.conftest import TABLES
 from tests.tables import assert_same_as_clean, prepared
 
@@ -173,7 +174,8 @@ FAR_DOWN = [
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
 def test_the_compiled_parser_takes_quoted_separators_and_any_line_end(end):
-    numbers, texts = delimited.parse_plain(f'1,"Doe, J"{end}2,b{end}3,","', ",", Expected(2, {0}, ".", None))
+    last = as_table({"n": 0.0, "name": "a"})
+    numbers, texts = delimited.parse_plain(f'1,"Doe, J"{end}2,b{end}3,","', ",", last)
     assert (numbers.tolist(), texts.tolist()) == ([1, 2, 3], ["Doe, J", "b", ","])
 
 

@@ -21,18 +21,17 @@ ABOVE, UNITS, REPEATED, COMMENTS, BESIDE, EMPTY = (
 class Body:
     """Takes a file's rows batch by batch. Empty rows and remarks count only once a row of data follows them."""
 
-    def __init__(self, layout: Layout, skipped_lines: int, keep_empty: bool) -> None:
+    def __init__(self, layout: Layout, keep_empty: bool) -> None:
         self._layout, self._keep_empty = layout, keep_empty
         self._unused = set(range(layout.beside or layout.width)) - set(layout.places.values())
         self._needed = max(layout.places.values(), default=-1) + 1
-        self._skipped: defaultdict[str, list[int]] = defaultdict(list)
-        self._skipped[ABOVE] = [*range(1, skipped_lines + 1), *layout.titles]
+        self._skipped: defaultdict[str, list[int]] = defaultdict(list, {ABOVE: layout.titles})
         if layout.beside and any(layout.headings[0][layout.beside :]):
             self._skipped[BESIDE].append(layout.first_line)
         worded = [row for row in layout.headings if not all(map(is_value, row))]
         self._headings = list(filter(layout.shape.is_foreign, worded))
         self._empty: list[int] = []
-        self._remarks: dict[int, Row] = {}
+        self._remarks: Batch = {}
         self._started = False
 
     @property
@@ -48,8 +47,8 @@ class Body:
 
     def rows_of(self, batch: Batch) -> Batch:
         """The rows that hold data, each of the layout's width; a misfit is an error."""
-        kept: dict[int, Row] = {}
-        for line, row in zip(*batch, strict=True):
+        kept: Batch = {}
+        for line, row in batch.items():
             if not self._holds_data(line, row):
                 continue
             for remark in self._remarks.items():
@@ -60,7 +59,7 @@ class Body:
                 self._skipped[EMPTY] += self._empty
             self._empty, self._started = [], True
             kept[line] = self._fitted(line, row)
-        return list(kept), list(kept.values())
+        return kept
 
     def _holds_data(self, line: int, row: Row) -> bool:
         """If it does not, it is put aside or skipped."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from neurogrow.errors import DataError
@@ -13,7 +14,7 @@ from neurogrow.tables.cells import as_text, decimal_mark
 from neurogrow.tables.formats.grid import Batch, Grid, Row, places_of
 from neurogrow.tables.options import ReadOptions
 from neurogrow.tables.shape import RowShape, column
-from neurogrow.tables.table import Decimal, name_matcher
+from neurogrow.tables.table import Decimal, Table, name_matcher
 
 if TYPE_CHECKING:
     from neurogrow.encoding.encoding import Encoding
@@ -33,13 +34,12 @@ class Layout:
     """Each column's place in a row. Empty columns with no name have none."""
     beside: int | None
     """The place from which a row's cells lie beside the table, if any do."""
-    unnamed: frozenset[str]
-    decimal: Decimal | None
-    notes: list[Note]
+    blank: Table
+    """The table, as yet without its cells."""
 
 
 def find_layout(grid: Grid, head: Batch, options: ReadOptions, like: Encoding | None) -> Layout:
-    numbered = {line: cells for line, row in zip(*head, strict=True) if any(cells := [c.strip() for c in row])}
+    numbered = {line: cells for line, row in head.items() if any(cells := [c.strip() for c in row])}
     if not numbered:
         raise DataError("there is nothing after the lines to --skip" if options.skip else "the file is empty")
     lines, rows, notes = list(numbered), list(numbered.values()), list(grid.notes)
@@ -55,7 +55,7 @@ def find_layout(grid: Grid, head: Batch, options: ReadOptions, like: Encoding | 
         text = f"Line {lines[start]} is data, not a header"
         notes.append(Note("doubt", text, lines=(lines[start],), override=Override("data.header", True)))
 
-    headings = [rows[start], *shape.headings_of(body)] if named else []
+    headings = [rows[start], *takewhile(shape.is_heading, body)] if named else []
     body = [row for row in rows[start:] if row not in headings and not shape.is_comment(row)]
     header = _trimmed(first, shape.width) if named else [""] * shape.width
     beside = _find_beside(header, body) if named else None
@@ -66,7 +66,9 @@ def find_layout(grid: Grid, head: Batch, options: ReadOptions, like: Encoding | 
     places = {name: filled[n] for name, n in places_of(names).items()}
     unnamed = frozenset(name for name, n in places.items() if not header[n])
     decimal = options.decimal or _decimal(body, grid.separator, like)
-    return Layout(shape, lines[:start], lines[start], headings, len(header), places, beside, unnamed, decimal, notes)
+    blank = Table({}, named=named, unnamed=unnamed, decimal=decimal, notes=notes, verbatim=False)
+    titles = [*range(1, grid.comments + 1), *lines[:start]]
+    return Layout(shape, titles, lines[start], headings, len(header), places, beside, blank)
 
 
 def _find_start(lines: list[int], rows: list[Row], shape: RowShape, like: Encoding | None) -> int:

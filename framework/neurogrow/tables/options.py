@@ -7,23 +7,15 @@ from pydantic import BeforeValidator, Field
 from neurogrow.components.base import Strict, TaskKind, listed
 from neurogrow.tables.table import Decimal
 
-Columns: TypeAlias = Annotated[
-    list[str],
-    BeforeValidator(
-        lambda value: [str(v) if type(v) is int else v for v in listed(value)],
-        json_schema_input_type=str | int | list[str | int],
-    ),
-]
-
-Texts: TypeAlias = Annotated[
-    list[str],
-    BeforeValidator(
-        lambda value: [str(v) if type(v) in (int, float) else v for v in listed(value)],
-        json_schema_input_type=str | float | list[str | float],
-    ),
-]
 ColumnName: TypeAlias = Annotated[
     str, BeforeValidator(lambda value: str(value) if type(value) is int else value, json_schema_input_type=str | int)
+]
+Columns: TypeAlias = Annotated[
+    list[ColumnName], BeforeValidator(listed, json_schema_input_type=str | int | list[str | int])
+]
+Text: TypeAlias = Annotated[str, BeforeValidator(lambda value: str(value) if type(value) in (int, float) else value)]
+Texts: TypeAlias = Annotated[
+    list[Text], BeforeValidator(listed, json_schema_input_type=str | float | list[str | float])
 ]
 
 

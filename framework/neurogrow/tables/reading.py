@@ -10,7 +10,6 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from neurogrow.errors import DataError
 from neurogrow.notes import Note, Override
@@ -19,11 +18,11 @@ from neurogrow.tables.cells import CODE, plain_numbers, with_gaps
 from neurogrow.tables.datasets import Datasets
 from neurogrow.tables.formats import arff, records, workbook
 from neurogrow.tables.formats.delimited import read_delimited
-from neurogrow.tables.formats.grid import AsWritten, Expected, Grid
+from neurogrow.tables.formats.grid import AsWritten, Grid
 from neurogrow.tables.layout import find_layout
 from neurogrow.tables.options import ReadOptions
 from neurogrow.tables.sources import CODE_PAGES, Lines, choose_encoding, opened, start_of
-from neurogrow.tables.table import Cells, Table, find_column
+from neurogrow.tables.table import Cells, Decimal, Table, find_column
 
 if TYPE_CHECKING:
     from neurogrow.encoding.encoding import Encoding
@@ -127,37 +126,32 @@ def _read_text(lines: Lines, options: ReadOptions, like: Encoding | None, as_wri
 
 def _laid_out(grid: Grid, options: ReadOptions, like: Encoding | None, as_written: AsWritten) -> Iterator[Table]:
     """A column is numbers until it is in `text`, which it joins at its first other cell."""
-
-    def part(lines: ArrayLike, columns: dict[str, Cells]) -> Table:
-        return replace(blank, columns=columns, lines=np.array(lines, dtype=np.intp), notes=layout.notes + body.notes)
-
-    head = next(grid.batches, ((), []))
+    head = next(grid.batches, {})
     layout = find_layout(grid, head, options, like)
-    body = Body(layout, grid.comments, keep_empty=like is not None)
-    names, decimal, named = list(layout.places), layout.decimal or ".", bool(layout.headings)
-    blank = Table({}, named=named, unnamed=layout.unnamed, decimal=layout.decimal, verbatim=False)
+    body = Body(layout, keep_empty=like is not None)
+    names, blank = list(layout.places), layout.blank
     text = set(as_written(names))
     if like is not None:
-        found = like.locate(names, named)
+        found = like.locate(names, blank.named)
         text |= set(names) - {found.get(column.name) for column in like.used if column.kind == "number"}
     for batch in chain([head], grid.batches):
-        lines, rows = body.rows_of(batch)
-        cells = list(chain.from_iterable(rows))
-        columns = {}
-        for name, place in layout.places.items():
-            column = cells[place :: layout.width]
-            numbers = None if name in text or any(map(CODE.fullmatch, column)) else plain_numbers(column, decimal)
-            if numbers is None:
-                text.add(name)
-            columns[name] = _as_texts(column) if numbers is None else numbers
-        yield part(lines, columns)
-        numeric = {place for name, place in layout.places.items() if name not in text}
-        expected = Expected(layout.width, numeric, decimal, names[-1] if named else None)
-        while len(names) == layout.width and not body.is_waiting and (block := grid.plain(expected)):
-            yield part(block[0], dict(zip(names, block[1], strict=True)))
+        rows = body.rows_of(batch)
+        cells = list(chain.from_iterable(rows.values()))
+        columns = {
+            name: _typed(cells[place :: layout.width], name in text, blank.decimal or ".")
+            for name, place in layout.places.items()
+        }
+        text.update(name for name in names if columns[name].dtype == object)
+        part = replace(blank, columns=columns, lines=np.fromiter(rows, np.intp), notes=blank.notes + body.notes)
+        yield part
+        while len(names) == layout.width and not body.is_waiting and (block := grid.plain(part)):
+            yield block
 
 
-def _as_texts(cells: list[str]) -> Cells:
+def _typed(cells: list[str], is_text: bool, decimal: Decimal) -> Cells:
+    """Numbers if all are plainly written, and otherwise texts. Equal texts share their memory."""
+    if not is_text and not any(map(CODE.fullmatch, cells)) and (numbers := plain_numbers(cells, decimal)) is not None:
+        return numbers
     shared: dict[str, str] = {}
     return np.array(list(map(shared.setdefault, cells, cells)), dtype=object)
 

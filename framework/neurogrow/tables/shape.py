@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import takewhile
 from typing import Self
 
 from neurogrow.tables.cells import NO_NUMBER, read_clock, read_number
@@ -71,10 +70,6 @@ class RowShape:
         """R writes no name above its row names."""
         is_whole = len(names) == self.width - 1 and all(row[-1] for row in self.rows)
         return is_whole and len(set(column(self.rows, 0))) == len(self.rows) > 1
-
-    def headings_of(self, body: Sequence[Row]) -> list[Row]:
-        """The rows of units that come first."""
-        return list(takewhile(self.is_heading, body))
 
     def categories(self, body: Sequence[Row]) -> dict[int, set[str]]:
         """The texts of each column of words in which they repeat."""

@@ -6,8 +6,8 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import accumulate, islice
+from dataclasses import dataclass, replace
+from itertools import accumulate, count, islice
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,9 +15,9 @@ import pandas as pd
 
 from neurogrow.errors import DataError
 from neurogrow.tables.cells import MISSING
-from neurogrow.tables.formats.grid import BATCH_ROWS, Batch, Block, Expected, Grid
+from neurogrow.tables.formats.grid import BATCH_ROWS, Batch, Grid
 from neurogrow.tables.sources import Lines
-from neurogrow.tables.table import Cells, name_matcher
+from neurogrow.tables.table import Cells, Table, name_matcher
 
 if TYPE_CHECKING:
     from neurogrow.encoding.encoding import Encoding
@@ -107,19 +107,21 @@ class _Rows:
             if not rows:
                 return
             self.done += reader.line_num
-            one_line_each = reader.line_num == len(rows)
-            yield range(first, first + len(rows)) if one_line_each else _starts(first, rows, separator)[:-1], rows
+            starts = count(first) if reader.line_num == len(rows) else _starts(first, rows, separator)
+            yield dict(zip(starts, rows, strict=False))
 
-    def plain(self, expected: Expected) -> Block | None:
-        size = max(BATCH_ROWS, min(BLOCK_CELLS // expected.width, BLOCK_LINES))
+    def plain(self, last: Table) -> Table | None:
+        size = max(BATCH_ROWS, min(BLOCK_CELLS // len(last.columns), BLOCK_LINES))
         if self.done < self.irregular or not (block := self.lines.block(size * self.usual_length)):
             return None
         text = "".join(map(_unpadded, io.StringIO(block, newline=""))) if self.separator == " " else block
-        if (columns := parse_plain(text, self.separator, expected)) is None:
+        if (columns := parse_plain(text, self.separator, last)) is None:
             self.irregular = self.done + self.lines.put_back(block)
             return None
         first, self.done = self.done + 1, self.done + len(columns[0])
-        return np.arange(first, self.done + 1), columns
+        return replace(
+            last, columns=dict(zip(last.columns, columns, strict=True)), lines=np.arange(first, self.done + 1)
+        )
 
 
 def _unpadded(line: str) -> str:
@@ -140,14 +142,15 @@ def _starts(first: int, rows: list[list[str]], separator: str) -> list[int]:
     return starts
 
 
-def parse_plain(text: str, separator: str, expected: Expected) -> list[Cells] | None:
-    """The columns, or None unless each line is one whole row, not empty, with plain numbers where they are expected.
+def parse_plain(text: str, separator: str, last: Table) -> list[Cells] | None:
+    """The columns, or None unless each line is one whole row, not empty, with plain numbers where `last` has numbers.
 
     This uses pandas' compiled parser, which is ten times as fast.
     It pads short rows, so their absence is proved by counting separators.
     """
-    content, width = text.encode(errors="surrogatepass"), expected.width
-    if width < 2 or not separator.isascii() or separator == expected.decimal:
+    content, width, decimal = text.encode(errors="surrogatepass"), len(last.columns), last.decimal or "."
+    numeric = {place for place, cells in enumerate(last.columns.values()) if cells.dtype != object}
+    if width < 2 or not separator.isascii() or separator == decimal:
         return None
     if b"\0" in content or text.startswith("\ufeff"):
         return None
@@ -155,17 +158,17 @@ def parse_plain(text: str, separator: str, expected: Expected) -> list[Cells] | 
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     octets = np.frombuffer(content, np.uint8)
     n_lines = 1 + int(np.count_nonzero(octets[:-1] == ord("\n")))
-    missing: dict[Any, list[str]] = {place: sorted(MISSING) for place in expected.numeric}
+    missing: dict[Any, list[str]] = {place: sorted(MISSING) for place in numeric}
     try:
         frame = pd.read_csv(
             io.BytesIO(content),
             sep=separator,
             header=None,
-            dtype={place: float if place in expected.numeric else object for place in range(width)},
+            dtype={place: float if place in numeric else object for place in range(width)},
             na_values=missing,
             keep_default_na=False,
             skipinitialspace=b" " in content,  # which takes a tenth longer
-            decimal=expected.decimal,
+            decimal=decimal,
             low_memory=False,
             **_EXACT,
         )
@@ -178,9 +181,9 @@ def parse_plain(text: str, separator: str, expected: Expected) -> list[Cells] | 
     quoted = sum("".join(map(str, cells)).count(separator) for cells in texts)
     if np.count_nonzero(octets == ord(separator)) != (width - 1) * n_lines + quoted:
         return None
-    if columns[-1].dtype == object and (columns[-1] == expected.last_name).any():
-        return None
-    if any((np.abs(columns[place]) >= 1e15).any() for place in expected.numeric):
+    if last.named and columns[-1].dtype == object and (columns[-1] == list(last.columns)[-1]).any():
+        return None  # the header may be repeated
+    if any((np.abs(columns[place]) >= 1e15).any() for place in numeric):
         return None  # these may be codes, with more digits than a float holds
     empty = np.arange(n_lines)
     for cells in sorted(columns, key=lambda cells: cells.dtype == object):

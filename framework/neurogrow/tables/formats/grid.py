@@ -1,36 +1,21 @@
 """What a format hands on, if it does not declare its columns."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from neurogrow.arrays import Index
 from neurogrow.errors import DataError
 from neurogrow.notes import Note
-from neurogrow.tables.table import Cells, Decimal
+from neurogrow.tables.table import Table
 
 Row: TypeAlias = list[str]
-Batch: TypeAlias = tuple[Sequence[int], list[Row]]
-"""Some rows, after the line on which each starts."""
-
-Block: TypeAlias = tuple[Index, list[Cells]]
-"""Some rows as typed columns, after their lines."""
+Batch: TypeAlias = dict[int, Row]
+"""Some rows, by the line on which each starts."""
 
 AsWritten: TypeAlias = Callable[[list[str]], Iterable[str | None]]
 """From a table's column names to those whose text must be kept even if it is all numbers."""
 
 BATCH_ROWS = 2000
-
-
-@dataclass(frozen=True)
-class Expected:
-    """What the rows so far say that the next ones will be like."""
-
-    width: int
-    numeric: Collection[int]
-    decimal: Decimal
-    last_name: str | None
-    """By which a repeated header is known."""
 
 
 @dataclass(frozen=True)
@@ -40,8 +25,8 @@ class Grid:
     notes: Sequence[Note] = ()
     comments: int = 0
     """How many lines of comments came before the first batch."""
-    plain: Callable[[Expected], Block | None] = lambda expected: None
-    """Takes the next rows at speed if they are as expected. Otherwise it leaves them to `batches`."""
+    plain: Callable[[Table], Table | None] = lambda last: None
+    """Takes the next rows at speed if they are like the last ones. Otherwise it leaves them to `batches`."""
 
 
 def places_of(names: Sequence[str]) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """Spreadsheets: xlsx, xls and ods."""
 
+from itertools import islice
 from typing import BinaryIO
 
 from neurogrow.errors import DataError, listing, suggest
@@ -40,7 +41,5 @@ def read_workbook(file: BinaryIO, sheet: str | int | None, skip: int) -> Grid:
     for (top, left), (bottom, _) in merged:  # a cell merged downwards serves all its rows
         for row in cells[top + 1 : bottom + 1]:
             row[left : left + 1] = cells[top][left : left + 1]
-    starts = range(skip, len(cells), BATCH_ROWS)
-    batches = ([[as_text(cell) for cell in row] for row in cells[start : start + BATCH_ROWS]] for start in starts)
-    numbered = ((range(start + 1, start + 1 + len(rows)), rows) for start, rows in zip(starts, batches, strict=True))
-    return Grid(numbered, notes=notes)
+    rows = ((line, [as_text(cell) for cell in row]) for line, row in enumerate(cells[skip:], skip + 1))
+    return Grid(iter(lambda: dict(islice(rows, BATCH_ROWS)), {}), notes=notes)
