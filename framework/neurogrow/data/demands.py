@@ -106,8 +106,7 @@ def _number(columns: dict[str, Column], table: Table, name: str, purpose: str) -
 def _as_exposure(column: NumberColumn, table: Table) -> NumberColumn:
     """It has no limits and no fill, since either would give a wrong answer."""
     values = read_numbers(table, column.name)
-    if (wrong := ~(values > 0)).any():
-        raise table.fault(column.name, int(wrong.argmax()), NOT_POSITIVE)
+    table.refuse(column.name, ~(values > 0), NOT_POSITIVE)
     usual = float(f"{np.average(values, weights=table.row_weights):.2g}")
     logarithm = Feature(name=f"log {column.name}", transforms=[Standardise(scale=usual), Log()])
     return column.model_copy(update={"direct": False, "flags_gaps": False, "derived": [logarithm]})

@@ -21,7 +21,7 @@ from neurogrow.encoding.targets import learn_target, unlabelled
 from neurogrow.errors import DataError, listing
 from neurogrow.notes import Note, Override
 from neurogrow.tables.cells import factorise, read_numbers, with_gaps
-from neurogrow.tables.dates import look_like_dates, read_dates
+from neurogrow.tables.dates import is_date, read_dates
 from neurogrow.tables.options import TableOptions
 from neurogrow.tables.table import Table
 from neurogrow.text import count
@@ -154,18 +154,16 @@ def keep_labelled(table: Table, targets: list[str], kind: TaskKind) -> Table:
 def read_groups(table: Table, name: str) -> Index:
     """A number for each row's group, which does not depend on the order of the rows."""
     ranks = factorise(table, name).without_gaps().ranks
-    if (ranks < 0).any():
-        raise table.fault(name, int(ranks.argmin()), "the group is missing")
+    table.refuse(name, ranks < 0, "the group is missing")
     return ranks
 
 
 def read_times(table: Table, name: str) -> Array:
     """Numbers or dates."""
     cells = table.columns[name]
-    dated = cells.dtype.kind == "M" or (cells.dtype.kind == "O" and look_like_dates(factorise(table, name)).any())
+    dated = cells.dtype.kind == "M" or (cells.dtype.kind == "O" and factorise(table, name).marked(is_date).any())
     times = read_dates(table, name).utc if dated else read_numbers(table, name, advice=" or a date")
-    if np.isnan(times).any():
-        raise table.fault(name, int(np.isnan(times).argmax()), "the time is missing")
+    table.refuse(name, np.isnan(times), "the time is missing")
     return times
 
 
@@ -183,8 +181,7 @@ def _for_training(table: Table, options: TableOptions, targets: list[str], kind:
 
 def _read_weights(table: Table, name: str) -> Array:
     weights = read_numbers(table, name)
-    if (bad := ~(weights >= 0)).any():
-        raise table.fault(name, int(bad.argmax()), "a weight must be a number, and not below zero")
+    table.refuse(name, ~(weights >= 0), "a weight must be a number, and not below zero")
     return weights
 
 

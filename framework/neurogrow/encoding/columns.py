@@ -136,7 +136,7 @@ class NumberColumn(_UsedColumn):
         if self.kind != "date":
             self._check_clocks(table, name)
             return read_numbers(table, name, self.decimal, minutes_first=bool(self.minutes_first))
-        dates = table.parsed((name, "dates", self.day_first), lambda: read_dates(table, name, self.day_first))
+        dates = read_dates(table, name, self.day_first)
         if unseen is not None and self.utc_offsets:
             given = dates.offsets[~np.isnan(dates.offsets)]
             unseen[self.name, OTHER_ZONE] += len(given) - int(np.isin(given, self.utc_offsets).sum())

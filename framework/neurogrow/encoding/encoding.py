@@ -18,7 +18,7 @@ from neurogrow.components.base import Strict, TaskKind
 from neurogrow.encoding.columns import Column, NumberColumn, UnusedColumn
 from neurogrow.encoding.features import Features
 from neurogrow.encoding.losses import Deviance, TargetLoss
-from neurogrow.encoding.targets import Target, check_amounts
+from neurogrow.encoding.targets import TOO_LARGE, Target, check_amounts
 from neurogrow.encoding.transforms import Feature
 from neurogrow.encoding.unseen import EMPTY, FLOORED, OUTSIDE, ROWS, UnseenCounts, unseen_notes
 from neurogrow.errors import DataError, listing, suggest
@@ -32,7 +32,6 @@ PIECE_VALUES = 1 << 18
 """A network is run on larger pieces, since each of its curves costs some calls for each piece."""
 NOT_POSITIVE = "an exposure must be above 0"
 _LARGEST = float(np.finfo(float).max)
-_TOO_LARGE = "the value is too large to compute with"
 
 
 class Encoding(Strict):
@@ -218,7 +217,7 @@ class Encoding(Strict):
             if not np.isfinite(inputs).all():
                 feature, row = np.argwhere(~np.isfinite(inputs))[0]
                 place = self._features.columns[feature]
-                cause = NOT_POSITIVE if self.used[place].name == self.exposure else _TOO_LARGE
+                cause = NOT_POSITIVE if self.used[place].name == self.exposure else TOO_LARGE
                 cause = "the value is missing" if np.isnan(piece[place, row]) else cause
                 raise self._fault(data, place, start + int(row), cause)
             yield inputs.T
@@ -239,7 +238,7 @@ class Encoding(Strict):
     def overflow(self, data: Any, row: int) -> DataError:
         """The error for a row whose answer is not finite. It names the column with the largest input."""
         inputs = self.encode(as_table(data).take(np.array([row])), Counter())
-        return self._fault(data, self._features.columns[np.abs(inputs).argmax()], row, _TOO_LARGE)
+        return self._fault(data, self._features.columns[np.abs(inputs).argmax()], row, TOO_LARGE)
 
     def has_targets_in(self, table: Table) -> bool:
         """Whether the table has a column for every target."""

@@ -11,8 +11,8 @@ from neurogrow.encoding.tally import Tally
 from neurogrow.encoding.targets import labels_in
 from neurogrow.errors import DataError
 from neurogrow.notes import Note, Override
-from neurogrow.tables.cells import CODE, factorise, numbers_in, read_numbers
-from neurogrow.tables.dates import Dates, look_like_dates, read_dates
+from neurogrow.tables.cells import CODE, factorise, numbers_in, read_numbers, refuse_texts
+from neurogrow.tables.dates import Dates, is_date, read_dates
 from neurogrow.tables.table import Table
 
 FEW_CLASSES, MANY_CLASSES = 10, 50
@@ -30,13 +30,13 @@ def choose_reader(table: Table, name: str, keep: bool = False) -> NumberColumn |
     if dtype == "m":
         return NumberColumn(kind="duration", name=name)
     if dates := _dates_in(table, name):
-        table.parsed((name, "dates", dates.day_first), lambda: dates)
         offsets = np.unique(dates.offsets[~np.isnan(dates.offsets)]).tolist()
         return NumberColumn(kind="date", name=name, day_first=dates.day_first, utc_offsets=offsets)
-    if not _holds_numbers(table, name, codes_too=keep):
-        return CategoryColumn(name=name)
     words = factorise(table, name)
-    decimal = numbers_in(table, name, words)[1]
+    numbers, decimal = numbers_in(table, name)
+    are_codes = any(map(CODE.fullmatch, words.texts)) and (words.marked(str.isdecimal) | words.blank).all()
+    if (are_codes and not keep) or not words.mostly(~np.isnan(numbers)):
+        return CategoryColumn(name=name)
     minutes_first = words.clocks and words.minutes_first
     read_numbers(table, name, decimal, f"{_MEND} --categorical for this column", minutes_first)
     if words.clocks:
@@ -82,20 +82,13 @@ def _are_classes(name: str, tally: Tally) -> tuple[bool, bool]:
     return may_be and bool(even), not may_be
 
 
-def _holds_numbers(table: Table, name: str, codes_too: bool = False) -> bool:
-    words = factorise(table, name)
-    if not codes_too and any(map(CODE.fullmatch, words.texts)) and (words.marked(str.isdecimal) | words.blank).all():
-        return False
-    return words.mostly(~np.isnan(numbers_in(table, name, words)[0]))
-
-
 def _dates_in(table: Table, name: str) -> Dates | None:
     """None if it holds no dates. Cells such as `16.05.30` are times if some of them can be no date."""
     if table.columns[name].dtype.kind == "M":
         return read_dates(table, name)
     words = factorise(table, name)
     try:
-        return read_dates(table, name) if words.mostly(look_like_dates(words)) else None
+        return read_dates(table, name) if words.mostly(words.marked(is_date)) else None
     except DataError:
         if (np.isnan(words.times(False)) & ~words.blank).any():
             raise
@@ -107,7 +100,7 @@ def _target_numbers(table: Table, name: str) -> Tally | None:
     if table.columns[name].dtype.kind in "fiubm":
         return Tally.of(read_numbers(table, name), table.row_weights)
     words = factorise(table, name)
-    numbers = numbers_in(table, name, words)[0]
+    numbers = numbers_in(table, name)[0]
     numeric = ~np.isnan(numbers) & ~words.marked(str.isalpha)  # beside numerals, TRUE is a word
     others, codes = ~numeric & ~words.blank, words.marked(CODE.fullmatch)
     are_many = numeric.sum() > max(FEW_CLASSES, others.sum())
@@ -116,7 +109,6 @@ def _target_numbers(table: Table, name: str) -> Tally | None:
     has_truths = (others & ~np.isnan(numbers)).any()
     if not (are_many or (words.mostly(numeric) and not has_truths)):
         return None
-    if others.any() and (are_many or (numbers[numeric] % 1).any()):
-        row, text = words.first_row(others)
-        raise table.fault(name, row, f"{text!r} is not a number{_MEND} --task classification")
+    if are_many or (others.any() and (numbers[numeric] % 1).any()):
+        refuse_texts(table, name, others, "{} is not a number" + f"{_MEND} --task classification")
     return Tally.of(words.spread(numbers), table.row_weights)

@@ -20,6 +20,7 @@ from neurogrow.tables.table import Table
 Label: TypeAlias = bool | int | float | str
 
 MAX_CLASSES = 1000
+TOO_LARGE = "the value is too large to compute with"
 _WHICH = "is it the right --target?"
 
 
@@ -67,8 +68,7 @@ class Target(Strict):
         if self.labels is None:
             with np.errstate(over="ignore"):
                 coded = (read_numbers(table, name) - self.offset) / self.scale
-            if (endless := np.isinf(coded)).any():
-                raise table.fault(name, int(endless.argmax()), "the value is too large to compute with")
+            table.refuse(name, np.isinf(coded), TOO_LARGE)
             return coded[:, None]
         numbers = self.numbers(table, name)
         if (numbers < 0).any():
@@ -88,8 +88,7 @@ def unlabelled(table: Table, names: Sequence[str], kind: TaskKind) -> Mask:
 
 
 def check_amounts(table: Table, name: str, loss: Deviance) -> None:
-    if (negative := read_numbers(table, name) < 0).any():
-        raise table.fault(name, int(negative.argmax()), f"the {loss.name} loss takes no value below 0")
+    table.refuse(name, read_numbers(table, name) < 0, f"the {loss.name} loss takes no value below 0")
 
 
 def learn_target(table: Table, name: str, kind: TaskKind, scaled: bool, loss: TargetLoss | None = None) -> Target:

@@ -178,11 +178,6 @@ class Factorised:
             return False
         return bool(right > wrong and (wrong <= right // 20 or good.sum() > 10))
 
-    def first_row(self, texts: Mask) -> tuple[int, str]:
-        """The first row that holds one of the marked texts, and that text."""
-        row = int(np.append(texts, False)[self.codes].argmax())
-        return row, self.texts[self.codes[row]]
-
     def spread(self, values: Array) -> Array:
         """A value for each row, from a value for each text."""
         return np.concatenate((values, [np.nan])).take(self.codes)
@@ -229,10 +224,19 @@ def factorise(table: Table, name: str) -> Factorised:
     return table.parsed((name, "words"), lambda: Factorised.of(table.columns[name], table.verbatim))
 
 
+def refuse_texts(table: Table, name: str, texts: Mask, cause: str) -> None:
+    """Raise an error for the first row that holds one of the marked texts. That text fills the `{}` in the cause."""
+    if texts.any():
+        words = factorise(table, name)
+        row = int(np.append(texts, False)[words.codes].argmax())
+        raise table.fault(name, row, cause.format(repr(words.texts[words.codes[row]])))
+
+
 def numbers_in(
-    table: Table, name: str, words: Factorised, usual: Decimal | None = None, minutes_first: bool | None = None
+    table: Table, name: str, usual: Decimal | None = None, minutes_first: bool | None = None
 ) -> tuple[Array, Decimal | None]:
     """Each text as a number (NaN if it is none), and the decimal mark if commas made it matter."""
+    words = factorise(table, name)
     if words.clocks:
         return words.times(words.minutes_first if minutes_first is None else minutes_first), None
     commas = any("," in text for text in words.texts)
@@ -244,9 +248,8 @@ def numbers_in(
     if not unsure.any():  # each cell can be read in one way only, so the column may even mix the marks
         return np.fmax(by_point, by_comma), mark
     if mark is None:
-        row, text = words.first_row(unsure)
-        cause = f"the mark in {text!r} may stand for decimals or thousands"
-        raise table.fault(name, row, f"{cause}; pass --decimal , or --decimal .")
+        cause = "the mark in {} may stand for decimals or thousands; pass --decimal , or --decimal ."
+        refuse_texts(table, name, unsure, cause)
     return by_point if mark == "." else by_comma, mark
 
 
@@ -257,18 +260,16 @@ def read_numbers(
 
     def parse() -> Array:
         words = factorise(table, name)
-        values, _ = numbers_in(table, name, words, usual, minutes_first)
-        if (bad := np.isnan(values) & ~words.blank).any():
-            row, text = words.first_row(bad)
-            raise table.fault(name, row, f"{text!r} is not a {'time' if words.clocks else 'number'}{advice}")
+        values, _ = numbers_in(table, name, usual, minutes_first)
+        cause = "{} is not a time" if words.clocks else "{} is not a number"
+        refuse_texts(table, name, np.isnan(values) & ~words.blank, cause + advice)
         return words.spread(values)
 
     cells, key = table.columns[name], (name, "numbers", usual, minutes_first)
     if cells.dtype.kind == "m":
         return np.asarray(cells / np.timedelta64(1, "D"))
     values = cells.astype(float, copy=False) if cells.dtype.kind in "fiub" else table.parsed(key, parse)
-    if (endless := np.isinf(values)).any():
-        raise table.fault(name, int(endless.argmax()), INFINITE)
+    table.refuse(name, np.isinf(values), INFINITE)
     return values
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from neurogrow.arrays import Array, Mask
-from neurogrow.tables.cells import Factorised, factorise
+from neurogrow.arrays import Array
+from neurogrow.tables.cells import factorise, refuse_texts
 from neurogrow.tables.table import Cells, Table
 
 _TIME = (
@@ -47,16 +47,16 @@ def is_date(text: str) -> bool:
     return bool(_PLAIN.fullmatch(text) or _YEAR_LAST.fullmatch(text))
 
 
-def look_like_dates(words: Factorised) -> Mask:
-    return words.marked(is_date)
-
-
 def as_days(moments: Cells) -> Array:
     return np.asarray((moments - np.datetime64("1970-01-01")) / np.timedelta64(1, "D"), dtype=float)
 
 
 def read_dates(table: Table, name: str, usual: bool | None = None) -> Dates:
     """A column that must hold dates. `usual` says whether the day came first in training."""
+    return table.parsed((name, "dates", usual), lambda: _read_dates(table, name, usual))
+
+
+def _read_dates(table: Table, name: str, usual: bool | None) -> Dates:
     cells = table.columns[name]
     if cells.dtype.kind == "M":
         return Dates(as_days(cells), table.offsets.get(name, np.full(len(cells), np.nan)))
@@ -64,9 +64,8 @@ def read_dates(table: Table, name: str, usual: bool | None = None) -> Dates:
     matches = [_PLAIN.fullmatch(text) or _YEAR_LAST.fullmatch(text) for text in words.texts]
     day_first = _order(table, name, [match for match in matches if match and match.re is _YEAR_LAST], usual)
     days = _parse([_date(match, day_first is not False) + _time(match) if match else "" for match in matches])
-    if (bad := np.isnan(days) & ~words.blank).any():
-        row, text = words.first_row(bad)
-        raise table.fault(name, row, f"{text!r} is not a date; mend it, or pass --categorical for this column")
+    cause = "{} is not a date; mend it, or pass --categorical for this column"
+    refuse_texts(table, name, np.isnan(days) & ~words.blank, cause)
     offsets = np.array([_offset(match) if match and match["zone"] else np.nan for match in matches])
     return Dates(words.spread(days), words.spread(offsets), day_first)
 

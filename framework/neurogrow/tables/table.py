@@ -136,6 +136,11 @@ class Table:
         place = "" if row is None else f"{self.row_word} {self.row_numbers(np.array([row]))[0]}, "
         return DataError(f"{self.source}: {place}column {name!r}: {cause}")
 
+    def refuse(self, name: str, rows: Mask, cause: str) -> None:
+        """Raise the `fault` of the first of these rows, if there is one."""
+        if rows.any():
+            raise self.fault(name, int(rows.argmax()), cause)
+
     def find(self, wanted: str | int) -> str:
         """A column's name, from its name in any unambiguous case or its position counted from 1."""
         if isinstance(wanted, str) and wanted in self.columns:
