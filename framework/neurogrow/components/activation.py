@@ -128,7 +128,7 @@ def first_best(scores: Array) -> Index:
     return np.asarray((scores >= best - TIE_TOLERANCE * np.abs(best)).argmax(axis=1))
 
 
-def sql_clip(x: str, low: float, high: float) -> str:
+def sql_clip(x: str, low: float | str, high: float | str) -> str:
     """In SQL, the nearest value from `low` to `high`. The engines disagree on `least` and `greatest`."""
     return f"CASE WHEN {x} < {low} THEN {low} WHEN {x} > {high} THEN {high} ELSE {x} END"
 

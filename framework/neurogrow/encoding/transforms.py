@@ -2,7 +2,7 @@
 
 `c_form` is a statement on the variable `x`, with a place for each field. `onnx_form` is given the fields of
 several alike transforms, each as an array with an entry for each column of `x`. NaN stands for a missing cell.
-`sql_form` is an expression in `x`, which is NULL for a missing cell.
+`sql_template` is an expression with places for the fields and for `x`, which is NULL for a missing cell.
 """
 
 import math
@@ -22,6 +22,11 @@ Positive: TypeAlias = Annotated[float, Field(gt=0)]
 
 class _Transform(Tagged):
     tag = "op"
+    c_form: ClassVar[str]
+    sql_template: ClassVar[str]
+
+    def sql_form(self, x: str) -> str:
+        return self.sql_template.format(x=x, **dict(self))
 
 
 class Fill(_Transform):
@@ -29,7 +34,8 @@ class Fill(_Transform):
 
     op: Literal["fill"] = "fill"
     value: float
-    c_form: ClassVar[str] = "if (isnan(x)) x = {value};"
+    c_form = "if (isnan(x)) x = {value};"
+    sql_template = "coalesce({x}, {value})"
 
     def apply(self, x: Array) -> Array:
         missing = np.isnan(x)
@@ -39,9 +45,6 @@ class Fill(_Transform):
     def onnx_form(op: OnnxOperators, x: str, value: Array) -> str:
         return op.Where(op.IsNaN(x), value, x)
 
-    def sql_form(self, x: str) -> str:
-        return f"coalesce({x}, {self.value})"
-
 
 class Clip(_Transform):
     """The nearest value from `low` to `high`."""
@@ -49,7 +52,8 @@ class Clip(_Transform):
     op: Literal["clip"] = "clip"
     low: float
     high: float
-    c_form: ClassVar[str] = "x = x < {low} ? {low} : x > {high} ? {high} : x;"
+    c_form = "x = x < {low} ? {low} : x > {high} ? {high} : x;"
+    sql_template = sql_clip("{x}", "{low}", "{high}")
 
     def apply(self, x: Array) -> Array:
         raised = np.maximum(x, self.low)
@@ -59,9 +63,6 @@ class Clip(_Transform):
     def onnx_form(op: OnnxOperators, x: str, low: Array, high: Array) -> str:
         return op.Where(op.Less(x, low), low, op.Where(op.Greater(x, high), high, x))
 
-    def sql_form(self, x: str) -> str:
-        return sql_clip(x, self.low, self.high)
-
 
 class Standardise(_Transform):
     """(x − offset) / scale."""
@@ -69,7 +70,8 @@ class Standardise(_Transform):
     op: Literal["standardise"] = "standardise"
     offset: float = 0.0
     scale: Positive = 1.0
-    c_form: ClassVar[str] = "x = (x - {offset}) / {scale};"
+    c_form = "x = (x - {offset}) / {scale};"
+    sql_template = "({x} - {offset}) / {scale}"
 
     def apply(self, x: Array) -> Array:
         centred = x - self.offset
@@ -80,15 +82,13 @@ class Standardise(_Transform):
     def onnx_form(op: OnnxOperators, x: str, offset: Array, scale: Array) -> str:
         return op.Div(op.Sub(x, offset), scale)
 
-    def sql_form(self, x: str) -> str:
-        return f"({x} - {self.offset}) / {self.scale}"
-
 
 class SignedLog(_Transform):
     """sign(x)·log(1 + |x|)."""
 
     op: Literal["signed_log"] = "signed_log"
-    c_form: ClassVar[str] = "x = copysign(log1p(fabs(x)), x);"
+    c_form = "x = copysign(log1p(fabs(x)), x);"
+    sql_template = "sign({x}) * ln(1 + abs({x}))"
 
     def apply(self, x: Array) -> Array:
         return np.asarray(np.sign(x) * np.log1p(np.abs(x)))
@@ -97,15 +97,13 @@ class SignedLog(_Transform):
     def onnx_form(op: OnnxOperators, x: str) -> str:
         return op.Mul(op.Sign(x), op.Log(op.Add(1, op.Abs(x))))
 
-    def sql_form(self, x: str) -> str:
-        return f"sign({x}) * ln(1 + abs({x}))"
-
 
 class Log(_Transform):
     """The natural logarithm."""
 
     op: Literal["log"] = "log"
-    c_form: ClassVar[str] = "x = log(x);"
+    c_form = "x = log(x);"
+    sql_template = "ln(CASE WHEN {x} > 0 THEN {x} END)"
 
     def apply(self, x: Array) -> Array:
         with np.errstate(divide="ignore"):
@@ -115,16 +113,14 @@ class Log(_Transform):
     def onnx_form(op: OnnxOperators, x: str) -> str:
         return op.Log(x)
 
-    def sql_form(self, x: str) -> str:
-        return f"ln(CASE WHEN {x} > 0 THEN {x} END)"
-
 
 class Wrap(_Transform):
     """The remainder after division by `period`, which is never negative."""
 
     op: Literal["wrap"] = "wrap"
     period: Positive
-    c_form: ClassVar[str] = "x -= {period} * floor(x / {period});"
+    c_form = "x -= {period} * floor(x / {period});"
+    sql_template = "{x} - {period} * floor({x} / {period})"
 
     def apply(self, x: Array) -> Array:
         return x - self.period * np.floor(x / self.period)
@@ -133,9 +129,6 @@ class Wrap(_Transform):
     def onnx_form(op: OnnxOperators, x: str, period: Array) -> str:
         return op.Mod(op.Add(op.Mod(x, period, fmod=1), period), period, fmod=1)
 
-    def sql_form(self, x: str) -> str:
-        return f"{x} - {self.period} * floor({x} / {self.period})"
-
 
 class Sine(_Transform):
     """sin(2π·(x / period + phase)). A phase of 0.25 gives the cosine."""
@@ -143,7 +136,8 @@ class Sine(_Transform):
     op: Literal["sine"] = "sine"
     period: Positive
     phase: float = 0.0
-    c_form: ClassVar[str] = "x = sin(6.283185307179586 * (fmod(x, {period}) / {period} + {phase}));"
+    c_form = "x = sin(6.283185307179586 * (fmod(x, {period}) / {period} + {phase}));"
+    sql_template = "sin(6.283185307179586 * ({x} / {period} + {phase}))"
 
     def apply(self, x: Array) -> Array:
         return np.sin(math.tau * (np.fmod(x, self.period) / self.period + self.phase))
@@ -152,15 +146,13 @@ class Sine(_Transform):
     def onnx_form(op: OnnxOperators, x: str, period: Array, phase: Array) -> str:
         return op.Sin(op.Mul(math.tau, op.Add(op.Div(op.Mod(x, period, fmod=1), period), phase)))
 
-    def sql_form(self, x: str) -> str:
-        return f"sin({math.tau} * ({x} / {self.period} + {self.phase}))"
-
 
 class IsMissing(_Transform):
     """1 if the value is missing, else 0."""
 
     op: Literal["is_missing"] = "is_missing"
-    c_form: ClassVar[str] = "x = isnan(x) ? 1.0 : 0.0;"
+    c_form = "x = isnan(x) ? 1.0 : 0.0;"
+    sql_template = "CASE WHEN {x} IS NULL THEN 1 ELSE 0 END"
 
     def apply(self, x: Array) -> Array:
         return np.isnan(x).astype(float)
@@ -169,16 +161,14 @@ class IsMissing(_Transform):
     def onnx_form(op: OnnxOperators, x: str) -> str:
         return op.Where(op.IsNaN(x), 1, 0)
 
-    def sql_form(self, x: str) -> str:
-        return f"CASE WHEN {x} IS NULL THEN 1 ELSE 0 END"
-
 
 class Indicator(_Transform):
     """1 if the value, rounded down, is `number`, else 0."""
 
     op: Literal["indicator"] = "indicator"
     number: int = Field(ge=0, lt=2**24)
-    c_form: ClassVar[str] = "x = floor(x) == {number} ? 1.0 : 0.0;"
+    c_form = "x = floor(x) == {number} ? 1.0 : 0.0;"
+    sql_template = "CASE floor({x}) WHEN {number} THEN 1 ELSE 0 END"
 
     def apply(self, x: Array) -> Array:
         return np.asarray(np.floor(x) == self.number, dtype=float)
@@ -187,9 +177,6 @@ class Indicator(_Transform):
     def onnx_form(op: OnnxOperators, x: str, number: Array) -> str:
         return op.Where(op.And(op.GreaterOrEqual(x, number), op.Less(x, op.Add(number, 1))), 1, 0)
 
-    def sql_form(self, x: str) -> str:
-        return f"CASE floor({x}) WHEN {self.number} THEN 1 ELSE 0 END"
-
 
 class LookUp(_Transform):
     """`values[x]`, with x rounded down; `other` if there is no such entry."""
@@ -197,7 +184,7 @@ class LookUp(_Transform):
     op: Literal["look_up"] = "look_up"
     values: list[float] = Field(min_length=1)
     other: float = 0.0
-    c_form: ClassVar[str] = "x = x >= 0 && x < (int)(sizeof {values} / sizeof *{values}) ? {values}[(int)x] : {other};"
+    c_form = "x = x >= 0 && x < (int)(sizeof {values} / sizeof *{values}) ? {values}[(int)x] : {other};"
 
     def apply(self, x: Array) -> Array:
         listed = (x >= 0) & (x < len(self.values))
