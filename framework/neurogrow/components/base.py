@@ -5,7 +5,7 @@ import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, ClassVar, Literal, SupportsIndex, TypeAlias, get_args
+from typing import Any, ClassVar, Literal, Self, SupportsIndex, TypeAlias, get_args
 
 from pydantic import BaseModel, ConfigDict, SerializerFunctionWrapHandler, model_serializer
 
@@ -26,10 +26,18 @@ def listed(value: Any) -> Any:
     return value if isinstance(value, list) else [value]
 
 
-class Tagged(Strict):
+class Record(Strict):
+    """A part of a saved model."""
+
+    def replace(self, **fields: Any) -> Self:
+        """A checked copy with other fields. pydantic's own would keep what was cached from the old ones."""
+        return self.model_validate({key: getattr(self, key) for key in self.model_fields_set} | fields)
+
+
+class Tagged(Record):
     """One of several alternatives. The field `tag` says which, and is saved even where defaults are not."""
 
-    tag: ClassVar[str]
+    tag: ClassVar[str] = "kind"
 
     @model_serializer(mode="wrap")
     def _with_tag(self, dump: SerializerFunctionWrapHandler) -> Any:

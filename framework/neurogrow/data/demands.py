@@ -58,7 +58,7 @@ def with_constraints(encoding: Encoding, table: Table, options: TableOptions) ->
     columns = {column.name: column for column in encoding.columns}
     monotone = _directions(encoding, table, options)
     for name in monotone:  # a weekday, or a mark on far values, would not rise with the column
-        columns[name] = _number(columns, table, name, "be monotone").model_copy(update={"derived": []})
+        columns[name] = _number(columns, table, name, "be monotone").replace(derived=[])
     exposure = options.exposure and table.find(options.exposure)
     if exposure:
         if exposure in monotone:
@@ -109,4 +109,4 @@ def _as_exposure(column: NumberColumn, table: Table) -> NumberColumn:
     table.refuse(column.name, ~(values > 0), NOT_POSITIVE)
     usual = float(f"{np.average(values, weights=table.row_weights):.2g}")
     logarithm = Feature(name=f"log {column.name}", transforms=[Standardise(scale=usual), Log()])
-    return column.model_copy(update={"direct": False, "flags_gaps": False, "derived": [logarithm]})
+    return column.replace(direct=False, flags_gaps=False, derived=[logarithm])

@@ -77,7 +77,7 @@ def learn_rows(
 
     def reader_of(name: str) -> NumberColumn | CategoryColumn:
         reader = CategoryColumn(name=name) if name in categorical else choose_reader(table, name, name in keep)
-        return reader.model_copy(update={"missing": options.missing}) if options.missing else reader
+        return reader.replace(missing=options.missing) if options.missing else reader
 
     def sample_of(name: str) -> Sample:
         reader = readers[name]

@@ -47,8 +47,6 @@ class LogScale(Strict):
 
 
 class _UsedColumn(Tagged):
-    tag = "kind"
-
     name: str
     """Its name in the training table."""
     direct: bool = True
@@ -275,8 +273,6 @@ class CategoryColumn(_UsedColumn):
 
 class UnusedColumn(Tagged):
     """A column that gives no input. It is listed so that the others can be found by position."""
-
-    tag = "kind"
 
     kind: Literal["unused"] = "unused"
     """What marks it in a saved model."""

@@ -14,7 +14,7 @@ from pydantic import model_validator
 
 from neurogrow.arrays import Array, Mask, copy_across
 from neurogrow.components.activation import first_best
-from neurogrow.components.base import Strict, TaskKind
+from neurogrow.components.base import Record, TaskKind
 from neurogrow.encoding.columns import Column, NumberColumn, UnusedColumn
 from neurogrow.encoding.features import Features
 from neurogrow.encoding.losses import Deviance, TargetLoss
@@ -34,7 +34,7 @@ NOT_POSITIVE = "an exposure must be above 0"
 _LARGEST = float(np.finfo(float).max)
 
 
-class Encoding(Strict):
+class Encoding(Record):
     """How a table's rows become a network's inputs and targets, and how its outputs become answers."""
 
     task: TaskKind
@@ -159,10 +159,6 @@ class Encoding(Strict):
         for target in sorted(self.targets, key=lambda target: target.position or 0):
             names.insert(len(names) if target.position is None else target.position, target.name)
         return names
-
-    def replace(self, **fields: Any) -> Encoding:
-        """A copy with other fields. pydantic's own would keep what was cached from the old ones."""
-        return Encoding.model_validate({key: getattr(self, key) for key in Encoding.model_fields} | fields)
 
     def with_threshold(self, probability: float) -> Encoding:
         """For two classes: the encoding that predicts the rarer one from this probability on."""

@@ -14,8 +14,6 @@ MIN_MEAN = 1e-100
 class Deviance(Tagged):
     """Half the Tweedie deviance, for amounts whose variance is their mean to the `power`. With 1 it is Poisson's."""
 
-    tag = "kind"
-
     kind: Literal["deviance"] = "deviance"
     """What marks it in a saved model."""
     power: float = Field(ge=1, lt=2)
@@ -76,8 +74,6 @@ class Deviance(Tagged):
 
 class Pinball(Tagged):
     """The loss that is least where the share `quantile` of the values lies below the prediction."""
-
-    tag = "kind"
 
     kind: Literal["pinball"] = "pinball"
     """What marks it in a saved model."""

@@ -89,8 +89,7 @@ class Sample:
 
     def column(self, **learned: Any) -> NumberColumn | CategoryColumn:
         """The reader, with these fields."""
-        settled = {key: getattr(self.reader, key) for key in self.reader.model_fields_set}
-        return self.reader.model_validate(settled | {"complete": not self.missing.any()} | learned)
+        return self.reader.replace(**{"complete": not self.missing.any()} | learned)
 
     def leave_out(self, reason: str, override: Override | None = None) -> UnusedColumn:
         """A column that gives no input, and a note that says why."""
