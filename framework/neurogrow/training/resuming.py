@@ -1,7 +1,6 @@
 """Training a saved model further: its encoding takes in the new rows, and its network keeps its function."""
 
 import zlib
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -68,7 +67,7 @@ def _extended(saved: Column, fresh: Column) -> Column:
         seen = _union(saved.range or saved.limits, fresh.range or fresh.limits)
         two_valued = saved.two_valued and fresh.limits == saved.limits
         ranges = {"limits": _union(saved.limits, fresh.limits), "range": saved.range and seen}
-        return _copy(saved, ranges | {"two_valued": two_valued, "integer": saved.integer and fresh.integer})
+        return saved.replace(**ranges, two_valued=two_valued, integer=saved.integer and fresh.integer)
     if not (isinstance(saved, CategoryColumn) and isinstance(fresh, CategoryColumn) and saved.categories + saved.words):
         return saved
     places = TextMatcher(saved.categories)(fresh.categories)
@@ -79,11 +78,7 @@ def _extended(saved: Column, fresh: Column) -> Column:
         numbered = enumerate(added, len(saved.categories))
         marks = [Feature(name=f"{saved.name}={text}", transforms=[Indicator(number=n)]) for n, text in numbered]
         changes |= {"direct": False, "derived": [*saved.inputs[: saved.direct], *saved.derived, *marks]}
-    return _copy(saved, changes)
-
-
-def _copy(column: NumberColumn | CategoryColumn, changes: Mapping[str, object]) -> NumberColumn | CategoryColumn:
-    return column.model_validate({key: getattr(column, key) for key in type(column).model_fields} | dict(changes))
+    return saved.replace(**changes)
 
 
 def _union(one: list[float], other: list[float]) -> list[float]:
