@@ -114,6 +114,12 @@ def test_columns_named_by_integers_match_by_name(names):
         np.testing.assert_allclose(model.predict(other), model.predict(X))
 
 
+def test_an_explanation_finds_columns_named_by_integers_as_a_prediction_does():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 3)) * [1, 100, 10_000], columns=[2, 0, 1])
+    model = ng.fit(X.assign(y=X[2] + X[0] / 100), LINEAR)
+    assert model.explain(X.sort_index(axis=1), row=1) == model.explain(X, row=1)
+
+
 def test_columns_that_are_only_numbered_still_match_named_ones_by_position(model):
     frame = pd.DataFrame({"length": [1.7, 4.0], "mass": [900, 1000], "soil": ["sand", "clay"]})
     assert np.array_equal(model.outputs(frame.set_axis([1, 2, 3], axis=1)), model.outputs(frame))

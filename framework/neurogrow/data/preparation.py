@@ -129,7 +129,7 @@ def weighted_as_in_training(encoding: Encoding, table: Table) -> Table:
     """A table to be scored, with the weights in the column that weighed the training rows."""
     if encoding.weight is None or (table.row_weights != 1).any():
         return table
-    if name := encoding.locate(list(table.columns), table.named).get(encoding.weight):
+    if name := encoding.names_in(table).get(encoding.weight):
         return replace(table, weights=_read_weights(table, name))
     note = Note("doubt", f"There is no column {encoding.weight!r}, so these scores are not weighted as in training")
     return table if note in table.notes else replace(table, notes=[*table.notes, note])

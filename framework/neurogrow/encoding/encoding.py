@@ -181,6 +181,12 @@ class Encoding(Record):
         layouts = ([column.name for column in self.columns], own, [column.name for column in self.used])
         return next((dict(zip(each, names, strict=True)) for each in layouts if len(each) == len(names)), {})
 
+    def names_in(self, table: Table) -> dict[str, str]:
+        """What `locate` gives for this table. A DataFrame's labels 0, 1, 2 are names, if the model has such ones."""
+        found = self.locate(list(table.columns), table.named)
+        by_label = {str(place): name for place, name in enumerate(table.columns)} if table.numbered else {}
+        return found | by_label if by_label.keys() >= self.spans.keys() else found
+
     def encode(self, data: Any, unseen: UnseenCounts | None = None, dtype: DTypeLike = float) -> Array:
         """The network's inputs, (rows, features). Cells unlike those of training go into `unseen`, or are warned of."""
         counts: UnseenCounts = Counter() if unseen is None else unseen
@@ -238,8 +244,7 @@ class Encoding(Record):
 
     def has_targets_in(self, table: Table) -> bool:
         """Whether the table has a column for every target."""
-        found = self.locate(list(table.columns), table.named)
-        return bool(self.targets) and all(target.name in found for target in self.targets)
+        return bool(self.targets) and self.names_in(table).keys() >= {target.name for target in self.targets}
 
     def used_columns(self, table: Table) -> list[str]:
         """The table's names for the `used` columns."""
@@ -341,23 +346,15 @@ class Encoding(Record):
         return np.array([each or (-_LARGEST, _LARGEST) for each in ranges]).T[:, :, None]
 
     def _require(self, table: Table, wanted: Sequence[str]) -> list[str]:
-        by_label = {str(place): name for place, name in enumerate(table.columns)} if table.numbered else {}
-        if by_label.keys() >= set(wanted):
-            return [by_label[name] for name in wanted]
         by_name = table.named and self.named
         if table.columns.keys() >= set(wanted) if by_name else list(table.columns) == self.table_names:
-            return list(wanted)
-        found = self.locate(list(table.columns), table.named)
-        if missing := [name for name in wanted if name not in found]:
-            if not found and not (table.named and self.named):
-                raise DataError(
-                    f"{table.source} has {len(table.columns)} columns, but the model takes {len(self.columns)}: "
-                    f"{listing(column.name for column in self.columns)}"
-                )
-            claimed = set(found.values())
-            hint = suggest(missing[0], [name for name in table.columns if name not in claimed])
-            raise DataError(
-                f"{table.source}: no column {listing(map(repr, missing))}, which the model needs"
-                + (hint if hint.endswith("?") else "")
-            )
-        return [found[name] for name in wanted]
+            return list(wanted)  # the usual case, which one row cannot afford to match
+        found = self.names_in(table)
+        if not (missing := [name for name in wanted if name not in found]):
+            return [found[name] for name in wanted]
+        if not (found or by_name):
+            takes = f"the model takes {len(self.columns)}: {listing(column.name for column in self.columns)}"
+            raise DataError(f"{table.source} has {len(table.columns)} columns, but {takes}")
+        claimed = set(found.values())
+        hint = suggest(missing[0], [name for name in table.columns if name not in claimed], or_list=False)
+        raise DataError(f"{table.source}: no column {listing(map(repr, missing))}, which the model needs{hint}")

@@ -22,7 +22,7 @@ MIN_ROWS = 5
 def describe_clusters(model: Model, table: Table) -> list[Cluster]:
     encoding, size = model.encoding, len(model.network.outputs)
     cluster = encoding.decide(model.outputs(table, Counter()))[:, 0]
-    names = encoding.locate(list(table.columns), table.named)
+    names = encoding.names_in(table)
     traits: list[list[tuple[float, Trait]]] = [[] for _ in range(size)]
     for column in encoding.used:
         strongest: dict[int, tuple[float, Trait]] = {}

@@ -154,7 +154,7 @@ def explain_row(model: Model, table: Table, row: int, of: str | None = None) -> 
     outputs, response = model.outputs(chosen, unseen), walks.response
     (credits,), (place,), (floored,) = walks.contributions(chosen, outputs, of)
     answer = response.answer(response.of(encoding.encode(chosen, Counter())))[0, place]
-    names = encoding.locate(list(table.columns), table.named)
+    names = encoding.names_in(table)
     return {
         "row": row,
         "prediction": encoding.decode(outputs).tolist()[0],

@@ -215,7 +215,7 @@ def _numbers(model: Model, column: NumberColumn, table: Table | None, points: in
     if table is None:
         cells = base_cells(model, column)
     else:
-        cells = column.read(table, model.encoding.locate(list(table.columns), table.named)[column.name])
+        cells = column.read(table, model.encoding.names_in(table)[column.name])
     gaps = np.isnan(cells)
     raw = _through(column, cells[~gaps], points)
     raw = np.unique(raw.round()) if column.integer else raw

@@ -62,7 +62,7 @@ def write_report(
 def _notes_on_unscored(model: Model, table: Table) -> list[Note]:
     unseen: UnseenCounts = Counter()
     model.outputs(table, unseen)  # refuses a table that lacks an input
-    found = model.encoding.locate(list(table.columns), table.named)
+    found = model.encoding.names_in(table)
     notes = [*table.notes, *unseen_notes(unseen)]
     if missing := listing(repr(target.name) for target in model.encoding.targets if target.name not in found):
         notes.insert(0, Note("left_out", f"{table.source} has no column {missing}, so its rows are not scored"))
