@@ -15,6 +15,7 @@ from neurogrow.comparison.results import Comparison, summarise
 from neurogrow.comparison.workers import WorkersGoneError, run_locally, run_on_cluster
 from neurogrow.data.demands import demands_of
 from neurogrow.data.preparation import choose_targets, learn_rows
+from neurogrow.data.splitting import splits_of
 from neurogrow.errors import DataError, SpecError, TrainingError
 from neurogrow.files import FilePath
 from neurogrow.notes import Note, Override, warn_of
@@ -133,7 +134,7 @@ def _split(source: TableSource, design: Design) -> SplitTable:
     spec = source.spec.spec
     seeds = range(spec.seed, spec.seed + design.seeds)
     parts = min(max(design.folds, 2), len(rows))
-    splits = {seed: rows.splits(parts, generator(seed, "split")) for seed in seeds}
+    splits = {seed: splits_of(rows, parts, generator(seed, "split")) for seed in seeds}
     if parts != design.folds or design.folds > max(rows.n_independent, len(splits[spec.seed])):
         units = f"{rows.n_independent:,} {'distinct rows' if rows.table.groups is None else 'groups'}"
         raise DataError(f"{table.source}: the number of folds must be from 2 to the {units}, not {design.folds}")

@@ -1,8 +1,7 @@
-"""Labelled rows with their encoding, and the folds that they are split into."""
+"""Labelled rows with their encoding, which are encoded once."""
 
 from __future__ import annotations
 
-import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,23 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
-from neurogrow.arrays import Array, Index, Mask, take_in_place
-from neurogrow.data import splitting
+from neurogrow.arrays import Array, Index, take_in_place
+from neurogrow.data.coverage import is_saturated, is_truth_table
 from neurogrow.data.distinct import distinct_rows
 from neurogrow.data.slips import SLIP_WEIGHT
-from neurogrow.data.splitting import Split
+from neurogrow.data.splitting import Split, even_sample, splits_of
 from neurogrow.data.task import Task
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.encoding.learning import EncodingLearner
-from neurogrow.errors import DataError
 from neurogrow.tables.table import Table
-
-MAX_TRUTH_TABLE_ROWS = 1024
-MAX_LEVELS = 10
-"""A column of numbers with more values than this is taken to have others that were not seen."""
-SATURATED_COVERAGE, SATURATED_REPEATS = 0.75, 2
-MIN_SAMPLED = 2000
-"""A sample keeps this many groups, and this many rows of each class."""
 
 
 class Fold(NamedTuple):
@@ -62,6 +53,11 @@ class Rows:
         """The distinct rows with their summed weights, in an order that does not depend on the table's."""
         return self._encoded[0]
 
+    @property
+    def numbers(self) -> Index:
+        """Each row's place among the `distinct` ones."""
+        return self._encoded[1]
+
     @cached_property
     def task(self) -> Task:
         """What a strategy learns from: the distinct rows, with weights on a scale of their own.
@@ -69,37 +65,46 @@ class Rows:
         A copy of a row is no new evidence, so the mean weight is 1; in a saturated table, weights stay counts.
         """
         task = self.distinct
-        total = task.weights.sum() if self._saturated else len(task)
         weights = task.balanced_weights() if self.balanced else task.weights
         if (weights == 1).all():
             return task
+        total = task.weights.sum() if self.saturated else len(task)
         return task.with_weights(np.maximum(weights * (total / weights.sum()), 1e-30).astype(np.float32))
 
     def in_order(self) -> Task:
         """The encoded rows as the table has them."""
-        task, distinct = self._encoded
-        return task.subset(distinct).with_weights(self.table.row_weights)
+        return self.distinct.subset(self.numbers).with_weights(self.table.row_weights)
 
     def spread(self, values: Array) -> Array:
         """From a value for each distinct row, one for each row of the table."""
-        return values[self._encoded[1]]
+        return values[self.numbers]
 
     def sample(self, most: int) -> Table:
         """Every copy of at most this many distinct rows, whatever their order in the table."""
         stride = -(-len(self.distinct) // most)
-        return self.table if stride == 1 else self.table.take(self._encoded[1] % stride == 0)
+        return self.table if stride == 1 else self.table.take(self.numbers % stride == 0)
+
+    @cached_property
+    def units(self) -> Index:
+        """Each row's number among those that are held out together: its group's, or else its inputs'."""
+        if self.table.groups is not None:
+            return np.unique(self.table.groups, return_inverse=True)[1]
+        return distinct_rows(self.distinct.inputs)[1][self.numbers]
 
     @property
     def n_independent(self) -> int:
         """How many groups there are, or else distinct inputs."""
-        return int(self._units.max()) + 1
+        return int(self.units.max()) + 1
 
     @property
     def truth_table(self) -> bool:
         """Whether they give one label for each combination of two-valued inputs, however often it is listed."""
-        task, combinations = self.distinct, 2 ** len(self.encoding.used)
-        is_complete = len(task) == combinations <= MAX_TRUTH_TABLE_ROWS and self._possible_inputs() == combinations
-        return task.has_labels and is_complete and self.n_independent == combinations
+        return is_truth_table(self)
+
+    @cached_property
+    def saturated(self) -> bool:
+        """Whether they cover most possible inputs several times over, so that new rows will repeat them."""
+        return is_saturated(self)
 
     def split(self, parts: int, rng: Generator, folds: int | None = None) -> list[Fold]:
         """Divide the rows into `parts`, and hold out the first `folds` of them in turn (by default all).
@@ -107,22 +112,7 @@ class Rows:
         Rows of one group, or else with equal inputs, stay together. Given times, the latest rows are held out
         from those before them. There are fewer folds if there are too few rows.
         """
-        return [self.fold_of(split) for split in self.splits(parts, rng, folds)]
-
-    def splits(self, parts: int, rng: Generator, folds: int | None = None) -> list[Split]:
-        """What `split` makes its folds from."""
-        table, folds = self.table, folds or parts
-        if self._saturated:
-            splits = splitting.by_repeat(self._encoded[1], table.row_weights, parts, rng)
-        elif table.times is None:
-            splits = self._by_unit(parts, rng)
-        else:
-            of_groups = [] if table.groups is None else self._by_unit(parts, rng)
-            splits = splitting.by_time(table.times, table.row_weights, parts, folds, within=of_groups)
-        usable = [split for split in splits[:folds] if split.usable]
-        if not usable and (table.groups is not None or table.times is not None):
-            raise DataError(f"{table.source}: no rows can be held out: there are too few different groups or times")
-        return usable
+        return [self.fold_of(split) for split in splits_of(self, parts, rng, folds)]
 
     def fold(self, training: Index, held_out: Index) -> Fold:
         """The fold of these two sets of places among the rows."""
@@ -136,13 +126,8 @@ class Rows:
 
     def thinned(self, most: int, rng: Generator) -> Rows:
         """An even sample of whole groups, of at most about this many rows unless a rare class needs more."""
-        if len(self) <= most or self._saturated:
-            return self
-        parts = min(math.ceil(len(self) / most), self.n_independent // MIN_SAMPLED)
-        if self.task.has_labels:
-            on = np.bincount(self._encoded[1]) @ self.task.targets
-            parts = min(parts, int(np.minimum(on, len(self) - on).min()) // MIN_SAMPLED)
-        return replace(self, table=self.table.portion(self._by_unit(parts, rng)[0].held_out)) if parts > 1 else self
+        kept = even_sample(self, most, rng)
+        return self if kept is None else replace(self, table=self.table.take(kept))
 
     @cached_property
     def _encoded(self) -> tuple[Task, Index]:
@@ -166,45 +151,3 @@ class Rows:
             exposure=None if encoding.exposure is None else encoding.spans[encoding.exposure].start,
         )
         return task, distinct
-
-    @cached_property
-    def _units(self) -> Index:
-        """Each row's number among those that must stay together. It does not depend on the order of the rows."""
-        if self.table.groups is not None:
-            return np.unique(self.table.groups, return_inverse=True)[1]
-        task, distinct = self._encoded
-        return distinct_rows(task.inputs)[1][distinct]
-
-    def _by_unit(self, parts: int, rng: Generator) -> list[Split]:
-        """The parts share the units' mean classes or targets evenly."""
-        task, weights = self.distinct, self.table.row_weights
-        values = self.spread(task.classes.astype(float) if task.has_labels else task.targets[:, :1].sum(axis=1))
-        strata = np.bincount(self._units, weights * values) / np.bincount(self._units, weights)
-        return splitting.by_unit(self._units, strata.round(9), parts, rng)
-
-    @cached_property
-    def _saturated(self) -> bool:
-        """Whether the rows cover most possible inputs several times over, so that new rows will repeat them."""
-        if (possible := self._possible_inputs()) > len(self) / SATURATED_COVERAGE:
-            return False
-        repeats = self.table.row_weights.sum() / self.n_independent
-        return bool(self.n_independent >= SATURATED_COVERAGE * possible and repeats >= SATURATED_REPEATS)
-
-    def _possible_inputs(self) -> float:
-        """Infinite where rows have groups or times, since new ones are then of another group or time."""
-        if self.table.groups is not None or self.table.times is not None:
-            return math.inf
-        inputs, possible = self.distinct.inputs, 1.0
-        one_hot: list[Mask] = []
-        for column, span in zip(self.encoding.used, self.encoding.spans.values(), strict=True):
-            level = distinct_rows(inputs[:, span])[1]
-            rows = np.bincount(level)
-            flag = [level == rows.argmin()] if len(rows) == 2 else []
-            if flag and one_hot and not any((flag[0] & other).any() for other in one_hot):
-                one_hot += flag  # k flags that exclude one another have k + 1 values together
-                possible = possible / len(one_hot) * (len(one_hot) + 1)
-            else:
-                one_hot, possible = flag, possible * len(rows)
-            if (len(rows) > MAX_LEVELS and not column.takes_text) or possible > 2 * len(self):
-                return math.inf
-        return possible
