@@ -130,9 +130,9 @@ def weighted_as_in_training(encoding: Encoding, table: Table) -> Table:
     if encoding.weight is None or (table.row_weights != 1).any():
         return table
     if name := encoding.names_in(table).get(encoding.weight):
-        return replace(table, weights=_read_weights(table, name))
+        return table.annotated(weights=_read_weights(table, name))
     note = Note("doubt", f"There is no column {encoding.weight!r}, so these scores are not weighted as in training")
-    return table if note in table.notes else replace(table, notes=[*table.notes, note])
+    return table if note in table.notes else table.annotated(notes=[*table.notes, note])
 
 
 def keep_labelled(table: Table, targets: list[str], kind: TaskKind) -> Table:
@@ -170,13 +170,13 @@ def read_times(table: Table, name: str) -> Array:
 def _for_training(table: Table, options: TableOptions, targets: list[str], kind: TaskKind) -> Table:
     """The labelled rows, with the weights, groups and times that the options name."""
     if options.weight is not None:
-        table = replace(table, weights=_read_weights(table, table.find(options.weight)))
+        table = table.annotated(weights=_read_weights(table, table.find(options.weight)))
     table = keep_labelled(table, targets, kind)
     if options.group is not None:
-        table = replace(table, groups=read_groups(table, table.find(options.group)))
+        table = table.annotated(groups=read_groups(table, table.find(options.group)))
     if options.time is not None:
-        table = replace(table, times=read_times(table, table.find(options.time)))
-    return table if table.weights is None else replace(table, weights=_in_rows(table.weights))
+        table = table.annotated(times=read_times(table, table.find(options.time)))
+    return table if table.weights is None else table.annotated(weights=_in_rows(table.weights))
 
 
 def _read_weights(table: Table, name: str) -> Array:

@@ -1,7 +1,6 @@
 """Typing slips in a numeric target, such as one price times 100. They are scored, but hardly count in training."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,7 +32,7 @@ def with_slips(table: Table, targets: Sequence[str], readers: Readers) -> tuple[
         if found.any():
             table.notes.append(_note(table, target, found))
             slips |= found
-    return replace(table, slips=slips) if slips.any() else table, explaining
+    return table.annotated(slips=slips) if slips.any() else table, explaining
 
 
 def _set_apart(table: Table, name: str, reader: NumberColumn | CategoryColumn, far: Mask) -> Mask:

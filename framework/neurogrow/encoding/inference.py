@@ -30,6 +30,7 @@ def choose_reader(table: Table, name: str, keep: bool = False) -> NumberColumn |
     if dtype == "m":
         return NumberColumn(kind="duration", name=name)
     if dates := _dates_in(table, name):
+        table.parsed((name, "dates", dates.day_first), lambda: dates)  # as the column will ask for them
         offsets = np.unique(dates.offsets[~np.isnan(dates.offsets)]).tolist()
         return NumberColumn(kind="date", name=name, day_first=dates.day_first, utc_offsets=offsets)
     words = factorise(table, name)

@@ -75,8 +75,7 @@ class Table:
     def row_weights(self) -> Array:
         return np.ones(len(self)) if self.weights is None else self.weights
 
-    def take(self, which: Index | Mask | slice, weights: Array | None = None) -> Table:
-        """Some of the rows, with their own weights or else with these."""
+    def take(self, which: Index | Mask | slice) -> Table:
         everyone = np.arange(len(self))
         rows = which if isinstance(which, slice) else everyone[which]  # a mask would be searched for each column
 
@@ -87,7 +86,7 @@ class Table:
             self,
             columns={name: cells[rows] for name, cells in self.columns.items()},
             lines=part(self.lines),
-            weights=part(self.weights) if weights is None else weights,
+            weights=part(self.weights),
             groups=part(self.groups),
             times=part(self.times),
             slips=part(self.slips),
@@ -99,8 +98,14 @@ class Table:
 
     def portion(self, amounts: NDArray[Any]) -> Table:
         """The rows whose amount is not 0, with their weights multiplied by it."""
-        kept = amounts > 0
-        return self.take(kept, None if (amounts[kept] == 1).all() else (self.row_weights * amounts)[kept])
+        part = self.take(kept := amounts > 0)
+        return part if (amounts[kept] == 1).all() else part.annotated(weights=part.row_weights * amounts[kept])
+
+    def annotated(self, **fields: Any) -> Table:
+        """The same cells with other weights, groups, times, slips or notes. What was parsed of them is kept."""
+        other = replace(self, **fields)
+        other._parsed.update(self._parsed)
+        return other
 
     def parsed(self, key: Hashable, parse: Callable[[], Parsed]) -> Parsed:
         """What `parse` makes of a column, row by row. It is made once, and the table's parts inherit it."""

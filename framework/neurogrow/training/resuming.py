@@ -30,7 +30,7 @@ def checksum(rows: Rows) -> int:
 
 def extended_encoding(saved: Encoding, table: Table, registry: Registry, embeds: bool) -> Encoding:
     """With the table's wider ranges and its new categories and words. Every saved input is made as before."""
-    names, table = saved.used_columns(table), replace(table, notes=[])
+    names, table = saved.used_columns(table), table.annotated(notes=[])
     samples = [_sample(table, name, column, embeds) for name, column in zip(names, saved.used, strict=True)]
     fresh, _ = learn_columns(samples, [kind() for kind in registry.all(ColumnKind).values()], jobs=1)
     by_name = {column.name: _extended(column, fresh[name]) for name, column in zip(names, saved.used, strict=True)}

@@ -93,17 +93,17 @@ def _suggested(rows: Rows, splits: Collection[str]) -> Iterator[tuple[Literal["t
     ids = {name: groups for name in candidates if (groups := _ids(table, name)) is not None}
     if ids:
         name = max(ids, key=lambda name: ids[name].max())
-        yield "group", name, replace(table, groups=ids[name])
+        yield "group", name, table.annotated(groups=ids[name])
     named = list(zip(encoding.used_columns(table), encoding.used, strict=True)) if "time" in splits else []
     days = {name: column.read(table, name) for name, column in named if column.kind == "date"}
     dated = {name: times[~np.isnan(times)] for name, times in days.items()}
     if dated := {name: times for name, times in dated.items() if 2 * len(times) > len(table) and _are_times(times)}:
         name = max(dated, key=lambda name: (len(dated[name]), np.median(dated[name])))
-        yield "time", name, replace(table, times=np.fmax(days[name], dated[name].min()))
+        yield "time", name, table.annotated(times=np.fmax(days[name], dated[name].min()))
         return
     for name, column in named:
         if not column.takes_text and _is_counter(name, times := column.read(table, name), alone=len(named) == 1):
-            yield "time", name, replace(table, times=times)
+            yield "time", name, table.annotated(times=times)
             return
 
 
