@@ -28,7 +28,7 @@ def prices(rows, seed):
 def held_out(frame, settings, predict):
     """The fit, the held-out rows' true answers, and what their folds' models say."""
     result = train(prepare(*open_source(frame, settings, ng.Registry())))
-    parts = [(trial.model, frame.iloc[trial.fold.held_out.table.places]) for trial in result.result.trials]
+    parts = [(trial.model, frame.iloc[trial.fold.held_out.table.places]) for trial in result.trials]
     return result.model, pd.concat([rows.y for _, rows in parts]), np.concatenate([predict(*part) for part in parts])
 
 

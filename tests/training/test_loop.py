@@ -98,7 +98,7 @@ def test_the_pooled_choice_binds_every_fold_and_alone_is_repeated():
 def test_each_row_judges_one_fold_that_never_saw_it():
     strategy, log = scripted(0.5)
     checked = check_spec(open_document({"strategy": "scripted"}), ng.Registry([strategy]))
-    trials = train(prepare(checked, as_table(LINE))).result.trials
+    trials = train(prepare(checked, as_table(LINE))).trials
     for trial, (*_, task) in zip(trials, log[:5], strict=True):
         training, held_out = trial.fold
         seen = training.encoding.used[0].decode(task.inputs[:, 0])

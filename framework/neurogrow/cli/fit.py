@@ -43,8 +43,8 @@ def fit(
     """Grow a network, and save it. Exits 1 if an exact fit leaves errors."""
     from neurogrow.cli.progress import showing_progress
     from neurogrow.cli.summary import Summary
-    from neurogrow.training.fitting import SPLITS, Interrupted, linear_baseline, open_source, prepare, train
-    from neurogrow.training.second_scores import with_second_scores
+    from neurogrow.training.fitting import Interrupted, linear_baseline, open_source, prepare, train
+    from neurogrow.training.second_scores import add_second_scores
 
     checked, _ = open_source(source, o.settings_of(context), ng.Registry(plugins or ()), data)
     outputs = [(output or unused_path(o.stem_of(source), ".model.json"), MODEL), (diagram, DIAGRAM), (report, REPORT)]
@@ -80,24 +80,23 @@ def fit(
     try:
         film = film_of(fitted.model) if animation else None  # before it sees the baseline learn
         has_unseen_rows = history.folds or unseen is not None  # a penalised model is no yardstick on training rows
-        linear = linear_baseline(fitted.result) if baseline and has_unseen_rows else None
-        model = with_second_scores(fitted.model, fitted.result, SPLITS)
+        linear = linear_baseline(fitted) if baseline and has_unseen_rows else None
+        add_second_scores(fitted)
         if linear and (theirs := linear.findings.held_out):
-            model = model.with_held_out(linear=theirs.scores.model_copy(update={"confusion": None}))
-        fitted = fitted._replace(model=model)
+            fitted.model = fitted.model.with_held_out(linear=theirs.scores.model_copy(update={"confusion": None}))
     except BaseException:
         tell(f"Stopped after training. Saved the finished model, without its baselines, to {save()}.")
         raise
     written, summary = [save()], Summary(fitted, linear, unseen, validation)
     try:
         if diagram:
-            model.render(diagram)
+            fitted.model.render(diagram)
             written.append(diagram)
         if report:
             from neurogrow.views.report.page import write_report
 
             shown, place = (setup.rows.table, 0) if unseen is None else (unseen, -1)
-            write_report(model, report, shown, summary.scored[place] if summary.scored else None)
+            write_report(fitted.model, report, shown, summary.scored[place] if summary.scored else None)
             written.append(report)
         if film and animation:
             film.save(animation)

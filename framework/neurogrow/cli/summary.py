@@ -22,7 +22,7 @@ from neurogrow.results.findings import Metrics
 from neurogrow.tables.table import Table
 from neurogrow.text import MEASURES, count, format_score, shorten
 from neurogrow.training.assessment import outputs_on
-from neurogrow.training.fitting import Fit
+from neurogrow.training.growth import Fit
 from neurogrow.views.captions import Captions
 from neurogrow.views.scored_rows import ScoredRows, saved_scores, score_rows
 
@@ -42,7 +42,7 @@ class Summary:
     def __init__(self, fit: Fit, linear: Model | None, test: Table | None, validation: str | None) -> None:
         assert fit.model.history is not None
         self.fit, self.linear, self.test, self.validation = fit, linear, test, validation
-        self.model, self.history, self.setup = fit.model, fit.model.history, fit.result.setup
+        self.model, self.history, self.setup = fit.model, fit.model.history, fit.setup
         self._second = fit.model.findings.held_out.second if fit.model.findings.held_out else []
 
     @cached_property
@@ -154,7 +154,7 @@ class Summary:
                 yield from ((f"  {name}", scores) for name, scores in part.baselines.items())
 
     def _scores(self) -> Iterator[Paragraph]:
-        some_outputs = self.model.forward(self.fit.result.final.fold.training.distinct.inputs[:1000])
+        some_outputs = self.model.forward(self.fit.final.fold.training.distinct.inputs[:1000])
         probabilities, trained = not np.isin(some_outputs, (0, 1)).all(), self.scored[0].own
         measures = _measures(self.scored[0], probabilities)
         titles = MEASURES | {"recall": f"recall of {shorten(str(trained.positive), 16)}", "precision": "precision"}

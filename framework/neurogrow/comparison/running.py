@@ -20,8 +20,7 @@ from neurogrow.errors import DataError, SpecError, TrainingError
 from neurogrow.files import FilePath
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import cores
-from neurogrow.training.loading import load_data
-from neurogrow.training.setup import generator
+from neurogrow.training.setup import generator, load_data
 
 
 class ComparisonInterrupted(KeyboardInterrupt):

@@ -9,7 +9,6 @@ from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError, listing
 from neurogrow.model.criteria import estimate_on
 from neurogrow.model.model import Model
-from neurogrow.network.budget import Budget
 from neurogrow.network.declaration import NetworkSpec
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
@@ -19,26 +18,25 @@ from neurogrow.spec.models import StopSpec
 from neurogrow.spec.networks import describe_network
 from neurogrow.tables.table import Table
 from neurogrow.text import count
+from neurogrow.training.growth import Fit
 from neurogrow.training.reach import count_reach
-from neurogrow.training.result import Result
 from neurogrow.training.resuming import checksum
 from neurogrow.training.setup import Setup
-from neurogrow.training.starting import criterion_limit, with_bytes
+from neurogrow.training.starting import criterion_limit
 
 REPLAY_PARAMETERS = 10_000
 """The networks of earlier steps are saved up to this many parameters in all."""
 
 
-def assemble(result: Result) -> tuple[Model, list[Note]]:
-    """The model, and all that the user should be told about it."""
-    setup, recipe = result.setup, result.setup.recipe
-    network, training = result.final.network, result.final.fold.training
-    reason, message = _why_it_stopped(result)
+def assemble(fit: Fit) -> None:
+    """Give the fit its model, and the notes that the user should be told about that."""
+    setup, recipe, notes = fit.setup, fit.setup.recipe, fit.notes
+    network, training = fit.final.network, fit.final.fold.training
+    reason, message = _why_it_stopped(fit)
     if setup.exact:
         reason, message = _what_is_left_wrong(setup, network, reason, message)
 
-    notes = [*setup.notes, *result.notes]
-    if not result.refinements:
+    if not fit.refinements:
         notes += recipe.strategy.notes(network, exact=setup.exact)
     if reason == "max_parameters" and (limit := criterion_limit(setup)):
         notes.append(Note("unfinished", f"Growth ended early because {limit[1]}"))
@@ -60,17 +58,17 @@ def assemble(result: Result) -> tuple[Model, list[Note]]:
         stop_reason=reason,
         stop_message=message,
         exact=setup.exact,
-        steps=_with_networks(result.replay),
-        search=list(result.steps) if setup.sizing.holds_out else [],
-        chosen=result.chosen,
-        folds=len(result.trials) if setup.sizing.holds_out or result.refinements else 0,
-        refinements=list(result.refinements),
-        learning_curve=result.learning_curve,
+        steps=_with_networks(fit.replay),
+        search=list(fit.steps) if setup.sizing.holds_out else [],
+        chosen=fit.chosen,
+        folds=len(fit.trials) if setup.sizing.holds_out or fit.refinements else 0,
+        refinements=list(fit.refinements),
+        learning_curve=fit.learning_curve,
         reach=count_reach(network, training),
         roles={role: meaning for role, meaning in meanings.items() if role in roles},
         notes=list(map(str, notes)),
     )
-    model = Model(
+    fit.model = Model(
         network,
         training.encoding,
         seed=recipe.seed,
@@ -78,13 +76,13 @@ def assemble(result: Result) -> tuple[Model, list[Note]]:
         history=history,
         description=setup.checked.spec.description,
     )
-    return model, [*notes, *_criterion_notes(result, model), *_byte_notes(setup, model)]
+    notes += [*_criterion_notes(fit), *_byte_notes(setup, fit.model)]
 
 
-def _criterion_notes(result: Result, model: Model) -> list[Note]:
+def _criterion_notes(fit: Fit) -> list[Note]:
     """The value of a formula that chose the size, with the parameters that it charged for."""
-    setup, criterion = result.setup, result.setup.recipe.criterion
-    if setup.sizing.holds_out or result.refinements or result.steps[result.chosen].score is None:
+    setup, model, criterion = fit.setup, fit.model, fit.setup.recipe.criterion
+    if setup.sizing.holds_out or fit.refinements or fit.steps[fit.chosen].score is None:
         return []
     estimate = estimate_on(model, setup.task(setup.rows), criterion)
     if estimate.parameters is None:
@@ -97,26 +95,24 @@ def _criterion_notes(result: Result, model: Model) -> list[Note]:
 
 def _byte_notes(setup: Setup, model: Model) -> list[Note]:
     """What the finished model takes. Every step was measured, and so is this."""
-    budget = with_bytes(Budget(), setup, model.encoding)
-    if budget.max_bytes is None or budget.bytes_of is None:
+    if (most := setup.recipe.stop.max_bytes) is None:
         return []
-    size, most = budget.bytes_of(model.network.snapshot()), budget.max_bytes
-    if size > most:
+    if (size := setup.bytes_of(model.encoding, model.network.snapshot())) > most:
         raise TrainingError(f"the finished network takes {size:,} bytes, and does not fit in max_bytes = {most}")
     export = " ".join(str(value) for value in reversed(setup.recipe.registry.defaults("max_bytes")[0].values()))
     return [Note("method", f"The constants of its {export} export take {size:,} of the {most:,} bytes allowed")]
 
 
-def _why_it_stopped(result: Result) -> tuple[StopReason, str]:
-    setup, recipe, budget, reason = result.setup, result.setup.recipe, result.budget, result.ending.reason
-    if reason in ("exact", "finished") and _rule_met_its_goal(result):
+def _why_it_stopped(fit: Fit) -> tuple[StopReason, str]:
+    setup, recipe, budget, reason = fit.setup, fit.setup.recipe, fit.budget, fit.ending.reason
+    if reason in ("exact", "finished") and _rule_met_its_goal(fit):
         reason = "max_error"
     score = "the held-out score" if setup.sizing.holds_out else f"the {recipe.criterion.name} criterion"
-    later_steps = len(result.steps) - 1 - result.chosen
+    later_steps = len(fit.steps) - 1 - fit.chosen
     message = {
         "exact": "no training row is wrong",
         "no_improvement": f"{score} did not improve in {count(later_steps, 'more step')}",
-        "finished": result.ending.detail or f"{recipe.strategy.name} has finished",
+        "finished": fit.ending.detail or f"{recipe.strategy.name} has finished",
         "max_error": f"the training error fell to {recipe.stop.max_error or 0:g} or less",
         "max_neurons": f"another step would pass the budget of {budget.max_neurons:,} neurons",
         "max_parameters": f"another step would pass the budget of {budget.max_parameters:,} parameters",
@@ -126,12 +122,12 @@ def _why_it_stopped(result: Result) -> tuple[StopReason, str]:
     }[reason]
     if reason in ("no_improvement", "finished") and (size := _size_budget(recipe.stop)):  # a step may be pruned to it
         message += f", within the budget of {size}"
-    is_another_network = setup.sizing.holds_out or (result.refinements and not setup.exact)
+    is_another_network = setup.sizing.holds_out or (fit.refinements and not setup.exact)
     if reason == "exact" and is_another_network:  # than the one that made no error
         reason, message = "finished", f"{_last_step(setup)} left no training error to correct"
     elif reason in ("exact", "finished", "max_error") and later_steps:
         message = f"at {_last_step(setup)}, {message}"
-    return reason, f"{message}; kept step {result.chosen + 1} of {len(result.steps)}" if later_steps else message
+    return reason, f"{message}; kept step {fit.chosen + 1} of {len(fit.steps)}" if later_steps else message
 
 
 def _last_step(setup: Setup) -> str:
@@ -144,9 +140,9 @@ def _size_budget(stop: StopSpec) -> str | None:
     return next((count(most, unit) for unit, most in limits.items() if most), None)
 
 
-def _rule_met_its_goal(result: Result) -> bool:
+def _rule_met_its_goal(fit: Fit) -> bool:
     """Whether `max_error` ended the epochs of a network that does not grow."""
-    goal, points = result.setup.recipe.stop.max_error, result.learning_curve
+    goal, points = fit.setup.recipe.stop.max_error, fit.learning_curve
     return bool(goal and points and points[-1][1] <= goal)
 
 

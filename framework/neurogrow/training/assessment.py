@@ -17,8 +17,7 @@ from neurogrow.model.predictions import Predictions
 from neurogrow.model.rounding import field_spread
 from neurogrow.model.scores import Ranking
 from neurogrow.results.findings import Findings, HeldOut, Importance, Metrics
-from neurogrow.training.result import Result, Trial
-from neurogrow.training.setup import Setup
+from neurogrow.training.growth import Fit, Trial
 
 MAX_CONFUSED_CLASSES = 100
 """The confusion matrix of more classes is not saved."""
@@ -48,25 +47,24 @@ def outputs_on(model: Model, rows: Rows) -> Array:
     return rows.spread(model.forward(rows.distinct.inputs)).astype(float, copy=False)
 
 
-def assess(model: Model, result: Result, explain: bool) -> Model:
-    """The model with its threshold and its findings. Unless asked to `explain`, these are only the held-out ones."""
-    setup, predictions = result.setup, pool(model.encoding, result.trials)
-    encoding = _with_threshold(model.encoding, setup, predictions)
-    held_out = _held_out(replace(predictions, encoding=encoding), setup.rows) if predictions else None
-    if not explain:
-        return model.replace(encoding=encoding, findings=Findings(held_out=held_out))
-    findings = Findings(
-        held_out=held_out,
-        importance=_importance(model, result.final.fold.training, result.trials if predictions else []),
-        clusters=describe_clusters(model, setup.rows.table) if encoding.task == "clustering" else [],
-        base=measure_base(encoding, setup.rows.sample(MAX_DRAWS)),
-        field_spread=field_spread(model, result.final.fold.training.distinct.thinned(USUAL_DRAWS).inputs),
-    )
-    return model.replace(encoding=encoding, findings=findings)
+def assess(fit: Fit, explain: bool) -> None:
+    """Give the model its threshold and its findings. Unless asked to `explain`, these are only the held-out ones."""
+    model, rows, training = fit.model, fit.setup.rows, fit.final.fold.training
+    predictions = pool(model.encoding, fit.trials)
+    encoding = _with_threshold(model.encoding, fit.setup.checked.spec.threshold, predictions)
+    findings = Findings(held_out=_held_out(replace(predictions, encoding=encoding), rows) if predictions else None)
+    if explain:
+        findings = Findings(
+            held_out=findings.held_out,
+            importance=_importance(model, training, fit.trials if predictions else []),
+            clusters=describe_clusters(model, rows.table) if encoding.task == "clustering" else [],
+            base=measure_base(encoding, rows.sample(MAX_DRAWS)),
+            field_spread=field_spread(model, training.distinct.thinned(USUAL_DRAWS).inputs),
+        )
+    fit.model = model.replace(encoding=encoding, findings=findings)
 
 
-def _with_threshold(encoding: Encoding, setup: Setup, predictions: Predictions | None) -> Encoding:
-    wanted = setup.checked.spec.threshold
+def _with_threshold(encoding: Encoding, wanted: float | str | None, predictions: Predictions | None) -> Encoding:
     if isinstance(wanted, float):
         return encoding.with_threshold(wanted)
     ranking = predictions.ranking if wanted == "auto" and predictions else None

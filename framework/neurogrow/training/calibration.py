@@ -7,7 +7,7 @@ import numpy as np
 
 from neurogrow.data.task import Task
 from neurogrow.network.network import Network
-from neurogrow.training.result import Result, Trial
+from neurogrow.training.growth import Fit, Trial
 
 FACTORS = np.geomspace(0.5, 2, 29)
 PRIOR_SPREAD = 0.2
@@ -16,19 +16,18 @@ MAX_ROWS = 10_000
 """Of each fold."""
 
 
-def calibrate(result: Result) -> Result:
-    everyone = {trial.network: trial for trial in (*result.trials, result.final)}.values()
-    if not (result.setup.recipe.strategy.grows and all(map(_has_plain_outputs, everyone))):
-        return result
-    network, encoding = result.final.network, result.setup.rows.encoding
+def calibrate(fit: Fit) -> None:
+    everyone = {trial.network: trial for trial in (*fit.trials, fit.final)}.values()
+    if not (fit.setup.recipe.strategy.grows and all(map(_has_plain_outputs, everyone))):
+        return
+    network, encoding = fit.final.network, fit.setup.rows.encoding
     if encoding.loss:
         for trial in everyone:
             _balance(trial.network, trial.fold.training.task)
-    elif result.trials and encoding.task != "regression" and network[network.outputs[0]].activation.probabilistic:
-        factor = _best_factor(result.trials)
+    elif fit.trials and encoding.task != "regression" and network[network.outputs[0]].activation.probabilistic:
+        factor = _best_factor(fit.trials)
         for trial in everyone:
             _scale_outputs(trial.network, factor)
-    return result
 
 
 def _balance(network: Network, task: Task) -> None:

@@ -1,9 +1,9 @@
 """The one fit. The command, the estimators, `neurogrow.fit` and `compare` all call `train`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from numbers import Number
-from typing import Any, NamedTuple
+from typing import Any
 
 from neurogrow.components.base import blaming_plugins
 from neurogrow.components.registry import Registry
@@ -12,7 +12,7 @@ from neurogrow.errors import SpecError
 from neurogrow.model.loading import spec_of
 from neurogrow.model.model import Model
 from neurogrow.network.network import Network
-from neurogrow.notes import Note, Override, warn_of
+from neurogrow.notes import Override, warn_of
 from neurogrow.parallel import one_blas_thread
 from neurogrow.spec.checking import CheckedSpec, check_spec
 from neurogrow.spec.models import Spec
@@ -21,25 +21,15 @@ from neurogrow.tables.table import Table, as_table
 from neurogrow.training.assembly import assemble
 from neurogrow.training.assessment import assess
 from neurogrow.training.calibration import calibrate
-from neurogrow.training.clock import Clock
-from neurogrow.training.growth import choose_size, refit
+from neurogrow.training.growth import Fit, choose_size, refit
 from neurogrow.training.refining import refine
-from neurogrow.training.result import Result
-from neurogrow.training.search import Sizing
-from neurogrow.training.second_scores import with_second_scores
+from neurogrow.training.search import INTERRUPTED, Sizing, share
+from neurogrow.training.second_scores import add_second_scores
 from neurogrow.training.setup import Setup, set_up
 from neurogrow.training.starting import check_start
 
-SPLITS = "time", "group"
 GROWTH_SHARE = 0.5
 """The part of `max_seconds` that growth may take if refiners follow it."""
-
-
-class Fit(NamedTuple):
-    model: Model
-    notes: Sequence[Note]
-    """All that the user should be told, from the setup's notes on."""
-    result: Result
 
 
 class Interrupted(KeyboardInterrupt):
@@ -59,32 +49,36 @@ def prepare(checked: CheckedSpec, data: Table | Rows | None = None, validation: 
 
 def train(setup: Setup, *, explain: bool = True, second_scores: bool = False) -> Fit:
     """A model that will only be scored is spared the work to `explain` it. `second_scores` take more training."""
-    clock = Clock.allowing(setup.recipe.stop.max_seconds)
-    growth_clock = clock.share(GROWTH_SHARE) if setup.recipe.refiners else clock
+    deadline = setup.deadline()
+    growth_deadline = share(deadline, GROWTH_SHARE) if setup.recipe.refiners else deadline
     with blaming_plugins(), one_blas_thread():
-        result = choose_size(setup, growth_clock)
-        result = refit(result, growth_clock)
-        result = refine(result, clock)
-        result = calibrate(result)
-        model, notes = assemble(result)
-        with clock.interruptible():
-            model = assess(model, result, explain)  # threshold, scores, intervals, importance
-            has_intervals = explain and model.encoding.task == "regression"  # which need errors on later dates
-            model = with_second_scores(model, result, SPLITS if second_scores else SPLITS[:has_intervals])
-    if clock.interrupted:
-        raise Interrupted(Fit(model, notes, result))
-    return Fit(model, notes, result)
+        fit = choose_size(setup, growth_deadline)
+        if fit.ending != INTERRUPTED:
+            with fit.interruptible():
+                refit(fit, growth_deadline)
+                refine(fit, deadline)
+        calibrate(fit)
+        assemble(fit)
+        with fit.interruptible():
+            assess(fit, explain)  # threshold, scores, intervals, importance
+            if second_scores:
+                add_second_scores(fit)
+            elif explain and fit.model.encoding.task == "regression":
+                add_second_scores(fit, ["time"])  # its intervals need errors on later dates
+    if fit.ending == INTERRUPTED:
+        raise Interrupted(fit)
+    return fit
 
 
-def linear_baseline(result: Result) -> Model | None:
+def linear_baseline(fit: Fit) -> Model | None:
     """A linear model on the same encoded rows, scored on the same folds or table."""
-    setup, registry = result.setup, result.setup.recipe.registry
+    setup, registry = fit.setup, fit.setup.recipe.registry
     proposals = registry.defaults("baseline")
     if not proposals or not setup.rows.encoding.targets:
         return None
     spec = {**proposals[0], "seed": setup.recipe.seed, "threshold": setup.checked.spec.threshold}
     checked = check_spec(open_document(spec), registry)
-    sizing = Sizing([trial.fold for trial in result.trials] or [Fold(setup.rows, setup.rows)])
+    sizing = Sizing([trial.fold for trial in fit.trials] or [Fold(setup.rows, setup.rows)])
     recipe = checked.recipe(setup.rows.encoding.task)
     return train(Setup(checked, recipe, setup.rows, sizing, False, [], setup.jobs), explain=False).model
 
@@ -107,9 +101,9 @@ def fit(
     the scores on the latest rows and on unseen ids. Notes that change what was learned are given as warnings.
     """
     checked, given = open_source(source, settings, Registry(plugins), table)
-    model, notes, _ = train(prepare(checked, given, validation, jobs), second_scores=second_scores)
-    warn_of(notes, Override.as_setting)
-    return model
+    fitted = train(prepare(checked, given, validation, jobs), second_scores=second_scores)
+    warn_of(fitted.notes, Override.as_setting)
+    return fitted.model
 
 
 def open_source(

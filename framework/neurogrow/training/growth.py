@@ -1,20 +1,22 @@
 """Growing: search the folds for the best size, then finish on all rows."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from neurogrow import limits
 from neurogrow.components.hooks import Progress
-from neurogrow.data.rows import Fold
-from neurogrow.data.task import Task
+from neurogrow.data.rows import Fold, Rows
+from neurogrow.model.model import Model
 from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
-from neurogrow.results.history import Step
-from neurogrow.training.clock import INTERRUPTED, Clock, Ending
+from neurogrow.network.neuron import Snapshot
+from neurogrow.notes import Note
+from neurogrow.results.history import Refinement, Step
 from neurogrow.training.recording import LearningCurve
-from neurogrow.training.result import Result, Trial
-from neurogrow.training.search import Search, Sizing
-from neurogrow.training.setup import Setup, Stream
+from neurogrow.training.search import INTERRUPTED, Ending, Search, Sizing, share
+from neurogrow.training.setup import Setup
 from neurogrow.training.starting import NoStep, monitored_rule, start_run
 
 SHRINKING = 0.7
@@ -23,75 +25,118 @@ MEASURED_ROWS = 100_000
 """The final network's training error, step by step, is measured on at most this many rows."""
 
 
-def choose_size(setup: Setup, clock: Clock) -> Result:
+class Trial(NamedTuple):
+    """A network, with the rows that trained it and those that judge it."""
+
+    network: Network
+    fold: Fold
+
+    @property
+    def model(self) -> Model:
+        return Model(self.network, self.fold.training.encoding)
+
+
+@dataclass
+class Fit:
+    """A fit as far as it has come. `choose_size` makes one, and each later stage improves it or leaves it as it is."""
+
+    setup: Setup
+    final: Trial
+    """The best network so far."""
+    trials: Sequence[Trial]
+    """Its stand-ins, which have rows that they never saw; empty if none were held out."""
+    steps: Sequence[Step]
+    """Those among which the size was chosen."""
+    snapshots: Sequence[Snapshot]
+    """The first fold's network at each of them."""
+    choices: Sequence[int]
+    """The variant that was kept at each step, up to the chosen one."""
+    ending: Ending
+    budget: Budget
+    replay: Sequence[tuple[Step, Snapshot]]
+    """The final network's own steps, if they were measured on its training rows."""
+    learning_curve: list[list[float]]
+    notes: list[Note]
+    """All that the user should be told, from the setup's notes on."""
+    refinements: list[Refinement] = field(default_factory=list)
+    model: Model = field(init=False)
+    """What `assemble` makes of all this."""
+
+    @property
+    def chosen(self) -> int:
+        return len(self.choices) - 1
+
+    @contextmanager
+    def interruptible(self) -> Iterator[None]:
+        """Ctrl-C, which the command makes of SIGTERM too, ends the block, and what the fit has so far stands."""
+        try:
+            yield
+        except KeyboardInterrupt:
+            self.ending = INTERRUPTED
+
+
+def choose_size(setup: Setup, deadline: float | None) -> Fit:
     """Grow on the folds, and keep the best step. On Ctrl-C, or when the time runs out, the best so far stands."""
     folds = setup.sizing.folds
     if folds[0].training is not setup.rows:
-        clock = clock.share(len(folds) / (len(folds) + 1))  # the rest is for `refit`
-    return _grow(setup, clock) if setup.recipe.stop.max_bytes is None else _grow_within_bytes(setup, clock)
+        deadline = share(deadline, len(folds) / (len(folds) + 1))  # the rest is for `refit`
+    return _grow(setup, deadline) if setup.recipe.stop.max_bytes is None else _grow_within_bytes(setup, deadline)
 
 
-def refit(result: Result, clock: Clock) -> Result:
-    """Bring in all rows. If that is cut short, or was not needed, what was found stands."""
-    rows = result.setup.rows
-    if result.final.fold.training is rows or clock.interrupted:
-        return result
-    on_all_rows = _go_on if result.setup.recipe.strategy.finishes else repeat
-    again = on_all_rows(result, Fold(rows, rows), clock)
-    if isinstance(again, Ending):
-        return replace(result, ending=again)
-    return replace(result, final=again.final, replay=again.replay, learning_curve=again.learning_curve)
-
-
-def repeat(result: Result, fold: Fold, clock: Clock) -> Result | Ending:
-    """The chosen steps, taken on a fold's training rows; or why they were cut short."""
-    setup, curve = replace(result.setup, sizing=Sizing([fold])), LearningCurve()
-    search = _start(setup, [setup.task(fold.training).thinned(MEASURED_ROWS)], "final", clock, curve)
-    search.keep_to_deadline()  # even in its first step, since there is a result to fall back on
-    with clock.interruptible():
-        for choice in result.choices:
-            if search.step(choice):
-                _report(setup, search, held_out=False)
-    ending = search.ending or result.ending
-    is_whole = len(search.steps) == len(result.choices)
-    if not search.steps or (not is_whole and ending.reason in ("interrupted", "max_seconds", "max_bytes")):
-        return ending
-    return _result(setup, search, len(search.steps) - 1, ending, curve)
-
-
-def _go_on(result: Result, fold: Fold, clock: Clock) -> Result | Ending:
-    """The strategy's own `finish`, from the chosen network; or why that was cut short."""
-    setup, network = result.setup, result.final.network.copy()
-    task, rule = setup.task(fold.training), monitored_rule(setup, fold.training, clock, None)
-    network.budget = replace(result.budget, deadline=clock.deadline)
+def refit(fit: Fit, deadline: float | None) -> None:
+    """Bring in all rows. If that is cut short, or is not needed, what was found stands."""
+    if fit.final.fold.training is fit.setup.rows:
+        return
     try:
-        with clock.interruptible():
-            setup.recipe.strategy.finish(network, task, rule, setup.generator("final"), result.chosen)
+        if fit.setup.recipe.strategy.finishes:
+            _finish(fit, deadline)
+        else:
+            again = repeat(fit, fit.setup.rows, deadline)
+            fit.final, fit.replay, fit.learning_curve = again.final, again.replay, again.learning_curve
+    except NoStep as failure:
+        fit.ending = failure.ending
     except BudgetReached as reached:
-        return Ending(reached.limit)
-    if clock.interrupted:
-        return INTERRUPTED
+        fit.ending = Ending(reached.limit)
+
+
+def repeat(fit: Fit, rows: Rows, deadline: float | None) -> Fit:
+    """Take the chosen steps on other rows. If they are cut short, it raises `NoStep`."""
+    again = _grow(replace(fit.setup, sizing=Sizing([Fold(rows, rows)], choices=fit.choices)), deadline)
+    if again.ending == INTERRUPTED:
+        raise KeyboardInterrupt
+    if again.chosen < fit.chosen and again.ending.reason in ("max_seconds", "max_bytes"):
+        raise NoStep(fit.setup, again.ending, again.budget)
+    return again
+
+
+def _finish(fit: Fit, deadline: float | None) -> None:
+    """The strategy's own `finish` on all rows, from the chosen network."""
+    setup, rows, network = fit.setup, fit.setup.rows, fit.final.network.copy()
+    task, rule = setup.task(rows), monitored_rule(setup, rows, deadline, None)
+    network.budget = replace(fit.budget, deadline=deadline)
+    setup.recipe.strategy.finish(network, task, rule, setup.generator("final"), fit.chosen)
     if not network.budget.holds_bytes(network.snapshot()):
-        return Ending("max_bytes")
+        raise BudgetReached("max_bytes")
     network.budget, sample = Budget(), task.thinned(MEASURED_ROWS)
-    earlier = [Network.from_snapshot(each, network.registry) for each in result.snapshots[: result.chosen]]
-    replay = [
+    earlier = [Network.from_snapshot(each, network.registry) for each in fit.snapshots[: fit.chosen]]
+    fit.replay = [
         (Step(neurons=each.n_neurons, parameters=each.n_parameters, error=sample.error(each)), each.snapshot())
         for each in (*earlier, network)
     ]
-    return replace(result, final=Trial(network, fold), replay=replay)
+    fit.final = Trial(network, Fold(rows, rows))
 
 
-def _grow_within_bytes(setup: Setup, clock: Clock) -> Result:
+def _grow_within_bytes(setup: Setup, deadline: float | None) -> Fit:
     """Strategies size themselves by parameters, and each takes a byte or more. Fewer are allowed until a step fits."""
     stop, too_large = setup.recipe.stop, Ending("max_bytes")
     assert stop.max_bytes is not None
     parameters = min(stop.max_bytes, stop.max_parameters or limits.PARAMETERS)
     while parameters:
         implied = Ending("max_parameters") if parameters != stop.max_parameters else None
+        recipe = replace(setup.recipe, stop=stop.model_copy(update={"max_parameters": parameters}))
         try:
-            result = _grow(setup.within(parameters), clock)
-            return replace(result, ending=too_large) if result.ending == implied else result
+            fit = _grow(replace(setup, recipe=recipe), deadline)
+            return replace(fit, ending=too_large) if fit.ending == implied else fit
         except NoStep as failure:
             if failure.ending not in (too_large, implied):
                 raise
@@ -99,46 +144,28 @@ def _grow_within_bytes(setup: Setup, clock: Clock) -> Result:
     raise NoStep(setup, too_large, Budget(max_bytes=stop.max_bytes))
 
 
-def _grow(setup: Setup, clock: Clock) -> Result:
-    """Grow on each fold, until the steps have stopped paying."""
+def _grow(setup: Setup, deadline: float | None) -> Fit:
+    """Grow on each fold, until the sizing has had enough."""
     sizing, curve = setup.sizing, LearningCurve()
-    search = _start(setup, [setup.task(fold.held_out) for fold in sizing.folds], "search", clock, curve)
-    chosen, ending = 0, None
-    with clock.interruptible():
-        while ending is None and search.step():
-            _report(setup, search, sizing.holds_out)
+    search = _start(setup, deadline, curve)
+    chosen, ending, choices = 0, None, iter(sizing.choices)
+    try:
+        while ending is None and search.step(next(choices, None)):
+            _report(setup, search)
             if sizing.better(search.steps[-1], search.steps[chosen]):
                 chosen = len(search.steps) - 1
             ending = search.ending or sizing.enough(search.steps, chosen)
-    ending = ending or search.ending
+    except KeyboardInterrupt:
+        if not search.steps:
+            raise
+        ending = INTERRUPTED
+    ending, budget = ending or search.ending, search.runs[0].network.budget
     assert ending is not None
-    if search.steps:
-        return _result(setup, search, chosen, ending, curve)
-    raise KeyboardInterrupt if clock.interrupted else NoStep(setup, ending, search.runs[0].network.budget)
-
-
-def _start(setup: Setup, scored: Sequence[Task], stream: Stream, clock: Clock, curve: LearningCurve) -> Search:
-    folds = setup.sizing.folds
-    runs = [
-        start_run(setup, fold.training, rng, clock, curve if fold is folds[0] else None)
-        for fold, rng in zip(folds, setup.generator(stream).spawn(len(folds)), strict=True)
-    ]
-    return Search(runs, scored, setup.sizing.score, clock)
-
-
-def _report(setup: Setup, search: Search, held_out: bool) -> None:
-    step, most = search.steps[-1], search.runs[0].network.budget.max_neurons
-    is_final = setup.sizing.folds[0].training is setup.rows or not held_out
-    progress = Progress("final" if is_final else "search", len(search.steps), step.neurons, most, step.error, held_out)
-    if observe := setup.recipe.registry.observer("neurogrow_observe", "progress"):
-        observe(progress)
-
-
-def _result(setup: Setup, search: Search, chosen: int, ending: Ending, curve: LearningCurve) -> Result:
-    sizing, budget = setup.sizing, search.runs[0].network.budget
-    trials = list(map(Trial, search.networks_at(chosen), sizing.folds))
+    if not search.steps:
+        raise NoStep(setup, ending, budget)
+    trials = list(map(Trial, search.networks_at(chosen, ending == INTERRUPTED), sizing.folds))
     snapshots = [of_folds[0] for of_folds in search.snapshots]
-    return Result(
+    return Fit(
         setup,
         final=trials[0],
         trials=trials if sizing.holds_out else [],
@@ -149,4 +176,27 @@ def _result(setup: Setup, search: Search, chosen: int, ending: Ending, curve: Le
         snapshots=snapshots,
         replay=[] if sizing.holds_out else list(zip(search.steps, snapshots, strict=False)),
         learning_curve=curve.points(),
+        notes=list(setup.notes),
     )
+
+
+def _start(setup: Setup, deadline: float | None, curve: LearningCurve) -> Search:
+    folds, repeats = setup.sizing.folds, bool(setup.sizing.choices)
+    runs = [
+        start_run(setup, fold.training, rng, deadline, curve if fold is folds[0] else None)
+        for fold, rng in zip(folds, setup.generator("final" if repeats else "search").spawn(len(folds)), strict=True)
+    ]
+    scored = [setup.task(fold.held_out) for fold in folds]
+    search = Search(runs, [scored[0].thinned(MEASURED_ROWS)] if repeats else scored, setup.sizing.score, deadline)
+    if repeats:
+        search.keep_to_deadline()  # even in its first step, since there is a result to fall back on
+    return search
+
+
+def _report(setup: Setup, search: Search) -> None:
+    if observe := setup.recipe.registry.observer("neurogrow_observe", "progress"):
+        step, most, held_out = search.steps[-1], search.runs[0].network.budget.max_neurons, setup.sizing.holds_out
+        on_folds = held_out and setup.sizing.folds[0].training is not setup.rows
+        observe(
+            Progress("search" if on_folds else "final", len(search.steps), step.neurons, most, step.error, held_out)
+        )

@@ -17,16 +17,14 @@ from neurogrow.arrays import Array, Index
 from neurogrow.components.base import blaming_plugins
 from neurogrow.data.rows import Fold, Rows
 from neurogrow.errors import TrainingError
-from neurogrow.model.model import Model
 from neurogrow.parallel import one_blas_thread
 from neurogrow.results.findings import SecondScore
 from neurogrow.tables.cells import factorise
 from neurogrow.tables.table import Table
 from neurogrow.training.assessment import pool, scores_to_save
-from neurogrow.training.clock import Clock
-from neurogrow.training.growth import repeat
+from neurogrow.training.growth import Fit, Trial, repeat
 from neurogrow.training.refining import refine
-from neurogrow.training.result import Result, Trial
+from neurogrow.training.search import share
 
 PARTS = 5
 STRETCHES = 3
@@ -47,12 +45,12 @@ _TIME_NAME = re.compile(
 _CODE = re.compile(r"([^\W\d]+[-_ #]?)\d+")
 
 
-def with_second_scores(model: Model, result: Result, splits: Collection[str]) -> Model:
-    """With the scores for these splits, "time" or "group", if shuffled rows chose its size and it lacks them."""
-    setup, held_out, encoding = result.setup, model.findings.held_out, model.encoding
+def add_second_scores(fit: Fit, splits: Collection[str] = ("time", "group")) -> None:
+    """Give the model the scores for these splits, if shuffled rows chose its size and it lacks them."""
+    setup, model, held_out = fit.setup, fit.model, fit.model.findings.held_out
     rows, is_shuffled = setup.rows, setup.rows.table.groups is None and setup.rows.table.times is None
     if held_out is None or not is_shuffled or setup.sizing.folds[0].training is rows:
-        return model
+        return
     found = {second.split: second for second in held_out.second}
     for split, column, table in _suggested(rows, set(splits) - found.keys()):
         quick = len(table) * model.network.n_parameters <= QUICK_WORK and not setup.recipe.refiners
@@ -60,25 +58,22 @@ def with_second_scores(model: Model, result: Result, splits: Collection[str]) ->
         folds = divide(PARTS if split == "group" and quick else 1)
         if split == "time" and folds and not np.ptp(folds[0].held_out.distinct.targets, axis=0).any():
             folds = divide(STRETCHES)
-        trials = [trial for fold in folds if (trial := _trial_on(fold, result))]
-        if predictions := pool(encoding, trials):
+        trials = [trial for fold in folds if (trial := _trial_on(fold, fit))]
+        if predictions := pool(model.encoding, trials):
             residuals = predictions.residuals() if split == "time" else {}
             found[split] = SecondScore(
                 split=split, column=column, scores=scores_to_save(predictions), residuals=residuals
             )
-    return model.with_held_out(second=[found[split] for split in sorted(found)])
+    fit.model = model.with_held_out(second=[found[split] for split in sorted(found)])
 
 
-def _trial_on(fold: Fold, result: Result) -> Trial | None:
+def _trial_on(fold: Fold, fit: Fit) -> Trial | None:
     """None if these rows cannot be trained on, or the time ran out."""
-    clock = Clock.allowing(result.setup.recipe.stop.max_seconds).share(TIME_SHARE)
+    deadline = share(fit.setup.deadline(), TIME_SHARE)
     with suppress(TrainingError), blaming_plugins(), one_blas_thread():
-        again = repeat(result, fold, clock)
-        if isinstance(again, Result):
-            again = refine(replace(again, setup=replace(result.setup, rows=fold.training), trials=[]), clock)
-        if clock.interrupted:
-            raise KeyboardInterrupt
-        return again.final if isinstance(again, Result) else None
+        again = replace(repeat(fit, fold.training, deadline), setup=replace(fit.setup, rows=fold.training))
+        refine(again, deadline)
+        return Trial(again.final.network, fold)
     return None
 
 

@@ -6,7 +6,6 @@ from functools import partial
 from numpy.random import Generator
 
 from neurogrow import limits
-from neurogrow.components.exporter import Exporter
 from neurogrow.components.hooks import Monitor
 from neurogrow.components.rule import Rule
 from neurogrow.components.strategy import Steps, Strategy
@@ -15,14 +14,11 @@ from neurogrow.data.rows import Rows
 from neurogrow.data.task import Task
 from neurogrow.encoding.encoding import Encoding
 from neurogrow.errors import TrainingError, listing
-from neurogrow.model.model import Model
 from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
-from neurogrow.network.neuron import Snapshot
 from neurogrow.spec.recipe import Recipe
-from neurogrow.training.clock import Clock, Ending
 from neurogrow.training.recording import Journal, LearningCurve
-from neurogrow.training.run import Run
+from neurogrow.training.search import Ending, Run
 from neurogrow.training.setup import Setup, starting_network
 from neurogrow.training.together import find_coder, grow_behind_coder, grow_per_class
 
@@ -31,7 +27,7 @@ EXACT_NEURONS = 5000
 
 
 class NoStep(TrainingError):
-    """Growth ended before it had a network to offer."""
+    """Growth ended before it had the network that was asked of it."""
 
     def __init__(self, setup: Setup, ending: Ending, budget: Budget) -> None:
         self.ending, name, limit = ending, setup.recipe.strategy.name, ending.reason
@@ -54,7 +50,7 @@ def check_start(setup: Setup) -> None:
     network = outlined_network(setup)
     may_shrink = setup.resumed or recipe.refiners  # by pruning, or behind a coder
     if not may_shrink:
-        budget = _budget(setup, network, task, copies=1)
+        budget = _budget(setup, network, setup.rows, copies=1)
         try:
             budget.check(network.n_neurons, network.n_parameters)
         except BudgetReached as reached:
@@ -98,12 +94,12 @@ def outlined_network(setup: Setup) -> Network:
     return network
 
 
-def start_run(setup: Setup, rows: Rows, rng: Generator, clock: Clock, curve: LearningCurve | None) -> Run:
+def start_run(setup: Setup, rows: Rows, rng: Generator, deadline: float | None, curve: LearningCurve | None) -> Run:
     """The strategy at work on these rows: once for each class if it learns only two, and behind any refiner's coder."""
     strategy, task = setup.recipe.strategy, setup.task(rows)
     if journal := _journal(setup, rows):
         task = replace(task, trace=journal.tell, row_numbers=setup.row_numbers(task))
-    start, rule = starting_network(setup.checked, rows.encoding), monitored_rule(setup, rows, clock, curve)
+    start, rule = starting_network(setup.checked, rows.encoding), monitored_rule(setup, rows, deadline, curve)
     per_class = strategy.two_class and task.has_labels and task.n_outputs > 1
     grow = partial(grow_per_class, strategy) if per_class else strategy.grow
 
@@ -117,8 +113,7 @@ def start_run(setup: Setup, rows: Rows, rng: Generator, clock: Clock, curve: Lea
 
     coder = find_coder(setup.recipe.refiners, start, task)
     network = coder or start
-    budget = _budget(setup, network, task, copies=task.n_outputs if per_class else 1)
-    network.budget = with_bytes(budget, setup, rows.encoding)
+    network.budget = _budget(setup, network, rows, copies=task.n_outputs if per_class else 1)
     if task.has_labels and (strategy.two_class or (task.exact and not task.by_hand)):
         task = task.consistent()
     steps = grow_behind_coder(steps_on, network, task) if coder else steps_on(network, task)
@@ -145,38 +140,22 @@ def criterion_limit(setup: Setup) -> tuple[int, str] | None:
     return most, f"the {recipe.criterion.name} criterion can score at most {most:,} parameters"
 
 
-def _budget(setup: Setup, start: Network, task: Task, copies: int) -> Budget:
-    stop, limit = setup.recipe.stop, criterion_limit(setup)
+def _budget(setup: Setup, start: Network, rows: Rows, copies: int) -> Budget:
+    """The user's, or else the strategy's number of neurons; and no more parameters than the criterion can score."""
+    budget, limit = setup.budget(rows.encoding), criterion_limit(setup)
     usual = start.n_neurons + copies * setup.recipe.strategy.max_neurons
-    least = EXACT_NEURONS if task.exact else 0
-    neurons = stop.max_neurons or min(max(usual, least, 2 * task.n_outputs), limits.NEURONS)
-    return Budget(neurons, limit[0] if limit else stop.max_parameters or limits.PARAMETERS)
+    least = max(EXACT_NEURONS if setup.exact else 0, 2 * rows.encoding.n_outputs)
+    neurons = setup.recipe.stop.max_neurons or min(max(usual, least), limits.NEURONS)
+    return replace(budget, max_neurons=neurons, max_parameters=limit[0] if limit else budget.max_parameters)
 
 
-def with_bytes(budget: Budget, setup: Setup, encoding: Encoding) -> Budget:
-    """The budget of a network on this encoding, held to `max_bytes` too if that is given."""
-    if (most := setup.recipe.stop.max_bytes) is None:
-        return budget
-    registry = setup.recipe.registry
-    options = dict(registry.defaults("max_bytes")[0])
-    exporter = registry.all(Exporter)[options.pop("name")](**options)
-
-    def bytes_of(snapshot: Snapshot) -> int:
-        size = exporter.weight_bytes(Model(Network.from_snapshot(snapshot, registry), encoding))
-        if size is None:
-            raise TrainingError(f"the {exporter.name} exporter counts no bytes, so it cannot serve max_bytes")
-        return size
-
-    return replace(budget, max_bytes=most, bytes_of=bytes_of)
-
-
-def monitored_rule(setup: Setup, rows: Rows, clock: Clock, curve: LearningCurve | None) -> Rule:
+def monitored_rule(setup: Setup, rows: Rows, deadline: float | None, curve: LearningCurve | None) -> Rule:
     """A growing strategy sets its rule problems of its own making, whose errors and rows are not the table's."""
     recipe = setup.recipe
     on_epoch = recipe.registry.observer("neurogrow_observe_epoch", "epoch")
     if recipe.strategy.grows:
-        return recipe.rule.monitored(Monitor(clock.deadline, on_epoch=(on_epoch,) if on_epoch else ()))
+        return recipe.rule.monitored(Monitor(deadline, on_epoch=(on_epoch,) if on_epoch else ()))
     rule = recipe.rule.on_paper() if setup.by_hand else recipe.rule
     on_row = recipe.registry.observer("neurogrow_observe_row", "presentation") if rows is setup.rows else None
     observers = tuple(observer for observer in (curve, on_epoch) if observer)
-    return rule.monitored(Monitor(clock.deadline, recipe.stop.max_error, observers, on_row))
+    return rule.monitored(Monitor(deadline, recipe.stop.max_error, observers, on_row))

@@ -17,7 +17,7 @@ from neurogrow.network.budget import Budget, BudgetReached
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Input, Neuron, Snapshot
 from neurogrow.training.output_layer import as_competitor
-from neurogrow.training.run import Run
+from neurogrow.training.search import Run
 
 BITS = "bits"
 

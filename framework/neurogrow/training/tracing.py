@@ -230,13 +230,13 @@ def _record_growth(setup: Setup) -> GrowthTrace:
         events.append(event)
 
     setup.recipe.registry.listen(neurogrow_observe_event=keep)
-    model, notes, _ = train(setup, explain=False)
+    fit = train(setup, explain=False)
     for event in events:
-        names = _source_names(model.network, event.get("sources", ()), features)
+        names = _source_names(fit.model.network, event.get("sources", ()), features)
         if isinstance(weights := event.get("weights"), list) and len(weights) == len(names):
             event["weights"] = dict(zip(names, weights, strict=True))
             event.pop("sources", None)
-    return GrowthTrace(events, model, [*notes, *_encoding_note(setup)], _ending(setup, model))
+    return GrowthTrace(events, fit.model, [*fit.notes, *_encoding_note(setup)], _ending(setup, fit.model))
 
 
 def _ending(setup: Setup, model: Model) -> str:
