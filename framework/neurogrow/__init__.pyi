@@ -48,10 +48,10 @@ from .kernels import kernel as kernel
 from .model.criteria import Estimate as Estimate
 from .model.criteria import estimate_error as estimate_error
 from .model.exporting import Exported as Exported
-from .model.graphs import hierarchy as hierarchy
 from .model.loading import load as load
 from .model.model import Model as Model
 from .model.scores import Scores as Scores
+from .model.trees import hierarchy as hierarchy
 from .network.network import Network as Network
 from .network.neuron import Neuron as Neuron
 from .notes import NoteWarning as NoteWarning

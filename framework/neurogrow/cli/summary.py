@@ -14,10 +14,10 @@ from neurogrow.cli.explain import clusters_table
 from neurogrow.cli.terminal import Paragraph, aligned, show, show_json, tell_notes, worded
 from neurogrow.data.rows import Rows
 from neurogrow.errors import listing
-from neurogrow.model.graphs import hierarchy
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
 from neurogrow.model.scores import is_unbalanced
+from neurogrow.model.trees import hierarchy
 from neurogrow.results.findings import Metrics
 from neurogrow.tables.table import Table
 from neurogrow.text import MEASURES, count, format_score, shorten

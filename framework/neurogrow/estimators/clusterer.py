@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from neurogrow.arrays import Index
 from neurogrow.errors import SpecError
 from neurogrow.estimators.base import GrowingEstimator
-from neurogrow.model.graphs import hierarchy
+from neurogrow.model.trees import hierarchy
 from neurogrow.tables.table import Table
 
 

@@ -9,6 +9,7 @@ from neurogrow.data.task import Task
 from neurogrow.errors import TrainingError, listing
 from neurogrow.model.criteria import estimate_on
 from neurogrow.model.model import Model
+from neurogrow.model.trees import count_reach
 from neurogrow.network.declaration import NetworkSpec
 from neurogrow.network.network import Network
 from neurogrow.network.neuron import Snapshot
@@ -19,7 +20,6 @@ from neurogrow.spec.networks import describe_network
 from neurogrow.tables.table import Table
 from neurogrow.text import count
 from neurogrow.training.growth import Fit
-from neurogrow.training.reach import count_reach
 from neurogrow.training.resuming import checksum
 from neurogrow.training.setup import Setup
 from neurogrow.training.starting import criterion_limit

@@ -11,8 +11,8 @@ import graphviz
 from neurogrow.errors import NeurogrowWarning, OutputError
 from neurogrow.files import DIAGRAM, format_of, write_atomically
 from neurogrow.model.model import Model
+from neurogrow.model.trees import branches_of
 from neurogrow.network.network import Network
-from neurogrow.network.tree import branches_of
 from neurogrow.views.captions import Captions
 from neurogrow.views.diagram.diagram import Diagram, Options
 from neurogrow.views.diagram.digraph import INCH, annotate, digraph_of, fits

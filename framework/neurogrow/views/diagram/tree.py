@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurogrow.errors import listing
-from neurogrow.network.tree import Branches
+from neurogrow.model.trees import Branches, fields_at
 from neurogrow.text import count
 from neurogrow.views.captions import Captions, number
 from neurogrow.views.diagram.conditions import describe_prototype, describe_test
@@ -69,13 +69,7 @@ class Subtrees:
         """What the model would say if a row ended at each node, (nodes, targets)."""
         network, encoding = self.captions.network, self.captions.encoding
         outputs = [network[name] for name in network.outputs]
-        fields = np.zeros((len(self.order), len(outputs)))
-        for column, output in enumerate(outputs):
-            fields[[self.places[source] for source in output.sources], column] = output.weights
-        for name, place in self.places.items():
-            for child in self.branches.get(name, ()):
-                fields[self.places[child]] += fields[place]
-        fields += [output.bias for output in outputs]
+        fields = fields_at(network, self.order)
         if outputs[0].activation.joint:
             values = outputs[0].activation.value(fields)
         else:
