@@ -1,7 +1,7 @@
 """The backward pass: a network as a differentiable function of a parameter vector."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import accumulate, pairwise, starmap
 from typing import Any, cast
 
@@ -12,24 +12,12 @@ from neurogrow.arrays import Array, Index, Mask
 from neurogrow.errors import TrainingError
 from neurogrow.executor.compiler import compile_plan
 from neurogrow.executor.field import entries_named, places_among, slopes_after
-from neurogrow.executor.forward import fire
+from neurogrow.executor.forward import Pass
 from neurogrow.executor.plan import Layer
 from neurogrow.network.network import Network
 
 DrawMask = Callable[[tuple[int, ...]], NDArray[Any]]
 """Gives a dropout mask of a shape."""
-
-
-@dataclass(frozen=True)
-class Pass:
-    """What a forward pass leaves for the backward one."""
-
-    values: Array
-    fields: Array
-    """Like `values`, (rows, slots): what each neuron's activation was given. The inputs' slots mean nothing."""
-    rows: list[Index | slice]
-    dropped: dict[int, tuple[Array, Array]]
-    """By the number of each layer under dropout: its values before that, and its mask."""
 
 
 class Differentiable:
@@ -57,20 +45,23 @@ class Differentiable:
             replace(layer, weights=weights, bias=bias, centres=centres[0] if centres else None)
             for layer, (weights, bias, *centres) in zip(compiled, self.split(self.store), strict=True)
         ]
-        free, is_weight, owner = np.zeros((3, len(self.store)))
-        for number, (layer, *parts) in enumerate(
-            zip(self.layers, *map(self.split, (free, is_weight, owner)), strict=True)
-        ):
-            self._mark(layer, parts[0])
-            parts[1][0][:] = layer.is_sum
-            parts[2][0][:] = 1 + number if layer.knots is not None or layer.look_up else 0
-        self.free: Index = np.flatnonzero(free)
-        self.is_weight: Mask = is_weight[self.free] > 0
-        """Which parameters are weights of a sum."""
-        self.is_height: Mask = owner[self.free] > 0
-        tables = zip(*np.unique(owner[self.free], return_index=True, return_counts=True), strict=True)
-        self.curves = {self.layers[int(n) - 1].names[0]: slice(start, start + size) for n, start, size in tables if n}
+        free, is_weight, is_height = np.zeros((3, len(self.store)), bool)
+        self.curves: dict[str, slice] = {}
         """Each trained curve's and look-up's part of the parameters."""
+        for layer, marks, ((span, _), *_) in zip(self.layers, self.split(free), self._places, strict=True):
+            is_table = layer.knots is not None or layer.look_up
+            is_weight[span], is_height[span] = layer.is_sum, is_table
+            for row, name, columns in self._trained_in(layer):
+                marks[0][row, columns] = network[name].weights.size > 0
+                marks[1][row] = not is_table  # whose entries do a bias's work
+                if layer.centres is not None:
+                    marks[2][row, columns] = True
+                if is_table:
+                    self.curves[name] = slice(*(np.count_nonzero(free[:end]) for end in (span.start, span.stop)))
+        self.free: Index = np.flatnonzero(free)
+        self.is_weight: Mask = is_weight[self.free]
+        """Which parameters are weights of a sum."""
+        self.is_height: Mask = is_height[self.free]
         self._gradient = np.zeros_like(self.store)
         self._gradients = self.split(self._gradient)
         outputs = set(network.outputs)
@@ -84,20 +75,14 @@ class Differentiable:
     def forward(self, parameters: Array, inputs: Array, dropout: DrawMask | None = None) -> Pass:
         """Run all rows at once, in single precision if they are. The outputs are `values[:, plan.outputs]`."""
         self.store[self.free] = parameters
-        dtype = np.float32 if inputs.dtype == np.float32 else np.float64
-        values: Array = np.empty((len(inputs), self.plan.n_slots), dtype, order="F")
-        values[:, : self.plan.n_inputs] = inputs
-        done = Pass(values, np.empty_like(values), [], {})
+        done = Pass(self.plan, inputs)
         for number, layer in enumerate(self.layers):
-            if layer.gate is not None:
-                done.fields[:, layer.slots] = 0
-            rows, field = fire(layer, values)
-            done.fields[rows, layer.slots] = field
-            done.rows.append(rows)
+            own = done.run(layer)
             nonlinear = layer.activation and not (layer.activation.joint or layer.activation.is_linear)
             if dropout and nonlinear and not self._has_outputs[number]:
-                done.dropped[number] = values[rows, layer.slots].copy(), (mask := dropout(field.shape))
-                values[rows, layer.slots] *= mask
+                values = done.values[own].copy()
+                done.dropped[number] = values, (mask := dropout(values.shape))
+                done.values[own] *= mask
         return done
 
     def backward(
@@ -154,15 +139,11 @@ class Differentiable:
         self.store[self.free] = parameters
         changed = {}
         for layer in self.layers:
-            for row, (name, columns) in enumerate(zip(layer.names, layer.columns, strict=False)):
-                if name in self._trained:
-                    neuron = self._network[name]
-                    changed[name] = replace(
-                        neuron,
-                        weights=layer.weights[row, columns] if neuron.weights.size else neuron.weights,
-                        bias=layer.bias[row],
-                        centre=None if layer.centres is None else layer.centres[row, columns],
-                    )
+            for row, name, columns in self._trained_in(layer):
+                neuron = self._network[name]
+                weights = layer.weights[row, columns] if neuron.weights.size else neuron.weights
+                centre = None if layer.centres is None else layer.centres[row, columns]
+                changed[name] = replace(neuron, weights=weights, bias=layer.bias[row], centre=centre)
         with self._network.untimed():
             self._network.edit(changed)
 
@@ -196,13 +177,19 @@ class Differentiable:
                 weights[:, : len(inputs)] = of_inputs[inputs]
         return spread
 
-    def _mark(self, layer: Layer, marks: list[Array]) -> None:
-        for row, (name, columns) in enumerate(zip(layer.names, layer.columns, strict=False)):
-            if name in self._trained:
-                marks[0][row, columns] = self._network[name].weights.size > 0
-                marks[1][row] = layer.knots is None and not layer.look_up  # their entries do a bias's work
-                if layer.centres is not None:
-                    marks[2][row, columns] = 1
+    def by_neuron(self, vector: Array) -> dict[str, Array]:
+        """Each trained neuron's part of the parameters or of the gradient: its bias, and then its weights."""
+        store = np.zeros_like(self.store)
+        store[self.free] = vector
+        return {
+            name: np.append(biases[row], weights[row, columns])
+            for layer, (weights, biases, *_) in zip(self.layers, self.split(store), strict=True)
+            for row, name, columns in self._trained_in(layer)
+        }
+
+    def _trained_in(self, layer: Layer) -> list[tuple[int, str, Index]]:
+        """Each trained neuron's row in the layer, its name, and its columns."""
+        return [(row, name, layer.columns[row]) for row, name in enumerate(layer.names) if name in self._trained]
 
     def split(self, flat: NDArray[Any]) -> list[list[NDArray[Any]]]:
         """Views of a vector that is laid out like `store`: for each layer its weights, bias and any centres."""

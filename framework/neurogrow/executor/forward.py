@@ -42,27 +42,46 @@ def run(plan: Plan, inputs: Array, slots: Index | None = None) -> Array:
     return result
 
 
-def run_stage(stage: Layer | Tree, values: Array, given: Array | None = None) -> None:
-    """Fill the stage's slots in `values`, (rows, slots). Its sources are there too, unless they are `given`."""
-    if isinstance(stage, Tree):
-        values[:, stage.slots] = descend(stage, (values if given is None else given)[:, stage.reads])
-    else:
-        fire(stage, values, given)
+def run_stage(stage: Layer | Tree, values: Array, given: Array | None = None) -> tuple[Index | slice, Array]:
+    """Fill the stage's slots in `values`, (rows, slots). Its sources are there too, unless they are `given`.
 
-
-def fire(layer: Layer, values: Array, given: Array | None = None) -> tuple[Index | slice, Array]:
-    """Fill the layer's slots in `values`. Returns the rows that it ran on, and its activation's argument."""
+    Returns the rows that it ran on, and its activation's argument.
+    """
     rows: Index | slice = slice(None)
-    signals = (values if given is None else given)[:, layer.reads]
-    if layer.gate is not None:
-        rows = np.flatnonzero(values[:, layer.gate] > 0)
-        signals = signals[rows]
-        values[:, layer.slots] = 0
-    field = fields(signals, layer.weights, layer.bias, layer.centres, layer.knots, layer.look_up)
-    if layer.activation is None:
-        values[rows, layer.slots] = field
+    signals = (values if given is None else given)[:, stage.reads]
+    if isinstance(stage, Tree):
+        values[:, stage.slots] = field = descend(stage, signals)
         return rows, field
-    if layer.activation.joint and layer.centres is not None:
+    if stage.gate is not None:
+        rows = np.flatnonzero(values[:, stage.gate] > 0)
+        signals = signals[rows]
+        values[:, stage.slots] = 0
+    field = fields(signals, stage.weights, stage.bias, stage.centres, stage.knots, stage.look_up)
+    if stage.centres is not None and stage.activation and stage.activation.joint:
         field = -field
-    values[rows, layer.slots] = layer.activation.value(field)
+    values[rows, stage.slots] = field if stage.activation is None else stage.activation.value(field)
     return rows, field
+
+
+class Pass:
+    """A forward pass over all rows at once, in single precision if they are, which keeps what a backward one needs."""
+
+    def __init__(self, plan: Plan, inputs: Array) -> None:
+        dtype = np.float32 if inputs.dtype == np.float32 else np.float64
+        self.values: Array = np.empty((len(inputs), plan.n_slots), dtype, order="F")
+        self.values[:, : plan.n_inputs] = inputs
+        self.fields = np.empty_like(self.values)
+        """Like `values`, (rows, slots): what each neuron's activation was given. The inputs' slots mean nothing."""
+        self.rows: list[Index | slice] = []
+        """Those that each stage ran on."""
+        self.dropped: dict[int, tuple[Array, Array]] = {}
+        """By the number of each layer under dropout: its values before that, and its mask."""
+
+    def run(self, stage: Layer | Tree) -> tuple[Index | slice, slice]:
+        """Run the next stage. Returns the rows and the slots that it filled."""
+        rows, field = run_stage(stage, self.values)
+        if not isinstance(rows, slice):
+            self.fields[:, stage.slots] = 0
+        self.fields[rows, stage.slots] = field
+        self.rows.append(rows)
+        return rows, stage.slots

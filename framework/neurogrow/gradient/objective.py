@@ -14,9 +14,9 @@ from neurogrow.components.activation import Activation, Shape
 from neurogrow.data.task import Task
 from neurogrow.encoding.losses import Deviance
 from neurogrow.errors import TrainingError
-from neurogrow.executor.backward import Differentiable, DrawMask, Pass
+from neurogrow.executor.backward import Differentiable, DrawMask
 from neurogrow.executor.compiler import compile_plan
-from neurogrow.executor.forward import run
+from neurogrow.executor.forward import Pass, run
 from neurogrow.gradient.hats import Hats
 from neurogrow.network.network import Network
 from neurogrow.parallel import cached_in_parallel

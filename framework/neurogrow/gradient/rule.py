@@ -61,7 +61,7 @@ class SmoothRule(Rule):
             return
         monitor, latest, epochs = self._monitor, objective.start, 0
         if monitor.on_row:
-            objective = TracedObjective(objective, neurons, monitor.on_row)
+            objective = TracedObjective(objective, monitor.on_row)
 
         def look() -> dict[str, Neuron]:
             objective.write(latest)
@@ -95,9 +95,9 @@ class TracedObjective(Objective):
     A row's new weights are known once the optimiser has stepped: at the next batch, or else at `stepped`.
     """
 
-    def __init__(self, objective: Objective, neurons: Sequence[str], on_row: Callable[[Presentation], object]) -> None:
+    def __init__(self, objective: Objective, on_row: Callable[[Presentation], object]) -> None:
         vars(self).update(vars(objective))
-        self._trained, self._on_row, self._epoch = set(neurons), on_row, 0
+        self._on_row, self._epoch = on_row, 0
         self._unseen: set[int] = set()
         self._last: Presentation | None = None
 
@@ -108,7 +108,7 @@ class TracedObjective(Objective):
 
     def stepped(self, parameters: Array) -> None:
         if self._last:
-            self._on_row(replace(self._last, after=self._by_neuron(parameters)))
+            self._on_row(replace(self._last, after=self.function.by_neuron(parameters)))
         self._last = None
 
     def _learn(self, start: int, rows: Index, parameters: Array) -> tuple[float, Array]:
@@ -120,22 +120,10 @@ class TracedObjective(Objective):
         return self(parameters, rows)
 
     def _present(self, row: int, parameters: Array) -> Presentation:
-        slopes = self._by_neuron(self(parameters, np.array([row]))[1])
+        slopes = self.function.by_neuron(self(parameters, np.array([row]))[1])
         deltas = {name: 0.0 - float(slope[0]) for name, slope in slopes.items()}  # a bias's input is 1
         computed = [name for layer in self.function.layers for name in layer.names]
         done, slots = self.function.forward(parameters, self.inputs[[row]]), self.function.plan.slots
         sums = {name: float(done.fields[0, slots[name].start]) for name in computed}
         outputs = {name: float(done.values[0, slots[name].start]) for name in computed}
-        return Presentation(self._epoch, row, sums, outputs, self._by_neuron(parameters), {}, deltas)
-
-    def _by_neuron(self, vector: Array) -> dict[str, Array]:
-        """Each trained neuron's part of the parameters or of the gradient, the bias first."""
-        function = self.function
-        store = np.zeros_like(function.store)
-        store[function.free] = vector
-        return {
-            name: np.append(biases[place], weights[place, columns])
-            for layer, (weights, biases, *_) in zip(function.layers, function.split(store), strict=True)
-            for place, (name, columns) in enumerate(zip(layer.names, layer.columns, strict=False))
-            if name in self._trained
-        }
+        return Presentation(self._epoch, row, sums, outputs, self.function.by_neuron(parameters), {}, deltas)

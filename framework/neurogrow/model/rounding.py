@@ -16,8 +16,8 @@ from neurogrow.components.activation import Activation
 from neurogrow.components.exporter import Exporter
 from neurogrow.encoding.columns import CategoryColumn, Column, NumberColumn
 from neurogrow.encoding.encoding import Encoding
-from neurogrow.executor.forward import fire, run_stage
-from neurogrow.executor.plan import Plan, Tree
+from neurogrow.executor.forward import Pass
+from neurogrow.executor.plan import Plan
 
 if TYPE_CHECKING:
     from neurogrow.model.model import Model
@@ -79,19 +79,13 @@ def _spread(fields: Array) -> float:
 
 def _run(plan: Plan, inputs: Array, steps: Array | None = None) -> tuple[Array, Array]:
     """The outputs' fields and values, when each slot's value is rounded to its step."""
-    values = np.zeros((len(inputs), plan.n_slots), inputs.dtype, order="F")
-    fields = np.zeros_like(values)
-    values[:, : plan.n_inputs] = inputs
+    done = Pass(plan, inputs)
     for stage in plan.stages:
-        if isinstance(stage, Tree):
-            run_stage(stage, values)
-        else:
-            rows, field = fire(stage, values)
-            fields[rows, stage.slots] = field
+        done.run(stage)
         if steps is not None:
-            own, step = values[:, stage.slots], steps[stage.slots]
+            own, step = done.values[:, stage.slots], steps[stage.slots]
             np.copyto(own, np.round(own / step) * step, where=step > 0)
-    return fields[:, plan.outputs].astype(float), values[:, plan.outputs].astype(float)
+    return done.fields[:, plan.outputs].astype(float), done.values[:, plan.outputs].astype(float)
 
 
 def _is_undescribed(column: NumberColumn | CategoryColumn) -> bool:
