@@ -41,10 +41,10 @@ from neurogrow.executor.forward import run as run
 from neurogrow.executor.plan import Layer as Layer
 from neurogrow.executor.plan import Plan as Plan
 from neurogrow.executor.plan import Tree as Tree
-from neurogrow.gradient.hidden import loss_gradient as loss_gradient
+from neurogrow.gradient.objective import loss_gradient as loss_gradient
+from neurogrow.gradient.objective import shuffled_rounds as shuffled_rounds
 from neurogrow.gradient.optimisers import Descent as Descent
 from neurogrow.gradient.optimisers import Watch as Watch
-from neurogrow.gradient.rounds import shuffled_rounds as shuffled_rounds
 from neurogrow.network.budget import Budget as Budget
 from neurogrow.network.budget import BudgetReached as BudgetReached
 from neurogrow.network.neuron import Input as Input

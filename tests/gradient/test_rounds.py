@@ -2,14 +2,13 @@ import numpy as np
 import pytest
 
 import neurogrow as ng
-from neurogrow.gradient import rounds
 from neurogrow.toolkit import shuffled_rounds
 from tests.random_networks import REGISTRY
 
 
 @pytest.mark.parametrize("longest", [2000, 600, 100])
 def test_every_row_is_shown_about_as_often(monkeypatch, longest):
-    monkeypatch.setattr(rounds, "LONG", longest)
+    monkeypatch.setattr("neurogrow.gradient.objective.LONG", longest)
     network = ng.Network({"x": 1}, REGISTRY)
     network.set_outputs([network.add_neuron("linear")])
     numbered = ng.Task("regression", np.arange(1000.0)[:, None], np.zeros((1000, 1)), np.ones(1000))

@@ -16,7 +16,6 @@ def all_is_long(monkeypatch):
         "tables.table.MAX_COPIED_BYTES": 0,
         "executor.activity.BLOCK_ROWS": 700,
         "gradient.objective.LONG": 400,
-        "gradient.rounds.LONG": 400,
         "training.growth.MEASURED_ROWS": 500,
         "training.setup.MAX_DOUBLES": 0,
     }.items():

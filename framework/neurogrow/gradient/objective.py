@@ -1,9 +1,10 @@
-"""The objective that every smooth rule minimises."""
+"""The objective that every smooth rule minimises, on all rows or in batches."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -221,13 +222,15 @@ class Objective:
             spreads[plan.slots[name].start] = max(np.sqrt(np.average(np.square(centred), weights=sample.weights)), 1)
         return spreads
 
+    def _blocks(self, rows: int) -> list[slice]:
+        size = max(256, BLOCK_VALUES // self.function.plan.n_slots)
+        return [slice(start, start + size) for start in range(0, rows, size)]
+
     def _in_numpy(self, parameters: Array, rows: Index | slice, dropout: DrawMask | None = None) -> tuple[float, Array]:
         inputs, targets, weights = self.inputs[rows], self.targets[rows], self.row_weights[rows]
         function = self.function
         total, gradient, heights = 0.0, np.zeros(len(parameters)), self.hats.to_heights(parameters)
-        size = max(256, BLOCK_VALUES // function.plan.n_slots)
-        for start in range(0, len(inputs), size):
-            block = slice(start, start + size)
+        for block in self._blocks(len(inputs)):
             done = function.forward(heights, inputs[block], dropout)
             losses, slopes = self.losses(done, targets[block])
             sample_weights = weights[block] / len(inputs)
@@ -255,6 +258,50 @@ class Batches:
         loss = partial(objective._in_numpy, dropout=objective._draw_mask) if objective._draw_mask else objective
         for first in range(0, len(self.order), self.size):
             yield partial(loss, rows=self.order[first : first + self.size])
+
+
+def shuffled_rounds(objective: Objective, rounds: int, updates: int, size: int, rng: Generator) -> Iterator[Batches]:
+    """Epochs for an optimiser, each of `updates` batches of `size` rows, however many rows there are.
+
+    A long table is learned a part at a time, so that only one part need be laid out for the compiled passes.
+    """
+    n_parts = -(-len(objective) // (2 * LONG))
+    if n_parts == 1:
+        yield from islice(_endless(objective, updates, size, rng), rounds)
+        return
+    rounds_a_part = -(-len(objective) // (n_parts * updates * size))
+    for turn, done in enumerate(range(0, rounds, rounds_a_part)):
+        part = objective.part(slice(turn % n_parts, None, n_parts))
+        yield from islice(_endless(part, updates, size, rng), min(rounds_a_part, rounds - done))
+
+
+def _endless(objective: Objective, updates: int, size: int, rng: Generator) -> Iterator[Batches]:
+    """Passes over the rows, each in a new order, in rounds of one length."""
+    rows, length, waiting = len(objective), updates * size, np.empty(0, dtype=np.intp)
+    while True:
+        if (passes := -(-(length - len(waiting)) // rows)) > 0:
+            orders = rng.permuted(np.tile(np.arange(rows), (passes, 1)), axis=1)
+            waiting = np.concatenate([waiting, orders.ravel()])
+        yield objective.batches(waiting[:length], size, rng)
+        waiting = waiting[length:]
+
+
+def loss_gradient(network: Network, task: Task, neurons: Sequence[str]) -> Array:
+    """The gradient of the mean loss by each hidden neuron's output on each row, (rows, neurons).
+
+    The loss is that of `Objective`, without its penalty. Each row's entry includes its share of the weight.
+    """
+    objective = Objective(network, neurons, task, compiled=False)
+    function, shares = objective.function, task.weights / task.weights.sum()
+    slots = [function.plan.slots[name].start for name in neurons]
+    blocks = []
+    for rows in objective._blocks(len(task)):
+        done = function.forward(function.parameters, objective.inputs[rows])
+        slopes = objective.losses(done, objective.targets[rows])[1] * shares[rows, None]
+        by_output = np.zeros_like(done.values)
+        function.backward(done, slopes, by_field=objective.probability is not None, by_output=by_output)
+        blocks.append(by_output[:, slots])
+    return np.vstack(blocks)
 
 
 def _probability(network: Network, task: Task, loss: LossName | None) -> Activation | None:
