@@ -16,9 +16,8 @@ from neurogrow.encoding.tally import Tally
 from neurogrow.encoding.targets import Target, labels_in
 from neurogrow.encoding.unseen import UnseenCounts, unseen_notes
 from neurogrow.errors import DataError, listing
-from neurogrow.model.intervals import learn_residuals, raw_columns
+from neurogrow.model.intervals import at_ranks, bins_of, learn_residuals, means_in, raw_columns
 from neurogrow.model.scores import Ranking, Scores, score, true_answers
-from neurogrow.model.spread import at_ranks, bins_of, means_in
 from neurogrow.notes import Note
 from neurogrow.results.findings import Bin, Metrics, Reliability, Residuals
 from neurogrow.tables.table import Table
