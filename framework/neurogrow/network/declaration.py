@@ -72,12 +72,6 @@ class NeuronSpec(Strict):
     def _check(self) -> Self:
         if self.sources and (self.weights or self.centre is not None):
             raise ValueError("give `sources` or `weights`, not both")
-        if self.curve and (self.sources or self.weights or self.centre is not None):
-            raise ValueError("a `curve` takes no `weights`, `sources` or `centre`")
-        if self.look_up and (self.sources or self.weights or self.centre is not None or self.curve):
-            raise ValueError("a `look_up` takes no `weights`, `sources`, `centre` or `curve`")
-        if self.centre is not None and self.weights and self.weights.keys() != self.centre.keys():
-            raise ValueError("`weights` and `centre` must name the same sources")
         return self
 
 
