@@ -32,17 +32,18 @@ class Background(NamedTuple):
 
 def measure_base(encoding: Encoding, table: Table) -> dict[str, list[float | None]]:
     """What `Findings.base` holds."""
-    base, weights = {}, table.row_weights
+    base, weights, ones = {}, table.row_weights, np.ones(len(table))
     for column, name in zip(encoding.used, encoding.used_columns(table), strict=True):
         raw = column.read(table, name)
-        gaps = np.isnan(raw)
-        known, n_gaps = raw[~gaps], round(QUANTILES * (weights[gaps].sum() / weights.sum()))
-        tally, cells = Tally.of(raw, weights), np.empty(0)
-        if len(known) >= 2 * PRIVATE_ROWS:
-            cells = tally.quantiles(_even_steps(QUANTILES - n_gaps))
-        if cells.size and isinstance(column, NumberColumn):
-            low, high = (np.partition(known, end)[end] for end in (PRIVATE_ROWS - 1, -PRIVATE_ROWS))
-            cells = computable(column, _rounded(cells.clip(low, high)))
+        gaps, cells = np.isnan(raw), np.empty(0)
+        n_known, n_gaps = len(raw) - np.count_nonzero(gaps), round(QUANTILES * (weights[gaps].sum() / weights.sum()))
+        if n_known >= 2 * PRIVATE_ROWS:
+            by_rows = Tally.of(raw, ones)
+            by_weight = by_rows if table.weights is None else Tally.of(raw, weights)
+            cells = by_weight.quantiles(_even_steps(QUANTILES - n_gaps))
+            if cells.size and isinstance(column, NumberColumn):
+                edge = (PRIVATE_ROWS - 0.5) / n_known
+                cells = computable(column, _rounded(cells.clip(*by_rows.quantiles(np.array([edge, 1 - edge])))))
         if cells.size or n_gaps:
             base[column.name] = [*cells.tolist(), *[None] * n_gaps]
     return base

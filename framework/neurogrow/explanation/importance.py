@@ -4,7 +4,6 @@ The network stays as it is, so of two copies of a column, any that it reads is f
 """
 
 from collections.abc import Sequence
-from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -16,6 +15,9 @@ from neurogrow.encoding.encoding import Encoding
 from neurogrow.explanation.mixing import Mixer
 from neurogrow.model.model import Model
 from neurogrow.results.findings import Importance
+
+BLOCK_VALUES = 1 << 15
+"""As many columns are scored at once as give about this many outputs."""
 
 
 def measure_importance(
@@ -34,7 +36,7 @@ def measure_importance(
             share = task.weights.sum() / total
             drawn, firsts = _drawn(task, max(round(share * draws), 2))
             intact, shuffled = _errors(stand_in, drawn, rng)
-            changes = np.array([shuffled.get(name, intact) - intact for name in names])
+            changes = np.array([shuffled.get(name, intact) for name in names]) - intact
             deviations = changes - changes.mean(axis=1, keepdims=True)
             if rows != "training":  # which are all the rows that the figure speaks of, and no sample
                 deviations = np.add.reduceat(deviations, firsts, axis=1)
@@ -70,9 +72,13 @@ def _errors(model: Model, task: Task, rng: Generator) -> tuple[Array, dict[str, 
     answers = _answers(model, values[:, model.plan.outputs])
     targets = task.targets if task.n_outputs else answers
     others = values[rng.permutation(len(values))]
-    shuffled = {name: _answers(model, mixer.outputs_with(values, others, name)) for name in mixer.own}
-    error = partial(_row_errors, model.encoding, targets)
-    return error(answers), {name: error(own) for name, own in shuffled.items()}
+    names, size = list(mixer.own), BLOCK_VALUES // answers.size + 1
+    shuffled: dict[str, Array] = {}
+    for block in (names[start : start + size] for start in range(0, len(names), size)):
+        outputs = np.vstack([mixer.outputs_with(values, others, name) for name in block])
+        errors = _row_errors(model.encoding, np.tile(targets, (len(block), 1)), _answers(model, outputs))
+        shuffled.update(zip(block, errors.reshape(len(block), -1), strict=True))
+    return _row_errors(model.encoding, targets, answers), shuffled
 
 
 def _row_errors(encoding: Encoding, targets: Array, answers: Array) -> Array:
