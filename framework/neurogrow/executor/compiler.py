@@ -116,6 +116,9 @@ def _generations(neurons: Mapping[str, Neuron], forest: Mapping[str, Branching])
     inside = {name: ("tree", root) for root, tree in forest.items() for name in tree.nodes}
     unit |= inside
     reads = dict.fromkeys((unit[name], n.sources if name in inside else n.parents) for name, n in neurons.items())
+    order = {each: number for number, each in enumerate(dict.fromkeys(unit.values()))}
+    if all(unit.keys().isdisjoint(parents) for _, parents in reads):  # as after most edits during growth
+        return [list(order)] if order else []
     # A node between the units and each distinct set of parents saves a dense layer its many edges.
     edges: list[tuple[Any, Any]] = [(frozenset(parents), own) for own, parents in reads]
     for parents in {parents for parents, _ in edges}:
@@ -128,7 +131,6 @@ def _generations(neurons: Mapping[str, Neuron], forest: Mapping[str, Branching])
         units = [node for node in find_cycle(edges) if isinstance(node, tuple)]
         groups = listing(repr(name) for kind, name in units if kind != "neuron")
         raise NetworkError(f"the group {groups} depends on its own members") from None
-    order = {each: number for number, each in enumerate(dict.fromkeys(unit.values()))}
     return [sorted(layer, key=order.__getitem__) for layer in layers]
 
 
