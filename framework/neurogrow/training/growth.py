@@ -155,6 +155,8 @@ def _grow(setup: Setup, deadline: float | None) -> Fit:
             if sizing.better(search.steps[-1], search.steps[chosen]):
                 chosen = len(search.steps) - 1
             ending = search.ending or sizing.enough(search.steps, chosen)
+        for run in search.runs:
+            run.close()
     except KeyboardInterrupt:
         if not search.steps:
             raise

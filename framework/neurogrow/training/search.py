@@ -128,6 +128,10 @@ class Run:
         elif self._max_error is not None and self.task.error(self.network) <= self._max_error:
             self.ending = Ending("max_error")
 
+    def close(self) -> None:
+        """Ask for no more steps. A strategy that put off a Ctrl-C to yield what it had raises it now."""
+        self._steps.close()
+
     def _restore(self, snapshot: Snapshot) -> None:
         """Going back is always allowed, even when the time is up."""
         with self.network.untimed():

@@ -1,6 +1,7 @@
 """No growth: the declared network, or a single layer."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import product
 
@@ -42,7 +43,8 @@ class Fixed(Strategy):
                 rule.train(network, trained, task, rng)
             except KeyboardInterrupt:
                 if isinstance(rule, SmoothRule):  # which has left what it had learned in the network
-                    yield None
+                    with suppress(GeneratorExit):  # Ctrl-C goes on even if no further step is asked for
+                        yield None
                 raise
             yield None
             return _ending(network, task)

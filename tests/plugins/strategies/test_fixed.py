@@ -116,6 +116,25 @@ def test_ctrl_c_gives_the_network_as_trained_so_far():
     np.testing.assert_array_equal(caught.value.model.predict(points), finished.predict(points))
 
 
+def test_an_interruption_of_the_run_on_all_rows_leaves_a_fold_s_whole_network():
+    class Impatient:
+        searched = False
+
+        @ng.hookimpl
+        def neurogrow_observe(self, progress):
+            self.searched = True
+
+        @ng.hookimpl
+        def neurogrow_observe_epoch(self, epoch):
+            if self.searched:
+                raise KeyboardInterrupt
+
+    with pytest.raises(ng.Interrupted) as caught:
+        ng.fit("sine", {"strategy": "fixed", "stop.criterion": "validation"}, plugins=[Impatient()])
+    history = caught.value.model.history
+    assert history.stop_reason == "interrupted" and "80% of the rows" in history.notes[-1]
+
+
 def test_a_smooth_network_that_fails_on_xor_says_why():
     assert "straight boundaries" in fit(XOR, rule="backprop").history.stop_message
     assert "rows wrong; it may need more epochs" in ng.fit("backprop", {"rule.epochs": 2}).history.stop_message
