@@ -8,7 +8,7 @@ import neurogrow as ng
 from neurogrow.spec.checking import check_spec
 from neurogrow.spec.sources import open_document
 from neurogrow.spec.yaml_text import parse_yaml
-from neurogrow.training.setup import load_data
+from neurogrow.training.loading import load_data
 from tests.docs.tables import PAGES, ROOT
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import neurogrow as ng
-from neurogrow.model.exporting import field_spread
+from neurogrow.model.rounding import field_spread
 from neurogrow.results.findings import Findings
 from tests.conftest import INPUTS, TABLES
 from tests.exported import regression_on

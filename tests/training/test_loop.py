@@ -249,3 +249,20 @@ def test_the_model_is_the_same_for_any_number_of_jobs():
 def test_a_strategy_that_breaks_the_contract_is_told_how(grow, message):
     with pytest.raises(ng.TrainingError, match=message):
         fit(scripted(grow=grow)[0])
+
+
+def test_after_ctrl_c_nothing_is_trained_for_the_second_scores():
+    steps = []
+
+    class Impatient:
+        @ng.hookimpl
+        def neurogrow_observe(self, progress):
+            steps.append(progress)
+            if len(steps) == 2:
+                raise KeyboardInterrupt
+
+    rng = np.random.default_rng(0)
+    rows = {"day": np.datetime64("2020-01-01") + np.arange(200), "x": rng.normal(size=200), "y": rng.normal(size=200)}
+    with pytest.raises(ng.Interrupted):
+        ng.fit(rows, plugins=[Impatient()])
+    assert len(steps) == 2

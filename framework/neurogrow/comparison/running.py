@@ -20,7 +20,8 @@ from neurogrow.errors import DataError, SpecError, TrainingError
 from neurogrow.files import FilePath
 from neurogrow.notes import Note, Override, warn_of
 from neurogrow.parallel import cores
-from neurogrow.training.setup import generator, load_data
+from neurogrow.training.loading import load_data
+from neurogrow.training.setup import generator
 
 
 class ComparisonInterrupted(KeyboardInterrupt):

@@ -20,8 +20,9 @@ from neurogrow.components.activation import Activation
 from neurogrow.components.registry import Registry
 from neurogrow.errors import NetworkError, listing, suggest
 from neurogrow.network.budget import Budget
+from neurogrow.network.describing import Numbers, neuron_from
 from neurogrow.network.graph import Topology, describe_cycle, find_cycle, show_input, show_neurons
-from neurogrow.network.neuron import Input, Neuron, Numbers, Snapshot, groups_of, neuron_from
+from neurogrow.network.neuron import Input, Neuron, Snapshot, groups_of
 
 if TYPE_CHECKING:
     import graphviz

@@ -12,9 +12,10 @@ from neurogrow.components.registry import Registry
 from neurogrow.errors import NetworkError, SpecError, suggest
 from neurogrow.executor.compiler import compile_plan
 from neurogrow.network.declaration import NetworkSpec, NeuronSpec
+from neurogrow.network.describing import neuron_from
 from neurogrow.network.graph import describe_cycle, find_cycle
 from neurogrow.network.network import Network
-from neurogrow.network.neuron import Input, Neuron, Snapshot, neuron_from
+from neurogrow.network.neuron import Input, Neuron, Snapshot
 from neurogrow.spec.document import MAX_PROBLEMS, KeyPath, Problem
 from neurogrow.spec.problems import build_component
 

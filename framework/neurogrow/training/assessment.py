@@ -12,9 +12,9 @@ from neurogrow.encoding.encoding import Encoding
 from neurogrow.explanation.background import measure_base
 from neurogrow.explanation.clusters import describe_clusters
 from neurogrow.explanation.importance import measure_importance
-from neurogrow.model.exporting import field_spread
 from neurogrow.model.model import Model
 from neurogrow.model.predictions import Predictions
+from neurogrow.model.rounding import field_spread
 from neurogrow.model.scores import Ranking
 from neurogrow.results.findings import Findings, HeldOut, Importance, Metrics
 from neurogrow.training.growth import Fit, Trial

@@ -24,7 +24,7 @@ from neurogrow.tables.table import Table
 from neurogrow.training.assessment import pool, scores_to_save
 from neurogrow.training.growth import Fit, Trial, repeat
 from neurogrow.training.refining import refine
-from neurogrow.training.search import share
+from neurogrow.training.search import INTERRUPTED, share
 
 PARTS = 5
 STRETCHES = 3
@@ -50,6 +50,8 @@ def add_second_scores(fit: Fit, splits: Collection[str] = ("time", "group")) -> 
     setup, model, held_out = fit.setup, fit.model, fit.model.findings.held_out
     rows, is_shuffled = setup.rows, setup.rows.table.groups is None and setup.rows.table.times is None
     if held_out is None or not is_shuffled or setup.sizing.folds[0].training is rows:
+        return
+    if fit.ending == INTERRUPTED:  # the user wants no more training
         return
     found = {second.split: second for second in held_out.second}
     for split, column, table in _suggested(rows, set(splits) - found.keys()):
