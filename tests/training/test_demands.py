@@ -141,6 +141,17 @@ def test_one_layer_under_the_poisson_loss_is_a_generalised_linear_model():
     np.testing.assert_allclose(ours.predict(X), theirs.predict(X), rtol=0.02)
 
 
+@pytest.mark.filterwarnings("ignore::neurogrow.NoteWarning")
+def test_a_quantile_from_few_rows_has_its_share_of_new_rows_below_it():
+    shares = []
+    for seed in range(8):
+        X = np.random.default_rng(seed).normal(size=(5150, 7))
+        X, y = X[:, :6], np.sin(2 * X[:, 0]) + X[:, 1] + X[:, 6]
+        upper = ng.GrowingRegressor(loss="quantile", quantile=0.9).fit(X[:150], y[:150])
+        shares.append(np.mean(y[150:] <= upper.predict(X[150:])))
+    assert 0.885 < np.mean(shares) < 0.935
+
+
 def test_a_quantile_has_its_share_below_it_where_the_spread_is_small_and_large():
     rng = np.random.default_rng(0)
     x = rng.random(9000)

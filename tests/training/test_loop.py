@@ -266,3 +266,18 @@ def test_after_ctrl_c_nothing_is_trained_for_the_second_scores():
     with pytest.raises(ng.Interrupted):
         ng.fit(rows, plugins=[Impatient()])
     assert len(steps) == 2
+
+
+@pytest.mark.parametrize(
+    "helper", ["calibration._best_factor", "assembly._criterion_notes", "assessment.pool", "assessment._importance"]
+)
+def test_ctrl_c_after_training_leaves_the_model_with_its_threshold(helper, monkeypatch):
+    def interrupt_once(*_):
+        monkeypatch.undo()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(f"neurogrow.training.{helper}", interrupt_once)
+    x = np.random.default_rng(0).normal(size=(2, 100))
+    with pytest.raises(ng.Interrupted) as caught:
+        ng.fit({"x": x[0], "y": x.sum(axis=0) > 0.5}, {"threshold": 0.2})
+    assert caught.value.model.threshold == 0.2

@@ -15,6 +15,7 @@ from neurogrow.cli import options as o
 from neurogrow.cli.terminal import tell, tell_notes
 from neurogrow.errors import OutputError, SpecError
 from neurogrow.files import ANIMATION, DIAGRAM, MODEL, REPORT, unused_path
+from neurogrow.text import count
 
 if TYPE_CHECKING:
     from neurogrow.tables.table import Table
@@ -70,8 +71,11 @@ def fit(
         stem = output.parent / o.stem_of(str(output)) if output else o.stem_of(source)
         best = interruption.model
         path = _save(best, unused_path(stem, ".interrupted.model.json"))
-        tell(f"Interrupted. Saved the best network so far, with {best.network.n_neurons} neurons, to {path}.")
+        tell(f"Interrupted. Saved the best network so far, with {count(best.network.n_neurons, 'neuron')}, to {path}.")
         tell_notes(interruption.fit.notes[len(setup.notes) :])
+        raise
+    except KeyboardInterrupt:
+        tell("Interrupted before the first step had ended, so there is no network to save.")
         raise
 
     history = fitted.model.history

@@ -22,7 +22,7 @@ from neurogrow.tables.table import Table
 
 
 class Fold(NamedTuple):
-    """Rows to train on and rows to score on. Both have the encoding that was learned from `training` alone."""
+    """Rows to train on and rows to score on. Their encoding is learned from `training` alone, unless it is settled."""
 
     training: Rows
     """The rows that a strategy sees."""

@@ -30,7 +30,7 @@ REPLAY_PARAMETERS = 10_000
 
 def assemble(fit: Fit) -> None:
     """Give the fit its model, and the notes that the user should be told about that."""
-    setup, recipe, notes = fit.setup, fit.setup.recipe, fit.notes
+    setup, recipe, notes = fit.setup, fit.setup.recipe, list(fit.notes)
     network, training = fit.final.network, fit.final.fold.training
     reason, message = _why_it_stopped(fit)
     if setup.exact:
@@ -76,7 +76,7 @@ def assemble(fit: Fit) -> None:
         history=history,
         description=setup.checked.spec.description,
     )
-    notes += [*_criterion_notes(fit), *_byte_notes(setup, fit.model)]
+    fit.notes = [*notes, *_criterion_notes(fit), *_byte_notes(setup, fit.model)]
 
 
 def _criterion_notes(fit: Fit) -> list[Note]:
@@ -132,7 +132,7 @@ def _why_it_stopped(fit: Fit) -> tuple[StopReason, str]:
 
 def _last_step(setup: Setup) -> str:
     """Where growth ended, which need not be the network that is kept."""
-    return "the folds' last step" if setup.sizing.folds[0].training is not setup.rows else "the last step of growth"
+    return "the folds' last step" if setup.searches_on_folds else "the last step of growth"
 
 
 def _size_budget(stop: StopSpec) -> str | None:

@@ -47,21 +47,25 @@ def outputs_on(model: Model, rows: Rows) -> Array:
     return rows.spread(model.forward(rows.distinct.inputs)).astype(float, copy=False)
 
 
-def assess(fit: Fit, explain: bool) -> None:
-    """Give the model its threshold and its findings. Unless asked to `explain`, these are only the held-out ones."""
-    model, rows, training = fit.model, fit.setup.rows, fit.final.fold.training
-    predictions = pool(model.encoding, fit.trials)
+def assess(fit: Fit) -> None:
+    """Give the model its threshold, and its findings on the held-out rows."""
+    model, predictions = fit.model, pool(fit.model.encoding, fit.trials)
     encoding = _with_threshold(model.encoding, fit.setup.checked.spec.threshold, predictions)
-    findings = Findings(held_out=_held_out(replace(predictions, encoding=encoding), rows) if predictions else None)
-    if explain:
-        findings = Findings(
-            held_out=findings.held_out,
-            importance=_importance(model, training, fit.trials if predictions else []),
-            clusters=describe_clusters(model, rows.table) if encoding.task == "clustering" else [],
-            base=measure_base(encoding, rows.sample(MAX_DRAWS)),
-            field_spread=field_spread(model, training.distinct.thinned(USUAL_DRAWS).inputs),
-        )
-    fit.model = model.replace(encoding=encoding, findings=findings)
+    held_out = _held_out(replace(predictions, encoding=encoding), fit.setup.rows) if predictions else None
+    fit.model = model.replace(encoding=encoding, findings=Findings(held_out=held_out))
+
+
+def add_explanations(fit: Fit) -> None:
+    """Give the model the findings by which it is explained, and by which an export's loss is estimated."""
+    model, rows, training = fit.model, fit.setup.rows, fit.final.fold.training
+    findings = Findings(
+        held_out=model.findings.held_out,
+        importance=_importance(model, training, fit.trials if model.findings.held_out else []),
+        clusters=describe_clusters(model, rows.table) if model.encoding.task == "clustering" else [],
+        base=measure_base(model.encoding, rows.sample(MAX_DRAWS)),
+        field_spread=field_spread(model, training.distinct.thinned(USUAL_DRAWS).inputs),
+    )
+    fit.model = model.replace(findings=findings)
 
 
 def _with_threshold(encoding: Encoding, wanted: float | str | None, predictions: Predictions | None) -> Encoding:

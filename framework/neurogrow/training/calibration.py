@@ -5,7 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from neurogrow.arrays import Array
 from neurogrow.data.task import Task
+from neurogrow.encoding.losses import Pinball
 from neurogrow.network.network import Network
 from neurogrow.training.growth import Fit, Trial
 
@@ -24,6 +26,10 @@ def calibrate(fit: Fit) -> None:
     if encoding.loss:
         for trial in everyone:
             _balance(trial.network, trial.fold.training.task)
+        if fit.trials and isinstance(encoding.loss, Pinball):
+            excess = _excess_loss(fit.trials)
+            for trial in everyone:
+                _widen_quantile(trial.network, trial.fold.training.task, excess)
     elif fit.trials and encoding.task != "regression" and network[network.outputs[0]].activation.probabilistic:
         factor = _best_factor(fit.trials)
         for trial in everyone:
@@ -33,7 +39,22 @@ def calibrate(fit: Fit) -> None:
 def _balance(network: Network, task: Task) -> None:
     """Give the outputs the biases that suit the training rows, from which dropout and early endings lead away."""
     assert task.loss
-    shifts = task.loss.best_shift(task.outputs(network), task.targets, task.weights)
+    _shift_outputs(network, task.loss.best_shift(task.outputs(network), task.targets, task.weights))
+
+
+def _excess_loss(trials: Sequence[Trial]) -> float:
+    """The fraction by which the loss on held-out rows exceeds that on training rows, from 0 to 1."""
+    training, held_out = np.sum([[rows.task.mean_loss(network) for rows in fold] for network, fold in trials], axis=0)
+    return float(np.clip(held_out / training - 1, 0, 1)) if training else 0.0
+
+
+def _widen_quantile(network: Network, task: Task, excess: float) -> None:
+    """Errors on new rows are larger by this fraction, so their quantile lies that much further from their median."""
+    to_median = Pinball(quantile=0.5).best_shift(task.outputs(network), task.targets, task.weights)
+    _shift_outputs(network, -excess * to_median)
+
+
+def _shift_outputs(network: Network, shifts: Array) -> None:
     for name, shift in zip(network.outputs, shifts, strict=True):
         network.update(name, bias=network[name].bias + shift)
 

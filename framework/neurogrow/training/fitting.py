@@ -19,7 +19,7 @@ from neurogrow.spec.models import Spec
 from neurogrow.spec.sources import open_document, open_spec_or_table, with_table
 from neurogrow.tables.table import Table, as_table
 from neurogrow.training.assembly import assemble
-from neurogrow.training.assessment import assess
+from neurogrow.training.assessment import add_explanations, assess
 from neurogrow.training.calibration import calibrate
 from neurogrow.training.growth import Fit, choose_size, refit
 from neurogrow.training.refining import refine
@@ -57,10 +57,13 @@ def train(setup: Setup, *, explain: bool = True, second_scores: bool = False) ->
             with fit.interruptible():
                 refit(fit, growth_deadline)
                 refine(fit, deadline)
-        calibrate(fit)
-        assemble(fit)
         with fit.interruptible():
-            assess(fit, explain)  # threshold, scores, intervals, importance
+            calibrate(fit)
+        fit.see_through(assemble)
+        fit.see_through(assess)  # threshold, scores, intervals
+        with fit.interruptible():
+            if explain:
+                add_explanations(fit)
             if second_scores:
                 add_second_scores(fit)
             elif explain and fit.model.encoding.task == "regression":

@@ -1,9 +1,9 @@
 """Growing: search the folds for the best size, then finish on all rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from neurogrow import limits
 from neurogrow.components.hooks import Progress
@@ -74,11 +74,17 @@ class Fit:
         except KeyboardInterrupt:
             self.ending = INTERRUPTED
 
+    def see_through(self, stage: Callable[["Fit"], None]) -> None:
+        """Run a short stage without which there is no right model, and run it again if Ctrl-C cuts it short."""
+        with self.interruptible():
+            return stage(self)
+        return stage(self)
+
 
 def choose_size(setup: Setup, deadline: float | None) -> Fit:
     """Grow on the folds, and keep the best step. On Ctrl-C, or when the time runs out, the best so far stands."""
     folds = setup.sizing.folds
-    if folds[0].training is not setup.rows:
+    if setup.searches_on_folds:
         deadline = share(deadline, len(folds) / (len(folds) + 1))  # the rest is for `refit`
     return _grow(setup, deadline) if setup.recipe.stop.max_bytes is None else _grow_within_bytes(setup, deadline)
 
@@ -198,7 +204,5 @@ def _start(setup: Setup, deadline: float | None, curve: LearningCurve) -> Search
 def _report(setup: Setup, search: Search) -> None:
     if observe := setup.recipe.registry.observer("neurogrow_observe", "progress"):
         step, most, held_out = search.steps[-1], search.runs[0].network.budget.max_neurons, setup.sizing.holds_out
-        on_folds = held_out and setup.sizing.folds[0].training is not setup.rows
-        observe(
-            Progress("search" if on_folds else "final", len(search.steps), step.neurons, most, step.error, held_out)
-        )
+        phase: Literal["search", "final"] = "search" if held_out and setup.searches_on_folds else "final"
+        observe(Progress(phase, len(search.steps), step.neurons, most, step.error, held_out))

@@ -49,7 +49,7 @@ def add_second_scores(fit: Fit, splits: Collection[str] = ("time", "group")) -> 
     """Give the model the scores for these splits, if shuffled rows chose its size and it lacks them."""
     setup, model, held_out = fit.setup, fit.model, fit.model.findings.held_out
     rows, is_shuffled = setup.rows, setup.rows.table.groups is None and setup.rows.table.times is None
-    if held_out is None or not is_shuffled or setup.sizing.folds[0].training is rows:
+    if held_out is None or not is_shuffled or not setup.searches_on_folds:
         return
     if fit.ending == INTERRUPTED:  # the user wants no more training
         return

@@ -71,6 +71,11 @@ class Setup:
         """Whether the starting network was trained on the only rows that there are to judge it."""
         return self.resumed and not self.sizing.holds_out
 
+    @property
+    def searches_on_folds(self) -> bool:
+        """Whether the size is chosen by networks that train on only some of the rows."""
+        return self.sizing.folds[0].training is not self.rows
+
     def task(self, rows: Rows) -> Task:
         task = _as_on_paper(self.checked, rows) if self.by_hand else rows.task
         return replace(task, exact=self.exact, seen=self.seen, resumed=self.resumed, jobs=self.jobs)
@@ -118,7 +123,7 @@ def set_up(checked: CheckedSpec, data: Table | Rows | None = None, validation: A
     is_large = len(rows) * len(rows.encoding.features) > MAX_DOUBLES
     if is_large and isinstance(recipe.rule, SmoothRule) and not recipe.stop.exact:
         rows = replace(rows, single=True)
-    if recipe.strategy.finishes:
+    if recipe.strategy.finishes:  # a fold's network goes on to all rows, so the folds keep the table's encoding
         rows = replace(rows, learner=None)
     notes, exact = list(rows.table.notes), bool(recipe.stop.exact)
     if validation is not None:
