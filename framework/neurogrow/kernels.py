@@ -30,6 +30,8 @@ FASTMATH = {"reassoc", "contract", "nsz", "arcp"}
 SCALARS = (int, float, complex, str, bytes, Enum, np.generic, np.dtype, type(None))
 
 _lock = threading.RLock()
+_n_compiled = 0
+"""How often numba has compiled. Asking a dispatcher for its signatures takes longer than a short kernel does."""
 
 
 @overload
@@ -65,7 +67,6 @@ class Kernel:
         self._function, self._fastmath = function, fastmath
         self._dispatcher: Any = None
         self._folder: Path | None = None
-        self._n_signatures = 0
         self._failed = False
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -80,7 +81,7 @@ class Kernel:
 
     def compiled(self, *arguments: Any, **keywords: Any) -> Any:
         """Run the machine code, or raise `CompileError`."""
-        dispatcher = self._dispatcher or self._open()
+        dispatcher, n_compiled = self._dispatcher or self._open(), _n_compiled
         try:
             result = dispatcher(*arguments, **keywords)
         except Exception as error:
@@ -94,8 +95,7 @@ class Kernel:
             warnings.warn(message, NeurogrowWarning, stacklevel=3)
             self._dispatcher, self._failed = None, True
             raise CompileError from error
-        if self._folder and len(dispatcher.signatures) != self._n_signatures:
-            self._n_signatures = len(dispatcher.signatures)
+        if self._folder and _n_compiled != n_compiled:
             _seal(self._folder)
         return result
 
@@ -147,7 +147,8 @@ def _numba() -> Any:
             say()
 
         def on_end(self, _: object) -> None:
-            pass
+            global _n_compiled
+            _n_compiled += 1
 
     event.register("numba:compile", Announcer())
     typeof_impl.register(Kernel, lambda called, _: numba.typeof(called.inlined))
