@@ -10,7 +10,7 @@ import numpy as np
 from neurogrow import OutputError
 from neurogrow.toolkit import MISSING, CategoryColumn, NumberColumn
 from neurogrow_plugins.exporters._translation import spellings
-from neurogrow_plugins.exporters.sql._statement import Statement, case, cast, identifier, joined, string, strings
+from neurogrow_plugins.exporters.sql._query import Query, case, cast, identifier, joined, string, strings
 
 DIGITS = "0123456789"
 SEPARATORS = characters.punctuation + "\t\n\r\xa0‘’“”«»–—…"
@@ -21,7 +21,7 @@ _ASCII_LOWER = str.maketrans(characters.ascii_uppercase, characters.ascii_lowerc
 _PLAIN_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 
 
-def read_text(sql: Statement, column: NumberColumn | CategoryColumn, missing: Collection[str]) -> str:
+def read_text(sql: Query, column: NumberColumn | CategoryColumn, missing: Collection[str]) -> str:
     """The cell without padding: empty if it is NULL, or one of the user's spellings of a gap."""
     cell = f"CAST(t.{identifier(column.name)} AS TEXT)"
     cell = f"trim(replace({cell}, '\N{NO-BREAK SPACE}', ' '))" if column.takes_text else f"trim({cell})"
@@ -32,7 +32,7 @@ def read_text(sql: Statement, column: NumberColumn | CategoryColumn, missing: Co
     return sql.define(f"{column.name}: text", text)
 
 
-def read_number(sql: Statement, column: NumberColumn, text: str) -> tuple[str, str]:
+def read_number(sql: Query, column: NumberColumn, text: str) -> tuple[str, str]:
     """The raw number, and the condition that the cell is one, or a gap."""
     read = {"number": _plain, "date": _date, "duration": _duration}[column.kind]
     number = sql.define(f"{column.name}: number", read(sql, column, text))
@@ -42,7 +42,7 @@ def read_number(sql: Statement, column: NumberColumn, text: str) -> tuple[str, s
     return sql.number(f"{column.name}: number or gap", number), readable
 
 
-def read_category(sql: Statement, column: CategoryColumn, text: str) -> str:
+def read_category(sql: Query, column: CategoryColumn, text: str) -> str:
     """The raw number, by the text in lower case; but by the text itself where its case matters."""
     others = [*sorted(MISSING), "true", "false", "1", "0", "1.0", "0.0"]  # the engines' ways to write a Boolean
     raw = dict(zip(others, column.number(others).tolist(), strict=True)) | spellings(column)
@@ -67,7 +67,7 @@ def word_code(place: int) -> str:
     return f"#{place:07}"
 
 
-def read_words(sql: Statement, column: CategoryColumn, text: str) -> str:
+def read_words(sql: Query, column: CategoryColumn, text: str) -> str:
     """A text of the codes of the known words in the cell: the last `max_words` of the vocabulary, as in Python."""
     letters = sorted({letter for word in column.words for letter in word if not letter.isascii()})
     folded = {other: other.casefold() for letter in letters for other in (letter.upper(), "ς") if len(other) == 1}
@@ -85,7 +85,7 @@ def read_words(sql: Statement, column: CategoryColumn, text: str) -> str:
     return sql.define(f"{column.name}: words", f"substr({joined('||', found[::-1])}, 1, {length})")
 
 
-def _plain(sql: Statement, column: NumberColumn, text: str) -> str:
+def _plain(sql: Query, column: NumberColumn, text: str) -> str:
     """SQLite would cast any text, so its shape is tested first."""
     ends_in_digit = f"rtrim({text}, '{DIGITS}') <> {text}"
     after_point = f"ltrim(ltrim(ltrim(ltrim({text}, '+-'), '{DIGITS}'), '.'), '{DIGITS}')"
@@ -97,7 +97,7 @@ def _plain(sql: Statement, column: NumberColumn, text: str) -> str:
     return case("", branches, "NULL")
 
 
-def _date(sql: Statement, column: NumberColumn, text: str) -> str:
+def _date(sql: Query, column: NumberColumn, text: str) -> str:
     """Days since 1970, from ISO text. Years are counted from March, so that a leap day comes last."""
     year, month, day = (cast(f"substr({text}, {place})") for place in ("1, 4", "6, 2", "9, 2"))
     is_date = f"{text} LIKE '____-__-__%' AND substr({text}, 6, 2) BETWEEN '01' AND '12'"
@@ -114,7 +114,7 @@ def _date(sql: Statement, column: NumberColumn, text: str) -> str:
     return f"CASE WHEN {months} IS NOT NULL AND ({is_zone}) THEN {joined('+', days)} END"
 
 
-def _duration(sql: Statement, column: NumberColumn, text: str) -> str:
+def _duration(sql: Query, column: NumberColumn, text: str) -> str:
     """Days, from H:MM or H:MM:SS."""
     if column.minutes_first:
         raise OutputError(f"SQL cannot read the column {column.name!r}, whose times are MM:SS; write them as H:MM:SS")

@@ -10,13 +10,13 @@ from neurogrow import Model
 from neurogrow.toolkit import NO_NUMBER, CategoryColumn, Encoding, Layer, NumberColumn, Plan, sql_clip, transforms
 from neurogrow_plugins.exporters._translation import picks_best
 from neurogrow_plugins.exporters.sql._cells import read_category, read_number, read_text, read_words
-from neurogrow_plugins.exporters.sql._network import Signal, Words, activate, first_best, write_stage
+from neurogrow_plugins.exporters.sql._network import Operand, Words, activate, first_best, write_stage
+from neurogrow_plugins.exporters.sql._query import Query, case, identifier, joined, string
 from neurogrow_plugins.exporters.sql._scorecard import is_scorecard, write_points
-from neurogrow_plugins.exporters.sql._statement import Statement, case, identifier, joined, string
 
 
 def write_model(model: Model, table: str, carry: Sequence[str]) -> str:
-    sql = Statement(table)
+    sql = Query(table)
     carried = [(name, sql.define(name, f"t.{identifier(name)}")) for name in dict.fromkeys(carry)]
     signals, readable = _encode(sql, model.encoding)
     answers = (_values if model.encoding.task == "regression" else _labels)(sql, model, signals)
@@ -24,7 +24,7 @@ def write_model(model: Model, table: str, carry: Sequence[str]) -> str:
     return sql.write([*results, *carried], sorted(NO_NUMBER))
 
 
-def _encode(sql: Statement, encoding: Encoding) -> tuple[list[Signal], str]:
+def _encode(sql: Query, encoding: Encoding) -> tuple[list[Operand], str]:
     """The network's inputs, and the condition that the model takes the row."""
     texts = [read_text(sql, column, encoding.missing) for column in encoding.used]
     sql.begin("numbers", "Each cell as a number, or NULL for a gap. Dates are days since 1970; categories are counted.")
@@ -49,7 +49,7 @@ def _encode(sql: Statement, encoding: Encoding) -> tuple[list[Signal], str]:
     return signals, sql.define("readable", joined("AND", conditions) or "TRUE")
 
 
-def _input(sql: Statement, column: NumberColumn | CategoryColumn, feature: transforms.Feature, x: str) -> Signal:
+def _input(sql: Query, column: NumberColumn | CategoryColumn, feature: transforms.Feature, x: str) -> Operand:
     """A transform may repeat its argument, which is therefore a column. Filling a gap is too short to need one."""
     unscaled, is_short = None, True
     for step in feature.transforms:
@@ -60,10 +60,10 @@ def _input(sql: Statement, column: NumberColumn | CategoryColumn, feature: trans
             x, unscaled = x if is_short else sql.number(f"{feature.name}: before {step.op}", x), None
         x, is_short = step.sql_form(x), isinstance(step, transforms.Fill)
     entries = (*column.categories, "") if isinstance(column, CategoryColumn) and feature.entries else ()
-    return Signal(sql.number(f"{feature.name}: scaled" if unscaled else feature.name, x), unscaled, entries)
+    return Operand(sql.number(f"{feature.name}: scaled" if unscaled else feature.name, x), unscaled, entries)
 
 
-def _run(sql: Statement, model: Model, plan: Plan, inputs: Sequence[Signal]) -> list[str]:
+def _run(sql: Query, model: Model, plan: Plan, inputs: Sequence[Operand]) -> list[str]:
     """The columns of the plan's outputs."""
     sql.begin("layer", "The network, a layer at a time. A neuron's field is its value before the activation.")
     signals = list(inputs)
@@ -71,13 +71,13 @@ def _run(sql: Statement, model: Model, plan: Plan, inputs: Sequence[Signal]) -> 
         if isinstance(stage, Layer) and is_scorecard(plan, stage):
             fields = write_points(sql, model, stage, signals)
             sql.begin("score", "The base and the points, and what follows from their sum.")
-            signals += map(Signal, activate(sql, stage, fields, signals))
+            signals += map(Operand, activate(sql, stage, fields, signals))
         else:
-            signals += map(Signal, write_stage(sql, stage, signals))
+            signals += map(Operand, write_stage(sql, stage, signals))
     return [signals[slot].value for slot in plan.outputs]
 
 
-def _values(sql: Statement, model: Model, inputs: Sequence[Signal]) -> list[tuple[str, str]]:
+def _values(sql: Query, model: Model, inputs: Sequence[Operand]) -> list[tuple[str, str]]:
     """A linear scorecard counts its points in the targets' own units."""
     plan, targets, last = model.plan, model.encoding.targets, model.plan.stages[-1]
     offsets, scales = np.array([(target.offset, target.scale) for target in targets]).T
@@ -94,7 +94,7 @@ def _values(sql: Statement, model: Model, inputs: Sequence[Signal]) -> list[tupl
     return list(zip(_prediction_names(model.encoding), values, strict=True))
 
 
-def _labels(sql: Statement, model: Model, inputs: Sequence[Signal]) -> list[tuple[str, str]]:
+def _labels(sql: Query, model: Model, inputs: Sequence[Operand]) -> list[tuple[str, str]]:
     """The predictions and the probabilities, as `Encoding.decode` and `Encoding.probabilities` give them."""
     encoding, outputs = model.encoding, _run(sql, model, model.plan, inputs)
     classes = model.labels or encoding.output_names or list(range(len(outputs)))

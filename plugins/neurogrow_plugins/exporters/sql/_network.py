@@ -9,14 +9,14 @@ from neurogrow import OutputError
 from neurogrow.toolkit import TIE_TOLERANCE, Array, Layer, Tree, Winner, sql_exp
 from neurogrow_plugins.exporters._translation import require_form
 from neurogrow_plugins.exporters.sql._cells import word_code
-from neurogrow_plugins.exporters.sql._statement import NEW_LINE, Statement, case, cast, joined, remark
+from neurogrow_plugins.exporters.sql._query import NEW_LINE, Query, case, cast, joined, remark
 
 MAX_RIVALS = 8
 """The largest of more values is found in rounds, as each must be compared with all the others."""
 
 
 @dataclass(frozen=True)
-class Signal:
+class Operand:
     """A slot's value."""
 
     value: str
@@ -27,14 +27,14 @@ class Signal:
 
 
 @dataclass(frozen=True)
-class Words(Signal):
+class Words(Operand):
     """What fills all the slots of one text's words: the text of their codes."""
 
     name: str = ""
     slots: int = 0
 
 
-def write_stage(sql: Statement, stage: Layer | Tree, signals: Sequence[Signal]) -> list[str]:
+def write_stage(sql: Query, stage: Layer | Tree, signals: Sequence[Operand]) -> list[str]:
     """The columns of the stage's slots."""
     sources = [signals[slot] for slot in stage.sources]
     if isinstance(stage, Tree):
@@ -48,7 +48,7 @@ def write_stage(sql: Statement, stage: Layer | Tree, signals: Sequence[Signal]) 
     return activate(sql, stage, fields, signals)
 
 
-def activate(sql: Statement, layer: Layer, fields: Sequence[str], signals: Sequence[Signal]) -> list[str]:
+def activate(sql: Query, layer: Layer, fields: Sequence[str], signals: Sequence[Operand]) -> list[str]:
     activation, names, values = layer.activation, layer.names, fields
     if activation is not None and not activation.is_linear:
         fields = [sql.number(f"{name}: field", field) for name, field in zip(names, fields, strict=True)]
@@ -62,7 +62,7 @@ def activate(sql: Statement, layer: Layer, fields: Sequence[str], signals: Seque
     return [sql.number(name, value) for name, value in zip(names, values, strict=True)]
 
 
-def value_of(signal: Signal) -> str:
+def value_of(signal: Operand) -> str:
     if isinstance(signal, Words):
         raise OutputError(f"in SQL only a look-up can read the words of the column {signal.name!r}")
     return signal.value
@@ -72,7 +72,7 @@ def total(constant: float, terms: Sequence[str]) -> str:
     return joined("+", [str(constant), *terms] if constant or not terms else terms)
 
 
-def curve(source: Signal, knots: Array, heights: Array, slope: float = 0.0) -> str:
+def curve(source: Operand, knots: Array, heights: Array, slope: float = 0.0) -> str:
     """Straight pieces, in the column's own units. Past its ends the curve has this slope."""
     x, offset, scale = source.unscaled or (value_of(source), 0.0, 1.0)
     slopes = np.r_[slope, np.diff(heights) / np.diff(knots), slope] / scale
@@ -84,7 +84,7 @@ def curve(source: Signal, knots: Array, heights: Array, slope: float = 0.0) -> s
     return case("", [f"{x} < {end} THEN {piece}" for end, piece in zip(starts, pieces, strict=False)], pieces[-1])
 
 
-def look_ups(sources: Sequence[Signal], entries: Array) -> list[str]:
+def look_ups(sources: Sequence[Operand], entries: Array) -> list[str]:
     """The terms of a look-up's field."""
     terms, listed = [], np.flatnonzero(entries).tolist()
     for source in dict.fromkeys(sources):
@@ -101,7 +101,7 @@ def look_ups(sources: Sequence[Signal], entries: Array) -> list[str]:
     return list(map(cast, terms))
 
 
-def largest(sql: Statement, name: str, values: Sequence[str]) -> str:
+def largest(sql: Query, name: str, values: Sequence[str]) -> str:
     if len(values) > MAX_RIVALS:
         heats = [values[start : start + MAX_RIVALS] for start in range(0, len(values), MAX_RIVALS)]
         return largest(sql, name, [largest(sql, name, heat) for heat in heats])
@@ -112,14 +112,14 @@ def largest(sql: Statement, name: str, values: Sequence[str]) -> str:
     return sql.number(f"{name}: largest", case("", branches, values[-1]))
 
 
-def first_best(sql: Statement, name: str, scores: Sequence[str]) -> str:
+def first_best(sql: Query, name: str, scores: Sequence[str]) -> str:
     """The place of the first score that ties with the largest."""
     best = largest(sql, name, scores)
     branches = [f"{score} >= {best} - {TIE_TOLERANCE} * abs({best}) THEN {place}" for place, score in enumerate(scores)]
     return sql.define(f"{name}: winner", case("", branches, 0))
 
 
-def _field(stage: Layer | Tree, row: int, sources: Sequence[Signal]) -> str:
+def _field(stage: Layer | Tree, row: int, sources: Sequence[Operand]) -> str:
     terms = []
     for place in np.flatnonzero(stage.weights[row]).tolist():
         x = value_of(sources[place])
@@ -132,7 +132,7 @@ def _scores(stage: Layer | Tree, fields: Sequence[str]) -> list[str]:
     return [field if stage.centres is None else f"(-{field})" for field in fields]
 
 
-def _compete(sql: Statement, layer: Layer, scores: Sequence[str]) -> list[str]:
+def _compete(sql: Query, layer: Layer, scores: Sequence[str]) -> list[str]:
     activation, name = layer.activation, f"group of {layer.names[0]}"
     assert activation is not None
     if type(activation) is Winner:
@@ -146,7 +146,7 @@ def _compete(sql: Statement, layer: Layer, scores: Sequence[str]) -> list[str]:
     return [f"{own} / {whole}" for own in odds]
 
 
-def _tree(sql: Statement, tree: Tree, sources: Sequence[Signal]) -> list[str]:
+def _tree(sql: Query, tree: Tree, sources: Sequence[Operand]) -> list[str]:
     """Each row's node goes down a level at a time. A node with too few children repeats its last, which cannot win."""
     node, level = sql.define("root", "0"), np.zeros(1, np.intp)
     while len(parents := level[tree.count[level] > 0]):

@@ -8,8 +8,8 @@ import numpy as np
 
 from neurogrow import Model
 from neurogrow.toolkit import Array, Layer, Plan, Tree
-from neurogrow_plugins.exporters.sql._network import Signal, curve, look_ups, total, value_of
-from neurogrow_plugins.exporters.sql._statement import Statement
+from neurogrow_plugins.exporters.sql._network import Operand, curve, look_ups, total, value_of
+from neurogrow_plugins.exporters.sql._query import Query
 
 
 def is_scorecard(plan: Plan, stage: Layer | Tree) -> bool:
@@ -19,7 +19,7 @@ def is_scorecard(plan: Plan, stage: Layer | Tree) -> bool:
     return stage.is_sum and plan.outputs.tolist() == list(range(plan.n_slots))[stage.slots]
 
 
-def write_points(sql: Statement, model: Model, layer: Layer, signals: Sequence[Signal]) -> list[str]:
+def write_points(sql: Query, model: Model, layer: Layer, signals: Sequence[Operand]) -> list[str]:
     """The layer's fields. All that a field takes from one input is merged into one curve or look-up."""
     sql.begin("points", "The scorecard: each column's points, which are then added to a base.")
     plan, encoding = model.plan, model.encoding
@@ -56,7 +56,7 @@ def _is_table(layer: Layer, owners: Sequence[str]) -> bool:
     return len({owners[slot] for slot in layer.sources}) == 1
 
 
-def _terms(sources: Sequence[Signal], parts: Sequence[tuple[float, Layer | None]]) -> list[str]:
+def _terms(sources: Sequence[Operand], parts: Sequence[tuple[float, Layer | None]]) -> list[str]:
     """The weighted sum of some curves and look-ups of the sources, where None is the source itself."""
     slope = sum(weight for weight, table in parts if table is None)
     curves = [(table.knots, weight * table.weights[0]) for weight, table in parts if table and table.knots is not None]

@@ -62,7 +62,7 @@ class _Column(NamedTuple):
     step: int
 
 
-class Statement:
+class Query:
     """Columns that are computed from one another, each in the first step that has what it reads.
 
     A step is a common table expression. It is MATERIALIZED, or the engines would copy each column's expression into
