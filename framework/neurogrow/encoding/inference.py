@@ -48,7 +48,7 @@ def choose_reader(table: Table, name: str, keep: bool = False) -> NumberColumn |
 def infer_task(table: Table, names: Sequence[str], categorical: frozenset[str]) -> TaskKind:
     """Where it is a toss-up, the table gets a note."""
     tallies = [None if name in categorical else _target_numbers(table, name) for name in names]
-    if any(tally and (tally.values != np.round(tally.values)).any() for tally in tallies):
+    if any(tally and not tally.whole for tally in tallies):
         return "regression"
     if len(names) > 1:
         return "multilabel" if all(len(labels_in(table, name)[0]) <= 2 for name in names) else "regression"

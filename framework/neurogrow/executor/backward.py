@@ -49,14 +49,13 @@ class Differentiable:
         self.curves: dict[str, slice] = {}
         """Each trained curve's and look-up's part of the parameters."""
         for layer, marks, ((span, _), *_) in zip(self.layers, self.split(free), self._places, strict=True):
-            is_table = layer.knots is not None or layer.look_up
-            is_weight[span], is_height[span] = layer.is_sum, is_table
+            is_weight[span], is_height[span] = layer.is_sum, layer.is_table
             for row, name, columns in self._trained_in(layer):
                 marks[0][row, columns] = network[name].weights.size > 0
-                marks[1][row] = not is_table  # whose entries do a bias's work
+                marks[1][row] = not layer.is_table  # whose entries do a bias's work
                 if layer.centres is not None:
                     marks[2][row, columns] = True
-                if is_table:
+                if layer.is_table:
                     self.curves[name] = slice(*(np.count_nonzero(free[:end]) for end in (span.start, span.stop)))
         self.free: Index = np.flatnonzero(free)
         self.is_weight: Mask = is_weight[self.free]

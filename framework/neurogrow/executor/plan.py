@@ -57,7 +57,12 @@ class Layer(_Stage):
     @property
     def is_sum(self) -> bool:
         """Whether its fields are weighted sums."""
-        return self.centres is None and self.knots is None and not self.look_up
+        return self.centres is None and not self.is_table
+
+    @property
+    def is_table(self) -> bool:
+        """Whether it is a curve or a look-up."""
+        return self.knots is not None or self.look_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +136,7 @@ class Plan:
         tables = [
             stage
             for stage in self.stages
-            if isinstance(stage, Layer) and (stage.knots is not None or stage.look_up) and stage.gate is None
+            if isinstance(stage, Layer) and stage.is_table and stage.gate is None
             if len(stage.sources) == 1 and stage.sources[0] < self.n_inputs
             if stage.activation and stage.activation.is_linear
         ]

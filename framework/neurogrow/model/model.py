@@ -72,8 +72,10 @@ class Model:
     @property
     def output_levels(self) -> Array | None:
         """(2, outputs): the values that `outputs` turns into 0 and 1, or None if it changes nothing."""
+        if self.encoding.task == "regression":
+            return None
         levels = self.network.levels
-        return levels if self.encoding.task != "regression" and (levels.T != (0, 1)).any() else None
+        return levels if (levels.T != (0, 1)).any() else None
 
     @property
     def datasets(self) -> Datasets:

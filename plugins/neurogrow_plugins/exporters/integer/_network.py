@@ -42,7 +42,7 @@ class Statement(NamedTuple):
 
 def unit_of(stage: Layer | Tree, row: int) -> Unit:
     name, bias = stage.names[row] if isinstance(stage, Layer) else f"node {row} of a tree", float(stage.bias[row])
-    if isinstance(stage, Layer) and (stage.knots is not None or stage.look_up):
+    if isinstance(stage, Layer) and stage.is_table:
         return Unit(name, stage.sources, stage.weights[0], bias, None, stage.knots, stage.look_up, (stage, row))
     used = stage.weights[row] != 0
     centres = None if stage.centres is None else stage.centres[row, used]

@@ -51,7 +51,7 @@ def write_points(sql: Query, model: Model, layer: Layer, signals: Sequence[Opera
 def _is_table(layer: Layer, owners: Sequence[str]) -> bool:
     """Whether it is a plain curve or look-up of one column."""
     is_plain = layer.gate is None and layer.activation is not None and layer.activation.is_linear
-    if not is_plain or (layer.knots is None and not layer.look_up) or (layer.sources >= len(owners)).any():
+    if not is_plain or not layer.is_table or (layer.sources >= len(owners)).any():
         return False
     return len({owners[slot] for slot in layer.sources}) == 1
 
